@@ -1,0 +1,1 @@
+"""The public functions, which join shipped models to the algorithms."""

@@ -1,0 +1,1 @@
+"""Whole corpora: manifests, one job per recording, and the report."""

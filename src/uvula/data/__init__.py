@@ -1,0 +1,1 @@
+"""The few types that readers, algorithms and writers share."""

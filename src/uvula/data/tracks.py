@@ -1,0 +1,88 @@
+"""The schema of tracks: an `xarray.Dataset` over `frame` and `point`.
+
+Variables: `x_px`, `y_px` and `sd_px` (frame, point); `quality` and `flag` (frame).
+Coordinates: `frame`, `time_s` (frame); `point`, `contour` and `articulator` (point).
+Attributes: see `make_tracks`. A fact that is not known is left out, never guessed.
+"""
+
+import json
+from collections.abc import Mapping
+from enum import IntEnum
+from importlib.metadata import version
+
+import numpy as np
+import xarray as xr
+
+from uvula.data.layout import Layout
+from uvula.data.recording import Recording
+from uvula.shape.arrays import Array
+
+FORMAT_VERSION = 1
+
+
+class Flag(IntEnum):
+    """The state of one frame. Tables hold the name, in lower case."""
+
+    OK = 0
+    DOUBTFUL = 1
+    """Tracked, with low quality."""
+    BAD_FRAME = 2
+    """Black or corrupt. Its contours are filled in from its neighbours."""
+    CORRECTED = 3
+    """The contours are the user's."""
+    UNUSABLE = 4
+    """Rejected by the user. Its contours are NaN."""
+
+
+def make_tracks(
+    shapes: Array,
+    layout: Layout,
+    recording: Recording,
+    *,
+    time_s: Array,
+    sd_px: Array,
+    quality: Array,
+    flag: Array,
+    settings: Mapping[str, object],
+) -> xr.Dataset:
+    """Tracks from shapes (frames, points, 2) in the recording's own pixels.
+
+    `sd_px` is the standard deviation of a point across its contour, NaN if the method gives none;
+    `quality` runs from 0 to 1; `settings` are whatever it takes to repeat the result.
+    """
+    rows, columns = recording.image_shape
+    facts = {
+        "format_version": FORMAT_VERSION,
+        "uvula_version": version("uvula"),
+        "recording": recording.path.name if recording.path else None,
+        "width_px": columns,
+        "height_px": rows,
+        "pixel_mm": recording.pixel_mm,
+        "fps": recording.fps,
+        "settings": json.dumps(settings),
+    }
+    per_point = {"x_px": shapes[..., 0], "y_px": shapes[..., 1], "sd_px": sd_px}
+    return xr.Dataset(
+        {
+            **{k: (("frame", "point"), np.asarray(v, np.float32)) for k, v in per_point.items()},
+            "quality": ("frame", quality.astype(np.float32)),
+            "flag": ("frame", flag.astype(np.int8)),
+        },
+        coords={
+            "frame": np.arange(len(shapes)),
+            "time_s": ("frame", time_s),
+            "point": np.arange(len(layout)),
+            "contour": ("point", list(layout.contours)),
+            "articulator": ("point", list(layout.articulators)),
+        },
+        attrs={name: value for name, value in facts.items() if value is not None},
+    )
+
+
+def shapes_of(tracks: xr.Dataset) -> Array:
+    """(frames, points, 2)"""
+    return np.stack([tracks.x_px.values, tracks.y_px.values], axis=-1)
+
+
+def layout_of(tracks: xr.Dataset) -> Layout:
+    return Layout(tuple(tracks.contour.values.tolist()), tuple(tracks.articulator.values.tolist()))

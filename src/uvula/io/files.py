@@ -1,0 +1,45 @@
+"""Checks before reading, and writing that is all or nothing."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeAlias
+
+from uvula.errors import UvulaError
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+def existing(path: PathLike) -> Path:
+    """The path of an input, which must be there and hold something."""
+    path = Path(path)
+    if not path.exists():
+        raise UvulaError(f"{path} does not exist.")
+    if path.is_file() and path.stat().st_size == 0:
+        raise UvulaError(f"{path} is empty.")
+    return path
+
+
+def check_output(output: PathLike, *inputs: PathLike | None) -> None:
+    """Refuse, before any work, an output that is a folder or one of the inputs."""
+    output = Path(output)
+    if output.is_dir():
+        raise UvulaError(f"{output} is a folder. Give -o a file name.")
+    for path in inputs:
+        if path and output.exists() and Path(path).exists() and output.samefile(path):
+            raise UvulaError(f"{output} is an input of this command. Give -o another name.")
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """A hidden name to write to, with the same suffixes; renamed to `path` on success."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".partial-{secrets.token_hex(4)}-{path.name}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

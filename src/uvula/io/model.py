@@ -1,0 +1,97 @@
+"""Models as HDF5: a dataclass is a group, an array a dataset, anything else a JSON attribute.
+
+A file only picks one of the kinds below and fills its fields, so opening it never runs code.
+"""
+
+import json
+from dataclasses import fields, is_dataclass
+from functools import cache
+from importlib.metadata import version
+from importlib.resources import files
+from pkgutil import resolve_name
+from types import NoneType, UnionType
+from typing import Any, get_args, get_type_hints
+
+import h5py
+import numpy as np
+
+from uvula.errors import UvulaError
+from uvula.io.files import PathLike, existing, replacing
+
+FORMAT_VERSION = 1
+MAX_BYTES = 2**30
+KINDS = {
+    "tracker": "uvula.tracking.tracker:Tracker",
+    "snake": "uvula.tracking.snake.tracker:SnakeTracker",
+    "palate": "uvula.palate.model:PalateModel",
+}
+
+
+def write_model(model: object, path: PathLike) -> None:
+    """Save a tracker or a palate model."""
+    kinds = {name: kind for kind, name in KINDS.items()}
+    kind = kinds[f"{type(model).__module__}:{type(model).__name__}"]
+    with replacing(path) as partial, h5py.File(partial, "w") as file:
+        file.attrs.update(kind=kind, format_version=FORMAT_VERSION, uvula_version=version("uvula"))
+        _store(file, "model", model)
+
+
+def read_model(path: PathLike, *kinds: str) -> Any:
+    """Open a tracker or a palate model. `kinds`, if given, are the ones that will do."""
+    path = existing(path)
+    try:
+        with h5py.File(path) as file:
+            kind = file.attrs["kind"]
+            if file.attrs["format_version"] > FORMAT_VERSION:
+                raise UvulaError(f"{path} was written by a newer uvula. Upgrade to open it.")
+            if kinds and kind not in kinds:
+                raise UvulaError(f"{path} is a {kind} model; this needs a {kinds[0]} model.")
+            _check_size(file)
+            return _load(file, "model", resolve_name(KINDS[kind]))
+    except UvulaError:
+        raise
+    except (OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise UvulaError(f"{path} is not a uvula model, or is damaged.") from error
+
+
+@cache
+def shipped_model(kind: str) -> Any:
+    """The model of this kind that comes with uvula."""
+    return read_model(str(files("uvula") / "models" / f"{kind}.h5"))
+
+
+def _check_size(file: h5py.File) -> None:
+    sizes: list[int] = []
+    file.visititems(lambda _, item: sizes.append(getattr(item, "nbytes", 0)))
+    if sum(sizes) > MAX_BYTES:
+        raise UvulaError(f"{file.filename} claims {sum(sizes):,} bytes; a model may hold 1 GiB.")
+
+
+def _store(group: h5py.Group, name: str, value: Any) -> None:
+    if isinstance(value, np.ndarray):
+        group.create_dataset(name, data=value, fletcher32=value.size > 1)
+    elif is_dataclass(value):
+        child = group.create_group(name)
+        for field in fields(value):
+            _store(child, field.name, getattr(value, field.name))
+    elif isinstance(value, tuple) and any(is_dataclass(item) for item in value):
+        child = group.create_group(name)
+        for index, item in enumerate(value):
+            _store(child, str(index), item)
+    else:
+        group.attrs[name] = json.dumps(value)
+
+
+def _load(group: h5py.Group, name: str, kind: Any) -> Any:
+    if name in group.attrs:
+        value = json.loads(group.attrs[name])
+        return tuple(value) if isinstance(value, list) else value
+    item = group[name]
+    if isinstance(item, h5py.Dataset):
+        return item[()]
+    if isinstance(kind, UnionType):
+        (kind,) = set(get_args(kind)) - {NoneType}
+    if isinstance(kind, type) and is_dataclass(kind):
+        hints = get_type_hints(kind)
+        return kind(**{f.name: _load(item, f.name, hints[f.name]) for f in fields(kind)})
+    return tuple(_load(item, str(index), get_args(kind)[0]) for index in range(len(item)))

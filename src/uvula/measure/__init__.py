@@ -1,0 +1,1 @@
+"""From contours to millimetres."""

@@ -1,0 +1,1 @@
+"""Statistical shape models for any dimension. A shape is an array (points, dimensions)."""

@@ -1,0 +1,1 @@
+"""Synthetic recordings and volumes with known truth."""

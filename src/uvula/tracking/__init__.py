@@ -1,0 +1,1 @@
+"""Contour trackers for real-time MRI."""
