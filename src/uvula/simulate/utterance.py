@@ -1,0 +1,88 @@
+"""What the simulated speaker says: phones in time, their gestures, and their sound."""
+
+from itertools import cycle
+from typing import NamedTuple
+
+import numpy as np
+
+from uvula.data.audio import Audio
+from uvula.data.textgrid import Interval, TextGrid, Tier
+from uvula.shape.arrays import Array
+
+
+class Gestures(NamedTuple):
+    """How far each articulator is from neutral. At 1, lips, tip and body close the tract."""
+
+    jaw_open: float = 0
+    lips_close: float = 0
+    lips_round: float = 0
+    tip_up: float = 0
+    body_up: float = 0
+    body_front: float = 0
+    velum_down: float = 0
+
+
+class Phone(NamedTuple):
+    gestures: Gestures
+    duration_s: float
+    formants_hz: tuple[int, ...] = ()
+    """Empty for silence, and for the closure of a voiceless stop."""
+
+
+PHONES = {
+    "": Phone(Gestures(jaw_open=0.1, velum_down=0.6), 0.2),
+    "a": Phone(Gestures(jaw_open=1, body_up=-0.3, body_front=-0.6), 0.2, (750, 1200, 2600)),
+    "i": Phone(Gestures(jaw_open=-0.1, lips_round=-0.4, body_front=1), 0.18, (290, 2250, 3000)),
+    "u": Phone(Gestures(lips_close=0.3, lips_round=1, body_up=0.4), 0.18, (320, 800, 2300)),
+    "p": Phone(Gestures(jaw_open=-0.2, lips_close=1), 0.15),
+    "t": Phone(Gestures(jaw_open=-0.3, tip_up=1), 0.15),
+    "k": Phone(Gestures(jaw_open=0.1, body_up=1), 0.15),
+    "m": Phone(Gestures(jaw_open=-0.2, lips_close=1, velum_down=1), 0.15, (250,)),
+    "n": Phone(Gestures(jaw_open=-0.3, tip_up=1, velum_down=1), 0.15, (270,)),
+}
+WORDS = ("", "pata", "kima", "nuka", "", "mapi", "taku", "nita")
+"""Nonsense words, one letter a phone, said over and over. The empty word is a pause."""
+TRANSITION_S = 0.12
+RATE_HZ = 16_000
+
+
+def plan_utterance(duration_s: float, rng: np.random.Generator) -> TextGrid:
+    """Words and phones that fill the duration."""
+    words, phones, now = [], [], 0.0
+    script = cycle(WORDS)
+    while now < duration_s:
+        word, word_start = next(script), now
+        for letter in word or [""]:
+            end = min(round(now + PHONES[letter].duration_s * rng.uniform(0.9, 1.2), 4), duration_s)
+            if end > now:
+                phones.append(Interval(now, end, letter))
+            now = end
+        words.append(Interval(word_start, now, word))
+    return TextGrid((Tier("words", tuple(words)), Tier("phones", tuple(phones))), 0.0, duration_s)
+
+
+def gestures_at(phones: Tier, time_s: Array) -> Array:
+    """(times, gestures): each phone's target, reached by a smooth step across its boundary."""
+    targets = np.array([PHONES[phone.label].gestures for phone in phones.intervals], float)
+    edges = [(p.start_s + TRANSITION_S / 2, p.end_s - TRANSITION_S / 2) for p in phones.intervals]
+    knots = np.maximum.accumulate(np.ravel(edges))
+    place = np.interp(time_s, knots, np.repeat(np.arange(len(targets)), 2))
+    before, after = np.floor(place).astype(int), np.ceil(place).astype(int)
+    eased = (1 - np.cos(np.pi * (place - before)))[:, None] / 2
+    gestures: Array = (1 - eased) * targets[before] + eased * targets[after]
+    return gestures
+
+
+def synthesise(phones: Tier, pitch_hz: float) -> Audio:
+    """A monotone voice: the pitch's harmonics, weighted by each phone's formants."""
+    period = round(RATE_HZ / pitch_hz)
+    harmonics_hz = np.fft.rfftfreq(period, 1 / RATE_HZ)
+    samples = np.zeros(round(phones.intervals[-1].end_s * RATE_HZ), np.float32)
+    for start_s, end_s, label in phones.intervals:
+        formants = np.array(PHONES[label].formants_hz)[:, None]
+        spectrum = (300 / formants / (1 + ((harmonics_hz - formants) / 80) ** 2)).sum(0)
+        cycle_shape = np.fft.irfft(-1j * spectrum, period) * period / 8
+        span = np.arange(round(start_s * RATE_HZ), round(end_s * RATE_HZ))
+        to_edge_s = np.minimum(span / RATE_HZ - start_s, end_s - span / RATE_HZ)
+        samples[span] = cycle_shape[span % period] * (to_edge_s / 0.015).clip(0, 1)
+    return Audio(samples, RATE_HZ)
