@@ -1,8 +1,9 @@
 """What a shape model believes after partial, noisy observations."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
+from scipy import linalg, sparse
 
 from uvula.shape.arrays import Array
 from uvula.shape.model import ShapeModel, from_factors
@@ -23,11 +24,42 @@ class Observations:
     sd: Array
     """(rows,)"""
 
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: Array | slice) -> "Observations":
+        return Observations(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    def matrix(self, n_points: int) -> sparse.csr_array:
+        """The rows as a linear map (rows, points * dimensions) of a flattened shape."""
+        dimensions = self.directions.shape[1]
+        columns = self.points[:, :, None] * dimensions + np.arange(dimensions)
+        entries = self.weights[:, :, None] * self.directions[:, None]
+        starts = np.arange(len(self) + 1) * self.points.shape[1] * dimensions
+        size = (len(self), n_points * dimensions)
+        return sparse.csr_array((entries.ravel(), columns.ravel(), starts), size)
+
     def of(self, shapes: Array) -> Array:
         """What the rows would read (..., rows) on shapes (..., points, dimensions)."""
-        corners = shapes[..., self.points, :]
-        along: Array = np.einsum("...rcd,rc,rd->...r", corners, self.weights, self.directions)
-        return along
+        matrix = self.matrix(shapes.shape[-2])
+        along: Array = (matrix @ shapes.reshape(-1, matrix.shape[1]).T).T
+        return along.reshape(*shapes.shape[:-2], len(self))
+
+
+def join(*parts: Observations) -> Observations:
+    """All the rows together. Those with fewer corners gain corners of no weight."""
+    corners = max(part.points.shape[1] for part in parts)
+
+    def padded(array: Array) -> Array:
+        return np.hstack([array, np.zeros((len(array), corners - array.shape[1]), array.dtype)])
+
+    return Observations(
+        np.concatenate([padded(part.points) for part in parts]),
+        np.concatenate([padded(part.weights) for part in parts]),
+        np.concatenate([part.directions for part in parts]),
+        np.concatenate([part.values for part in parts]),
+        np.concatenate([part.sd for part in parts]),
+    )
 
 
 def observe_points(indices: Array, positions: Array, sd: float) -> Observations:
@@ -42,11 +74,26 @@ def observe_points(indices: Array, positions: Array, sd: float) -> Observations:
     )
 
 
+def condition(design: Array, residuals: Array, sd: Array) -> tuple[Array, Array]:
+    """Standard normal z, given design @ z = residuals ± sd.
+
+    Returns its mean, and the lower Cholesky factor of its precision.
+    """
+    whitened = design / sd[:, None]
+    root = np.linalg.cholesky(whitened.T @ whitened + np.eye(design.shape[1]))
+    return linalg.cho_solve((root, True), whitened.T @ (residuals / sd)), root
+
+
+def spread(root: Array, design: Array) -> Array:
+    """The standard deviation of each row of design @ z, from the factor that `condition` gives."""
+    sd: Array = np.linalg.norm(linalg.solve_triangular(root, design.T, lower=True), axis=0)
+    return sd
+
+
 def solve(design: Array, residuals: Array, sd: Array) -> tuple[Array, Array]:
     """Mean and covariance of standard normal z, given design @ z = residuals ± sd."""
-    whitened = design / sd[:, None]
-    covariance = np.linalg.inv(whitened.T @ whitened + np.eye(design.shape[1]))
-    return covariance @ (whitened.T @ (residuals / sd)), covariance
+    mean, root = condition(design, residuals, sd)
+    return mean, linalg.cho_solve((root, True), np.eye(len(root)))
 
 
 def posterior(model: ShapeModel, observed: Observations) -> ShapeModel:

@@ -1,0 +1,48 @@
+"""The seven landmarks, and the frame that they define."""
+
+from collections.abc import Mapping
+from typing import TypeVar
+
+import numpy as np
+
+from uvula.palate.surface import unit
+from uvula.shape.arrays import Array
+from uvula.shape.procrustes import Similarity
+
+LANDMARKS = (
+    "FrontTeethCenter",
+    "SlopeEndedCenter",
+    "SlopeEndedLeft",
+    "SlopeEndedRight",
+    "BackCenter",
+    "BackLeft",
+    "BackRight",
+)
+MIRROR = np.array([-1.0, 1.0, 1.0])
+
+Value = TypeVar("Value")
+
+
+def anatomical_frame(positions: Mapping[str, Array]) -> Similarity:
+    """The rigid map to x right, y forwards and z up, from all seven landmarks.
+
+    The gum line lies about z = 0, and the origin is on that plane under BackCenter.
+    """
+    front, back = positions["FrontTeethCenter"], positions["BackCenter"]
+    left, right = positions["BackLeft"], positions["BackRight"]
+    x = unit(right - left + positions["SlopeEndedRight"] - positions["SlopeEndedLeft"])
+    z = unit(np.cross(x, front - (left + right) / 2))
+    rotation = np.array([x, np.cross(z, x), z])
+    return Similarity(rotation, 1.0, -rotation @ (back - z * (z @ (back - front))))
+
+
+def is_mirrored(positions: Mapping[str, Array]) -> bool:
+    """Whether Left and Right, as named, would hang the vault below the gum line."""
+    return bool(anatomical_frame(positions)(positions["BackCenter"])[2] < 0)
+
+
+def swap_sides(named: Mapping[str, Value]) -> dict[str, Value]:
+    return {
+        name.replace("Left", "Right") if "Left" in name else name.replace("Right", "Left"): value
+        for name, value in named.items()
+    }

@@ -1,0 +1,115 @@
+"""Pose, size and shape as one posterior, alternated with the search for what the data shows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from uvula.data.spatial import Mesh
+from uvula.palate.prior import RELIEF_MODES, Prior
+from uvula.palate.surface import dot, vertex_normals
+from uvula.shape.arrays import Array
+from uvula.shape.posterior import Observations, condition, join, spread
+from uvula.shape.procrustes import Similarity
+
+POSE_SD = np.array([0.5, 0.5, 0.5, 30.0, 30.0, 30.0])
+"""Radians and millimetres in one step: wide, but a pose that the data leaves open stays put."""
+OUTLIER_SD = 3.0
+
+
+class Step(NamedTuple):
+    slack_mm: float
+    """How far from the surface the data is still expected to be."""
+    relief: int
+    """How many modes of relief take part."""
+    rows: int
+    """About how many observations are worth making."""
+
+
+COARSE = (Step(2.0, 0, 300), Step(1.5, 0, 300), Step(1.0, 20, 450), Step(0.7, 20, 450))
+FINE = (
+    *(Step(slack, 60, 900) for slack in (0.5, 0.35, 0.25)),
+    *(Step(slack, RELIEF_MODES, 3000) for slack in (0.15, 0.0)),
+)
+
+Look: TypeAlias = Callable[[Mesh, Step], Observations]
+"""What the data shows near the current surface, with the standard deviation of each row."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    prior: Prior
+    pose: Similarity
+    """Rigid, from the model's frame to the data's."""
+    shape: Array
+    """(vertices, 3), in the model's frame"""
+    latent: Array
+    root: Array
+    """The Cholesky factor of the precision of pose and `latent`."""
+
+    @classmethod
+    def at(cls, prior: Prior, start: Similarity) -> "Estimate":
+        rigid = replace(start, scale=1.0)
+        return cls(prior, rigid, start.scale * prior.mean, np.zeros(0), np.eye(6))
+
+    @property
+    def mesh(self) -> Mesh:
+        return Mesh(self.pose(self.shape), self.prior.faces)
+
+    def sd_mm(self) -> Array:
+        """Per vertex: the standard deviation of the surface's place along its normal."""
+        count = len(self.shape)
+        normals = vertex_normals(Mesh(self.shape, self.prior.faces))
+        rows = at_vertices(np.arange(count), normals, self.shape, np.ones(count))
+        return np.hypot(spread(self.root, _design(rows, self, RELIEF_MODES)), self.prior.grain_mm)
+
+
+def refine(estimate: Estimate, look: Look, steps: Sequence[Step]) -> Estimate:
+    for step in steps:
+        estimate = update(estimate, look(estimate.mesh, step), step.relief)
+    return estimate
+
+
+def update(estimate: Estimate, seen: Observations, relief: int) -> Estimate:
+    """One Gauss-Newton step: the pose is linearised, and the shape is linear already."""
+    prior, pose = estimate.prior, estimate.pose
+    seen = replace(
+        seen,
+        directions=seen.directions @ pose.rotation,
+        values=seen.values - seen.directions @ pose.translation,
+    )
+    design = _design(seen, estimate, relief)
+    solution, root = condition(design, seen.values - seen.of(prior.mean), seen.sd)
+    turn, shift = (solution[:6] * POSE_SD).reshape(2, 3)
+    pose = Similarity(pose.rotation @ Rotation.from_rotvec(turn).as_matrix(), 1.0, pose(shift))
+    shape = prior.mean + (prior.up_to(relief) @ solution[6:]).reshape(-1, 3)
+    return Estimate(prior, pose, shape, solution[6:], root)
+
+
+def together(*looks: Look) -> Look:
+    return lambda mesh, step: join(*(look(mesh, step) for look in looks))
+
+
+def at_vertices(vertices: Array, directions: Array, targets: Array, sd: Array) -> Observations:
+    """Rows that put each vertex level with its target along a direction."""
+    ones = np.ones((len(vertices), 1))
+    return Observations(vertices[:, None], ones, directions, dot(directions, targets), sd)
+
+
+def distrust(residuals: Array, scale: float | Array) -> Array:
+    """The factor on an observation's SD that makes outliers harmless (Geman-McClure)."""
+    factor: Array = 1 + (residuals / (OUTLIER_SD * scale)) ** 2
+    return factor
+
+
+def robust_sd(residuals: Array) -> float:
+    return float(1.4826 * np.median(np.abs(residuals))) if len(residuals) else 0.0
+
+
+def _design(rows: Observations, estimate: Estimate, relief: int) -> Array:
+    """How each row changes with the pose and with each factor."""
+    places = np.einsum("rc,rcd->rd", rows.weights, estimate.shape[rows.points])
+    pose = np.hstack([np.cross(places, rows.directions), rows.directions]) * POSE_SD
+    return np.hstack([pose, rows.matrix(len(estimate.shape)) @ estimate.prior.up_to(relief)])

@@ -1,0 +1,67 @@
+"""From meshes in correspondence to a model (the paper's section 2.2)."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from uvula.data.spatial import Mesh
+from uvula.palate.anatomy import MIRROR, anatomical_frame, is_mirrored, swap_sides
+from uvula.palate.model import PalateModel
+from uvula.palate.surface import averaging, dot, smooth, vertex_normals
+from uvula.shape.arrays import Array
+from uvula.shape.model import ShapeModel, principal_components
+from uvula.shape.procrustes import generalised_procrustes
+
+FOLDS = 8
+LEAST_SIZE_SD = 0.05
+LEAST_MISSED_MM = (0.2, 0.2)
+TEMPLATE_SIZE_SD = 0.15
+TEMPLATE_MISSED_MM = (0.7, 2.5)
+
+
+def train(
+    shapes: Array,
+    faces: Array,
+    landmarks: Mapping[str, int],
+    *,
+    modes: int | None = None,
+    opposite: Array | None = None,
+) -> PalateModel:
+    """The model of shapes (people, vertices, 3).
+
+    `opposite` gives each vertex's twin on the other side; with it, mirror images count too.
+    """
+    people = len(shapes)
+    sizes = np.linalg.norm(shapes - shapes.mean(1, keepdims=True), axis=(1, 2))
+    if opposite is not None:
+        shapes = np.concatenate([shapes, shapes[:, opposite] * MIRROR])
+    aligned, landmarks = _upright(generalised_procrustes(shapes), landmarks)
+    shape = principal_components(aligned)
+    shape = shape.truncate(modes or len(shape.sd))
+
+    fold = np.arange(len(aligned)) % people % FOLDS
+    missed = np.empty_like(aligned)
+    for held_out in (fold == number for number in np.unique(fold)):
+        others = principal_components(aligned[~held_out]).truncate(len(shape.sd))
+        missed[held_out] = aligned[held_out] - others.generate(others.project(aligned[held_out]))
+    across = dot(missed, vertex_normals(Mesh(shape.mean, faces))) ** 2
+    variances = np.column_stack([across.mean(0), (dot(missed, missed) - across).mean(0) / 2])
+    missed_mm = np.sqrt(smooth(variances, averaging(faces), 10)).clip(LEAST_MISSED_MM)
+    size_sd = max(float(np.std(sizes / sizes.mean(), ddof=1)), LEAST_SIZE_SD)
+    return PalateModel(shape, faces, landmarks, size_sd, missed_mm, people)
+
+
+def from_template(template: Mesh, landmarks: Mapping[str, int]) -> PalateModel:
+    """A model that has learned nothing: the template may stretch and bend smoothly in any way."""
+    (mean,), landmarks = _upright(template.vertices[None], landmarks)
+    shape = ShapeModel(mean, np.empty((0, *mean.shape)), np.empty(0))
+    missed_mm = np.tile(TEMPLATE_MISSED_MM, (len(mean), 1))
+    return PalateModel(shape, template.faces, landmarks, TEMPLATE_SIZE_SD, missed_mm, people=0)
+
+
+def _upright(shapes: Array, landmarks: Mapping[str, int]) -> tuple[Array, dict[str, int]]:
+    """The shapes in the anatomical frame of their mean, and Left and Right on their true sides."""
+    positions = {name: shapes[:, vertex].mean(0) for name, vertex in landmarks.items()}
+    if is_mirrored(positions):
+        positions, landmarks = swap_sides(positions), swap_sides(landmarks)
+    return anatomical_frame(positions)(shapes), {k: int(v) for k, v in landmarks.items()}
