@@ -73,6 +73,8 @@ class Recording:
     retimed: bool = False
     """Frame k is at k / fps, whatever the file says."""
     path: Path | None = None
+    audio_start_s: float = 0.0
+    """When the first sample of the file's sound plays, on the clock of the frames."""
 
     def __post_init__(self) -> None:
         for option, value in (("--pixel-mm", self.pixel_mm), ("--fps", self.fps)):

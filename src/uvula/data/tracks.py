@@ -59,6 +59,7 @@ def make_tracks(
         "height_px": rows,
         "pixel_mm": recording.pixel_mm,
         "fps": recording.fps,
+        "audio_start_s": recording.audio_start_s or None,
         "settings": json.dumps(settings),
     }
     per_point = {"x_px": shapes[..., 0], "y_px": shapes[..., 1], "sd_px": sd_px}

@@ -51,8 +51,8 @@ def read_contours(path: Path) -> Labels:
         return Labels({}, path=path)
     # The hard palate and the wall do not stretch, so their ends are set once for the clip.
     roof = np.median([f.upper.back - f.upper.front - LIP for f in frames.values()])
-    pharynx = np.median([f.wall.back - f.wall.front for f in frames.values()])
-    named = {n: _contours(f, HARD_SHARE * roof, pharynx) for n, f in frames.items()}
+    port = np.median([points_at(f.wall.curve, np.array(f.wall.front))[0] for f in frames.values()], axis=0)
+    named = {n: _contours(f, HARD_SHARE * roof, port) for n, f in frames.items()}
     return Labels({n: contours for n, contours in named.items() if contours}, path=path)
 
 
@@ -102,7 +102,7 @@ def _frame(struct: Mapping[str, Any]) -> _Frame | None:
     )
 
 
-def _contours(frame: _Frame, hard_palate: float, pharynx: float) -> dict[str, Contour] | None:
+def _contours(frame: _Frame, hard_palate: float, port: Array) -> dict[str, Contour] | None:
     upper, lower, wall, larynx_y = frame
     if not LIP < lower.back - lower.front < 30 or upper.back - upper.front < LIP + hard_palate:
         return None  # A misplaced landmark.
@@ -120,7 +120,7 @@ def _contours(frame: _Frame, hard_palate: float, pharynx: float) -> dict[str, Co
         "velum": upper.front + LIP + hard_palate,
     }
     wall_anchors = {
-        "pharynx": wall.back - pharynx - NASOPHARYNX,
+        "pharynx": nearest(port[None], wall.curve)[1][0] - NASOPHARYNX,
         "arytenoid": _depth(wall, larynx_y + ARYTENOID),
     }
     cuts = {
