@@ -1,0 +1,245 @@
+"""From tracks to numbers: tract variables, area functions, tables per phone, and accuracy."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from uvula.data.labels import Labels
+from uvula.data.textgrid import TextGrid
+from uvula.data.tracks import Flag, layout_of, shapes_of
+from uvula.errors import UvulaError, UvulaWarning
+from uvula.io.presets import find_preset, preset_pixel_mm
+from uvula.measure import accuracy, anatomy, intervals, tube
+from uvula.measure.gestures import RISING, gesture_table, landmark_tier
+from uvula.measure.grid import LINES, Grid, semi_polar_grid
+from uvula.measure.speaker import fixed_blocks, name_of, reference_mm
+from uvula.measure.speaker import reference_shape as reference_shape
+from uvula.measure.variables import RESONANCES, find_variable, variables_of
+from uvula.shape.arrays import Array
+from uvula.tracking.correspondence import layout_for, shapes_from
+
+Coefficients = float | Sequence[float] | None
+MOST_STEPS = 1000
+
+
+def calibrate(
+    tracks: xr.Dataset,
+    *,
+    pixel_mm: float | None = None,
+    fps: float | None = None,
+    corpus: str | None = None,
+) -> xr.Dataset:
+    """The same tracks with another pixel size or frame rate, or those of a public corpus."""
+    for option, value in (("--pixel-mm", pixel_mm), ("--fps", fps)):
+        if value is not None and not 0 < value < np.inf:
+            raise UvulaError(f"{option} must be a positive number, not {value}.")
+    if corpus is not None:
+        preset = find_preset(corpus)
+        rows, columns = (
+            tracks.attrs.get(side, preset.pixels) for side in ("height_px", "width_px")
+        )
+        pixel_mm = pixel_mm or preset_pixel_mm(corpus, name_of(tracks), (rows, columns))
+        fps = fps or preset.fps
+    if pixel_mm:
+        tracks = tracks.assign_attrs(pixel_mm=pixel_mm)
+    if fps:
+        tracks = tracks.assign_attrs(fps=fps).assign_coords(time_s=tracks.frame / fps)
+    return tracks
+
+
+def tract_variables(
+    tracks: xr.Dataset,
+    *,
+    reference: Array | None = None,
+    alpha: Coefficients = None,
+    beta: Coefficients = None,
+) -> pd.DataFrame:
+    """One row per frame: each tract variable and its SD, three resonances, quality and flag.
+
+    Positions are in a frame fixed to the hard palate. `reference` is a shape (points, 2) in pixels
+    of the tracks' size, as from `reference_shape`: give all recordings of a speaker the same one.
+    `alpha` and `beta` are as in `tract_profile`, and change only the resonances.
+    """
+    fixed, layout = reference_mm(tracks, reference), layout_of(tracks)
+    grid, power_law = semi_polar_grid(fixed, layout), _power_law(alpha, beta)
+    blocks = []
+    for shapes, sd in fixed_blocks(tracks, fixed):
+        tract = tube.tube_of(shapes, layout, grid)
+        area = tube.area_cm2(tract.aperture, *power_law)
+        resonances = tube.resonances_hz(area, tract.distance, tract.length)
+        columns = variables_of(shapes, sd, tract.length, fixed, layout)
+        blocks.append(pd.DataFrame(columns | dict(zip(RESONANCES, resonances.T, strict=True))))
+    table = pd.concat(blocks, ignore_index=True)
+    table = table.where(np.isfinite(table["tract_length_mm"]), axis=0)
+    table.insert(0, "frame", tracks.frame.values)
+    table.insert(1, "time_s", tracks.time_s.values)
+    table["quality"] = tracks.quality.values
+    table["flag"] = np.array([flag.name.lower() for flag in Flag])[tracks.flag.values]
+    table.attrs["audio_start_s"] = float(tracks.attrs.get("audio_start_s", 0.0))
+    return table
+
+
+def tract_profile(
+    tracks: xr.Dataset,
+    *,
+    reference: Array | None = None,
+    alpha: Coefficients = None,
+    beta: Coefficients = None,
+) -> xr.Dataset:
+    """The aperture function, area function and centre line, over `frame` and the grid's `line`.
+
+    Area is α · d^β, with the aperture d in cm. Each coefficient is one number, or several that are
+    spread from the glottis to the lips; the default is Maeda's.
+    """
+    fixed, layout = reference_mm(tracks, reference), layout_of(tracks)
+    grid, power_law = semi_polar_grid(fixed, layout), _power_law(alpha, beta)
+    names = ("distance_mm", "aperture_mm", "area_cm2", "centre_x_mm", "centre_y_mm")
+    values = np.empty((len(names), tracks.sizes["frame"], LINES), np.float32)
+    done = 0
+    for shapes, _ in fixed_blocks(tracks, fixed):
+        tract = tube.tube_of(shapes, layout, grid)
+        area = tube.area_cm2(tract.aperture, *power_law)
+        block = [tract.distance, tract.aperture, area, *np.moveaxis(tract.centre, 2, 0)]
+        values[:, done : done + len(shapes)] = block
+        done += len(shapes)
+    profile = {name: (("frame", "line"), v) for name, v in zip(names, values, strict=True)}
+    return xr.Dataset(
+        {
+            **profile,
+            "flag": tracks.flag,
+            "alpha": ("line", power_law[0]),
+            "beta": ("line", power_law[1]),
+            "grid_origin_mm": (("line", "axis"), grid.origins),
+            "grid_direction": (("line", "axis"), grid.directions),
+        },
+        coords={"line": np.arange(1, LINES + 1), "axis": ["x", "y"]},
+        attrs=tracks.attrs,
+    )
+
+
+def evaluate(tracks: xr.Dataset, labels: Labels) -> pd.DataFrame:
+    """Errors on the labelled frames, in pixels and, if the pixel size is known, in millimetres.
+
+    Rows with the `metric` "grid_rmse" give the RMS distance along the grid's lines for each region
+    and boundary, if tracks and labels name the vocal tract's articulators. Rows with
+    "mean_distance" give each articulator's mean distance from its label.
+    """
+    numbers, layout = tracks.frame.values, layout_of(tracks)
+    size = tuple(tracks.attrs.get(side, 2**31) for side in ("height_px", "width_px"))
+    labels.check_fit(name_of(tracks), int(numbers.max()) + 1, (size[0], size[1]))
+    shared = sorted(set(labels.frames) & set(numbers.tolist()))
+    tracked = [layout.split(shape) for shape in shapes_of(tracks.sel(frame=shared)).astype(float)]
+    labelled = [labels.frames[frame] for frame in shared]
+    table = accuracy.mean_distances(tracked, labelled)
+    if table.empty:
+        raise UvulaError(
+            f"{labels.name} labels none of the tracked frames with a contour or an articulator "
+            f"that the tracks have ({', '.join(dict.fromkeys(layout.contours + layout.articulators))})."
+        )
+    if set(anatomy.NEEDED) <= set(layout.articulators) & set(layout_for([labels]).articulators):
+        grid = grid_of(labels)
+        crossings = (accuracy.boundaries_of(frames, grid) for frames in (tracked, labelled))
+        table = pd.concat([accuracy.grid_rmse(*crossings), table], ignore_index=True)
+    if "pixel_mm" in tracks.attrs:
+        table["error_mm"] = table.error_px * tracks.attrs["pixel_mm"]
+    return table
+
+
+def grid_of(labels: Labels) -> Grid:
+    """The grid of `evaluate`, in pixels. The labels alone place it, so trackers compare fairly."""
+    layout = layout_for([labels])
+    return semi_polar_grid(np.median(shapes_from(labels, layout)[1], axis=0), layout)
+
+
+def _power_law(alpha: Coefficients, beta: Coefficients) -> tuple[Array, Array]:
+    def per_line(option: str, given: Coefficients, default: Array) -> Array:
+        values = default if given is None else np.atleast_1d(np.asarray(given, float))
+        if not (len(values) and ((values > 0) & (values < np.inf)).all()):
+            raise UvulaError(f"{option} must be one or more positive numbers, not {given}.")
+        return np.interp(np.linspace(0, 1, LINES), np.linspace(0, 1, len(values)), values)
+
+    return per_line("--alpha", alpha, tube.ALPHA), per_line("--beta", beta, tube.BETA)
+
+
+def measure_intervals(
+    variables: pd.DataFrame,
+    textgrid: TextGrid,
+    *,
+    tier: str | None = None,
+    word_tier: str | None = None,
+    steps: int = 1,
+    audio_offset_s: float = 0.0,
+) -> pd.DataFrame:
+    """The table of `tract_variables`, sampled in each labelled interval of a tier.
+
+    One step is the midpoint; more run evenly from start to end. `audio_offset_s` is when the
+    sound starts on the video's clock, beyond what the video file says. Rows outside the video stay,
+    with the flag "outside". `word_tier` defaults to the tier named "words", if there is one.
+    """
+    if not 1 <= steps <= MOST_STEPS:
+        raise UvulaError(f"--steps must be from 1 to {MOST_STEPS}, not {steps}.")
+    frame_s = intervals.audio_times(variables, audio_offset_s)
+    table = intervals.at_steps(variables, frame_s, _intervals(textgrid, tier, word_tier), steps)
+    _warn_of_outside(table, frame_s)
+    return table
+
+
+def gestures(
+    variables: pd.DataFrame,
+    textgrid: TextGrid,
+    *,
+    variable: str,
+    labels: Sequence[str],
+    tier: str | None = None,
+    word_tier: str | None = None,
+    towards: Literal["minimum", "maximum"] | None = None,
+    threshold: float = 0.2,
+    audio_offset_s: float = 0.0,
+) -> pd.DataFrame:
+    """One row of gesture landmarks for each interval that has one of these labels.
+
+    The gesture goes `towards` the variable's minimum, or its maximum for the velic opening, the
+    lip protrusion and the larynx height. `threshold` is a share of the peak velocity. Times are on
+    the TextGrid's clock. A row without a gesture stays, with the flag "no_gesture".
+    """
+    variable = find_variable(variable)
+    if not 0 < threshold < 1:
+        raise UvulaError(f"--threshold is a share of peak velocity, from 0 to 1, not {threshold}.")
+    frame_s = intervals.audio_times(variables, audio_offset_s)
+    rows = intervals.with_labels(_intervals(textgrid, tier, word_tier), labels)
+    sign = 1.0 if (towards == "maximum" if towards else variable in RISING) else -1.0
+    table = gesture_table(variables, frame_s, rows, variable, sign=sign, threshold=threshold)
+    _warn_of_outside(table, frame_s)
+    return table
+
+
+def with_gesture_tier(textgrid: TextGrid, table: pd.DataFrame) -> TextGrid:
+    """The TextGrid with one more tier, which has a point for each landmark from `gestures`."""
+    tier = landmark_tier(table, f"{table['variable'].iloc[0].removesuffix('_mm')} gestures")
+    times = [textgrid.start_s, textgrid.end_s, *(point.start_s for point in tier.intervals)]
+    others = [old for old in textgrid.tiers if old.name != tier.name]
+    return TextGrid((*others, tier), min(times), max(times))
+
+
+def _intervals(textgrid: TextGrid, tier: str | None, word_tier: str | None) -> pd.DataFrame:
+    chosen = textgrid.tier(tier)
+    words = textgrid.tier(word_tier) if word_tier else intervals.word_tier(textgrid, chosen)
+    table = intervals.describe_intervals(chosen, words)
+    if table.empty:
+        raise UvulaError(f"The tier {chosen.name!r} has no labels. Give --tier another.")
+    return table
+
+
+def _warn_of_outside(table: pd.DataFrame, frame_s: Array) -> None:
+    if outside := (table["flag"] == intervals.OUTSIDE).sum():
+        warnings.warn(
+            f"{outside} of {len(table)} rows lie outside the video, which runs from "
+            f"{frame_s[0]:.2f} to {frame_s[-1]:.2f} s. They are flagged 'outside'. "
+            "Check that the TextGrid belongs to it, and the frame rate.",
+            UvulaWarning,
+            stacklevel=3,
+        )

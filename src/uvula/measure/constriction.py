@@ -1,0 +1,122 @@
+"""The shortest distance between two open curves, where it is, and how sure that is."""
+
+import math
+
+import numpy as np
+
+from uvula.compiled import kernel
+from uvula.shape.arrays import Array
+from uvula.shape.curves import arc_length
+
+
+def constriction(
+    shapes: Array, sd: Array, mover: Array, target: Array, wall: Array, *, mover_is_upper: bool
+) -> Array:
+    """Degree, its SD, location and its SD (4, frames) between two stretches of points.
+
+    Shapes are in the palate's frame, where `target`, which is part of the upper contour or the rear
+    wall, has air on its left. Location is arc length along the curve `wall`. Overlap is contact.
+    """
+    parts = [np.ascontiguousarray(whole[:, at]) for at in (mover, target) for whole in (shapes, sd)]
+    air = 1.0 if mover_is_upper else -1.0
+    return _constrictions(parts[0], parts[1], parts[2], parts[3], air, wall, arc_length(wall))
+
+
+@kernel
+def _constrictions(
+    movers: Array,
+    mover_sd: Array,
+    targets: Array,
+    target_sd: Array,
+    air: float,
+    wall: Array,
+    wall_arc: Array,
+) -> Array:
+    found = np.full((4, len(movers)), np.nan)
+    gaps = np.empty(targets.shape[1])
+    for frame in range(len(movers)):
+        mover, target = movers[frame], targets[frame]
+        if np.isnan(mover.sum() + target.sum()):
+            continue
+        # Between polylines the shortest distance starts at a vertex of one or the other.
+        least, on_mover, on_target = np.inf, 0.0, 0.0
+        for k in range(len(target)):
+            gaps[k], foot = _gap(target, k, 1.0, mover, air)
+            if gaps[k] < least:
+                least, on_mover, on_target = gaps[k], foot, float(k)
+        for k in range(len(mover)):
+            gap, foot = _gap(mover, k, air, target, 1.0)
+            if gap < least:
+                least, on_mover, on_target = gap, float(k), foot
+        sd = math.hypot(_at(mover_sd[frame], on_mover), _at(target_sd[frame], on_target))
+        x, y = _at(target[:, 0], on_target), _at(target[:, 1], on_target)
+
+        # Any vertex whose gap is within the noise of the least could be the true place.
+        total, spread = 1.0, 0.0
+        for k in range(len(target)):
+            weight = math.exp(-0.5 * ((gaps[k] - least) / (sd + 1e-9)) ** 2)
+            total += weight
+            spread += weight * ((target[k, 0] - x) ** 2 + (target[k, 1] - y) ** 2)
+        found[0, frame] = 0.0 if least < 0 or _cross(mover, target) else least
+        found[1, frame] = sd
+        found[2, frame] = _at(wall_arc, _nearest(x, y, wall)[1])
+        found[3, frame] = math.sqrt(spread / total + sd**2)
+    return found
+
+
+@kernel
+def _gap(curve: Array, k: int, air: float, other: Array, other_air: float) -> tuple[float, float]:
+    """From vertex k to the other curve, negative if each is in the other's tissue; and the foot."""
+    x, y = curve[k, 0], curve[k, 1]
+    distance, foot = _nearest(x, y, other)
+    if 0 < foot < len(other) - 1:
+        dx, dy = _at(other[:, 0], foot) - x, _at(other[:, 1], foot) - y
+        if air * _left(curve, k, dx, dy) < 0 and other_air * _left(other, foot, -dx, -dy) < 0:
+            return -distance, foot
+    return distance, foot
+
+
+@kernel
+def _left(curve: Array, place: float, dx: float, dy: float) -> float:
+    """Positive if (dx, dy) points to the left of the curve at this fractional index."""
+    before, after = max(math.ceil(place) - 1, 0), min(math.floor(place) + 1, len(curve) - 1)
+    run, rise = curve[after, 0] - curve[before, 0], curve[after, 1] - curve[before, 1]
+    return float(run * dy - rise * dx)
+
+
+@kernel
+def _nearest(x: float, y: float, curve: Array) -> tuple[float, float]:
+    """The distance to the curve, and the fractional index of the closest place."""
+    least, foot = np.inf, 0.0
+    for k in range(len(curve) - 1):
+        run, rise = curve[k + 1, 0] - curve[k, 0], curve[k + 1, 1] - curve[k, 1]
+        dx, dy = x - curve[k, 0], y - curve[k, 1]
+        share = min(max((dx * run + dy * rise) / (run**2 + rise**2 + 1e-18), 0.0), 1.0)
+        squared = (dx - share * run) ** 2 + (dy - share * rise) ** 2
+        if squared < least:
+            least, foot = squared, k + share
+    return math.sqrt(least), foot
+
+
+@kernel
+def _cross(a: Array, b: Array) -> bool:
+    for i in range(len(a) - 1):
+        for j in range(len(b) - 1):
+            if _straddles(a, i, b, j) and _straddles(b, j, a, i):
+                return True
+    return False
+
+
+@kernel
+def _straddles(a: Array, i: int, b: Array, j: int) -> bool:
+    """Whether segment j of b has an end on either side of segment i of a."""
+    run, rise = a[i + 1, 0] - a[i, 0], a[i + 1, 1] - a[i, 1]
+    start = run * (b[j, 1] - a[i, 1]) - rise * (b[j, 0] - a[i, 0])
+    end = run * (b[j + 1, 1] - a[i, 1]) - rise * (b[j + 1, 0] - a[i, 0])
+    return bool(start * end < 0)
+
+
+@kernel
+def _at(values: Array, place: float) -> float:
+    k = min(int(place), len(values) - 2)
+    return float(values[k] + (place - k) * (values[k + 1] - values[k]))

@@ -1,0 +1,56 @@
+"""The frame that moves with the head: x forwards along the hard palate, y upwards."""
+
+import numpy as np
+
+from uvula.data.layout import Layout
+from uvula.measure.anatomy import palate_axes
+from uvula.shape.arrays import Array
+
+SLIDING = 0.02
+"""The weight of a rigid point's position along its contour, where no edge shows it."""
+
+
+def in_palate_frame(shape: Array, layout: Layout) -> Array:
+    """One shape in its own frame, whichever way the head faces."""
+    origin, axes = palate_axes(shape, layout)
+    return np.asarray((shape - origin) @ axes.T)
+
+
+def typical_shape(shapes: Array, layout: Layout) -> Array:
+    """The median of finite shapes (frames, points, 2) once the head's motion is taken out."""
+    first_guess = in_palate_frame(np.median(shapes[:9], axis=0), layout)
+    return in_palate_frame(np.median(fix_to_palate(shapes, first_guess, layout), axis=0), layout)
+
+
+def fix_to_palate(shapes: Array, reference: Array, layout: Layout) -> Array:
+    """Move each shape rigidly onto a reference that is in the palate's frame.
+
+    A palate is nearly flat, so its points slide along it with the upper lip. They therefore count
+    across the contour, and the top of the rear wall, on the base of the skull, stops the sliding.
+    """
+    palate, pharynx = layout.indices("hard_palate"), layout.indices("pharynx")
+    rigid = (palate, pharynx[: max(2, len(pharynx) // 3)])
+    anchors = np.concatenate(rigid)
+    # As complex numbers, a turn is a product and a mirror image is a conjugate.
+    points, target = shapes @ [1, 1j], reference @ [1, 1j]
+    front, back = points[:, palate[0]], points[:, palate[-1]]
+    tongue = points[:, layout.indices("tongue")].mean(1)
+    mirrored = ((tongue - front) * (front - back).conj()).imag > 0
+    points[mirrored] = points[mirrored].conj()
+
+    centre = target[anchors].mean()
+    arms = target[anchors] - centre
+    points -= points[:, anchors].mean(1, keepdims=True)
+    points *= np.exp(1j * np.angle(points[:, anchors].conj() @ arms))[:, None]
+
+    # One Gauss-Newton step from that plain fit to the weighted one.
+    along = np.exp(1j * np.angle(np.concatenate([np.gradient(target[part]) for part in rigid])))
+
+    def weighted(offsets: Array) -> Array:
+        local = offsets * along.conj()
+        return np.concatenate([local.imag, np.sqrt(SLIDING) * local.real], axis=-1)
+
+    motions = weighted(np.array([np.ones_like(arms), np.full_like(arms, 1j), 1j * arms]))
+    x, y, turn = (weighted(arms - points[:, anchors]) @ np.linalg.pinv(motions)).T[..., None]
+    points = points * np.exp(1j * turn) + (x + 1j * y + centre)
+    return np.stack([points.real, points.imag], axis=-1)

@@ -1,0 +1,109 @@
+"""Per-frame measures, sampled in the intervals of a TextGrid."""
+
+import unicodedata
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from uvula.data.textgrid import Interval, TextGrid, Tier
+from uvula.errors import UvulaError, UvulaWarning
+from uvula.shape.arrays import Array
+
+WORD_TIERS = ("word", "words", "ort", "ort-mau")
+"""What Praat users and forced aligners call the tier of words."""
+WORST_FIRST = ("unusable", "bad_frame", "doubtful", "corrected", "ok")
+OUTSIDE = "outside"
+"""The flag of a time at which no frame was recorded."""
+
+
+def audio_times(variables: pd.DataFrame, audio_offset_s: float) -> Array:
+    """Each frame's time on the clock of the sound and its TextGrid."""
+    time_s = variables["time_s"].to_numpy(float)
+    if not (np.isfinite(time_s).all() and (np.diff(time_s) > 0).all()):
+        raise UvulaError("The frames have no rising times. Give --fps, or --corpus.")
+    if not np.isfinite(audio_offset_s):
+        raise UvulaError(f"--audio-offset must be a number of seconds, not {audio_offset_s}.")
+    return np.asarray(time_s - variables.attrs.get("audio_start_s", 0.0) - audio_offset_s)
+
+
+def labelled(tier: Tier) -> list[tuple[int, Interval]]:
+    """The intervals that have a label, with their numbers from 1, as in Praat."""
+    return [(n, interval) for n, interval in enumerate(tier.intervals, 1) if interval.label.strip()]
+
+
+def word_tier(textgrid: TextGrid, tier: Tier) -> Tier | None:
+    """The tier of words that goes with a tier, as "A - words" does with "A - phones"."""
+    speaker = tier.name.rpartition(" - ")[0]
+    names = [f"{speaker} - {word}".casefold() if speaker else word for word in WORD_TIERS]
+    found = [t for t in textgrid.tiers if t.name.casefold() in names and not t.is_points]
+    return found[0] if len(found) == 1 else None
+
+
+def labels_at(tier: Tier, time_s: Array) -> Array:
+    """The label of the interval that holds each time; empty where none does."""
+    starts = np.array([-np.inf, *(interval.start_s for interval in tier.intervals)])
+    ends = np.array([-np.inf, *(interval.end_s for interval in tier.intervals)])
+    labels = np.array(["", *(interval.label for interval in tier.intervals)], object)
+    index = np.searchsorted(starts, time_s, side="right") - 1
+    return np.where(time_s < ends[index], labels[index], "")
+
+
+def describe_intervals(tier: Tier, words: Tier | None) -> pd.DataFrame:
+    """One row per labelled interval, with its neighbours, word and duration."""
+    labels = ["", *(interval.label for interval in tier.intervals), ""]
+    rows = [(n, label, labels[n - 1], labels[n + 1], *span) for n, (*span, label) in labelled(tier)]
+    table = pd.DataFrame(
+        rows, columns=["interval", "label", "previous", "next", "start_s", "end_s"]
+    )
+    table = table.astype({"interval": int, "start_s": float, "end_s": float})
+    middle = (table.start_s + table.end_s).to_numpy() / 2
+    table.insert(4, "word", labels_at(words, middle) if words else "")
+    return table.assign(duration_s=table.end_s - table.start_s)
+
+
+def with_labels(intervals: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
+    """The rows that have one of these labels, however their accents were typed."""
+
+    def plain(label: str) -> str:
+        return unicodedata.normalize("NFC", label.strip())
+
+    held = intervals["label"].map(plain)
+    wanted = [plain(label) for label in ([labels] if isinstance(labels, str) else labels)]
+    absent = ", ".join(repr(label) for label in wanted if label not in held.values)
+    if not held.isin(wanted).any():
+        usual = " ".join(held.value_counts().index[:40])
+        raise UvulaError(f"No interval has the label {absent}. Give --labels some of: {usual}")
+    if absent:
+        warnings.warn(f"No interval has the label {absent}.", UvulaWarning, stacklevel=3)
+    return intervals[held.isin(wanted)].reset_index(drop=True)
+
+
+def sample(variables: pd.DataFrame, frame_s: Array, time_s: Array) -> pd.DataFrame:
+    """Every measure, interpolated linearly. A time takes the worse flag of its two frames."""
+    place = np.interp(time_s, frame_s, np.arange(len(frame_s))).round(9)
+    before, after = np.floor(place).astype(int), np.ceil(place).astype(int)
+    measures = variables.drop(columns=["frame", "time_s", "flag"]).select_dtypes("number")
+    first, second = measures.iloc[before].to_numpy(float), measures.iloc[after].to_numpy(float)
+    values = first + (place - before)[:, None] * (second - first)
+    rank = pd.Index(WORST_FIRST).get_indexer(variables["flag"])
+    flags = np.array(WORST_FIRST, object)[np.minimum(rank[before], rank[after])]
+    # The first and last frames stand for one frame's time beyond their stamps.
+    period = np.median(np.diff(frame_s)) if len(frame_s) > 1 else 0.0
+    outside = (time_s < frame_s[0] - period) | (time_s > frame_s[-1] + period)
+    values[outside], flags[outside] = np.nan, OUTSIDE
+    return pd.DataFrame(values, columns=measures.columns).assign(flag=flags)
+
+
+def at_steps(
+    variables: pd.DataFrame, frame_s: Array, intervals: pd.DataFrame, steps: int
+) -> pd.DataFrame:
+    """One row per interval and step: its midpoint, or even steps from its start to its end."""
+    shares = np.linspace(0, 1, steps) if steps > 1 else np.array([0.5])
+    rows = intervals.loc[intervals.index.repeat(steps)].reset_index(drop=True)
+    rows["n_frames"] = np.searchsorted(frame_s, rows.end_s) - np.searchsorted(frame_s, rows.start_s)
+    rows["step"] = np.tile(np.arange(1, steps + 1), len(intervals))
+    rows["proportion"] = np.tile(shares, len(intervals))
+    rows["time_s"] = rows.start_s + rows.proportion * rows.duration_s
+    return rows.join(sample(variables, frame_s, rows.time_s.to_numpy()))

@@ -1,0 +1,70 @@
+"""Tracks as shapes in millimetres, in the frame of their speaker's palate."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import xarray as xr
+
+from uvula.data.tracks import layout_of, shapes_of
+from uvula.errors import UvulaError
+from uvula.measure.anatomy import check_articulators
+from uvula.measure.frame import fix_to_palate, in_palate_frame, typical_shape
+from uvula.shape.arrays import Array
+
+BLOCK_FRAMES = 1024
+SAMPLED_FRAMES = 500
+"""How many frames of each recording a reference shape is the median of."""
+
+
+def name_of(tracks: xr.Dataset) -> str:
+    return str(tracks.attrs.get("recording", "the recording"))
+
+
+def pixel_mm_of(tracks: xr.Dataset) -> float:
+    if "pixel_mm" not in tracks.attrs:
+        raise UvulaError(
+            f"The tracks of {name_of(tracks)} have no pixel size, and measures are in millimetres. "
+            "Give --pixel-mm, or --corpus for a public corpus."
+        )
+    return float(tracks.attrs["pixel_mm"])
+
+
+def reference_shape(recordings: Sequence[xr.Dataset]) -> Array:
+    """One speaker's typical shape (points, 2), in the pixels of the first of these tracks."""
+    layout, samples = layout_of(recordings[0]), []
+    check_articulators(layout, name_of(recordings[0]))
+    for tracks in recordings:
+        if layout_of(tracks) != layout:
+            raise UvulaError(
+                f"The tracks of {name_of(tracks)} and {name_of(recordings[0])} have different "
+                "points, so they cannot share a reference. Track both with one model."
+            )
+        usable = np.flatnonzero(np.isfinite(tracks.x_px.values.sum(1) + tracks.y_px.values.sum(1)))
+        spread = usable[:: max(1, len(usable) // SAMPLED_FRAMES)]
+        samples.append(shapes_of(tracks.isel(frame=spread)) * np.float64(pixel_mm_of(tracks)))
+    shapes = np.concatenate(samples)
+    if not len(shapes):
+        raise UvulaError(f"The tracks of {name_of(recordings[0])} have no usable frame.")
+    return typical_shape(shapes, layout) / pixel_mm_of(recordings[0])
+
+
+def reference_mm(tracks: xr.Dataset, reference: Array | None) -> Array:
+    """A reference in the tracks' pixel size, or their own, in the palate's frame."""
+    layout = layout_of(tracks)
+    check_articulators(layout, name_of(tracks))
+    shape = reference_shape([tracks]) if reference is None else np.asarray(reference, float)
+    if shape.shape != (len(layout), 2) or not np.isfinite(shape).all():
+        raise UvulaError(
+            f"The reference has shape {shape.shape}, but the tracks of {name_of(tracks)} need "
+            f"{(len(layout), 2)} without NaN. Make it from tracks of the same model."
+        )
+    return in_palate_frame(shape, layout) * pixel_mm_of(tracks)
+
+
+def fixed_blocks(tracks: xr.Dataset, reference: Array) -> Iterator[tuple[Array, Array]]:
+    """Shapes moved onto a `reference_mm`, with their points' SDs, a block of frames at a time."""
+    layout, pixel_mm = layout_of(tracks), np.float64(pixel_mm_of(tracks))
+    for first in range(0, tracks.sizes["frame"], BLOCK_FRAMES):
+        block = tracks.isel(frame=slice(first, first + BLOCK_FRAMES))
+        shapes = fix_to_palate(shapes_of(block) * pixel_mm, reference, layout)
+        yield shapes, block.sd_px.values * pixel_mm
