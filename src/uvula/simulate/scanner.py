@@ -57,8 +57,8 @@ class Scanner:
             edge = shape[VOCAL_TRACT.slices[contour]]
             outline = np.concatenate([edge, controls[PLACES[rest]]])
             cv2.fillPoly(canvas, drawable(outline), grey, shift=_SUBPIXEL_BITS)
-            # Filling takes in the pixels under the edge, and air lies between touching tissues.
-            stroke(edge, 0, grey // 6)
+            # Filling takes in all of each pixel under the edge, of which half is air.
+            stroke(edge, 0, grey // 2)
         for name, (width, grey) in _STROKES.items():
             stroke(controls[PLACES[name]], width, grey)
 

@@ -1,0 +1,120 @@
+"""The contour paper's Tables 1 and 3 and Figures 2 and 3, on the seen protocol.
+
+python -m benchmarks.paper_contours [FOLDER]. The figures show research data, so they go to a
+folder outside the repository.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from benchmarks.clips import PROTOCOLS, example
+from benchmarks.kim import KimSettings, grid_truth, kim_boundaries
+from uvula.data.layout import VOCAL_TRACT
+from uvula.data.tracks import shapes_of
+from uvula.measure.accuracy import grid_rmse
+from uvula.measure.grid import REGIONS
+from uvula.shape.model import principal_components
+from uvula.shape.procrustes import generalised_procrustes
+from uvula.tracking.correspondence import shapes_from
+from uvula.tracking.snake.train import train_snake
+
+PROFILES = {"upper": ("upper", "wall"), "lower": ("lower",)}
+"""The paper's two boundaries, as our contours."""
+
+
+def profile_models(clips):
+    """One shape model per boundary, aligned frame by frame as in the paper, and its contours."""
+    shapes = np.concatenate([shapes_from(example(clip)[0], VOCAL_TRACT)[1] for clip in clips])
+    contours = np.array(VOCAL_TRACT.contours)
+    models = {}
+    for name, members in PROFILES.items():
+        own = np.isin(contours, members)
+        models[name] = principal_components(generalised_procrustes(shapes[:, own])), contours[own]
+    return models
+
+
+def table_1(models):
+    shares = (0.92, 0.96, 0.98, 0.99)
+    counts = {name: [model.modes_for(s) for s in shares] for name, (model, _) in models.items()}
+    return pd.DataFrame(counts, index=[f"{share:.0%}" for share in shares]).T
+
+
+def figure_2(models):
+    figure = Figure((12, 6), layout="constrained")
+    for row, (name, (model, contours)) in zip(figure.subplots(2, 4), models.items(), strict=True):
+        for mode, axes in enumerate(row):
+            for sd, colour in ((-3, "tab:blue"), (0, "black"), (3, "tab:red")):
+                shape = model.mean + sd * model.basis[mode]
+                for contour in PROFILES[name]:
+                    axes.plot(*shape[contours == contour].T, color=colour)
+            axes.set(title=f"{name}, mode {mode + 1}, ±3 SD", aspect="equal")
+            axes.invert_yaxis()
+            axes.set_axis_off()
+    return figure
+
+
+def boundaries(train, test):
+    """Each method's and the labels' (frames, 2, lines), without the frames that they were given."""
+    tracker = train_snake([example(clip) for clip in train])
+    found = {"labels": [], "snake": [], "Kim": [], "frozen": []}
+    for clip in test:
+        labels, recording = example(clip)
+        grid, frames, truth = grid_truth(clip)
+        shapes = shapes_of(tracker.track(recording, labels))[list(labels.frames)]
+        found["labels"].append(truth)
+        found["snake"].append(np.stack(grid.boundaries(shapes, VOCAL_TRACT), axis=1))
+        found["Kim"].append(kim_boundaries(frames, grid, truth[0], KimSettings()))
+        found["frozen"].append(np.broadcast_to(truth[0], truth.shape))
+    joined = {name: np.concatenate([clip[1:] for clip in clips]) for name, clips in found.items()}
+    # Every method is scored on the same crossings.
+    shared = np.isfinite(sum(joined.values()))
+    print(f"{len(shared)} frames; {shared.mean():.1%} of the crossings exist for every method")
+    return {name: np.where(shared, values, np.nan) for name, values in joined.items()}
+
+
+def table_3(found, truth):
+    tables = {name: grid_rmse(values, truth) for name, values in found.items()}
+    table = pd.DataFrame({k: t.set_index(["part", "contour"]).error_px for k, t in tables.items()})
+    table.loc[("total", "both"), :] = [rmse(values - truth) for values in found.values()]
+    return table.assign(below_kim=1 - table.snake / table.Kim)
+
+
+def figure_3(found, truth):
+    figure = Figure((9, 6), layout="constrained")
+    for side, axes in enumerate(figure.subplots(2, sharex=True)):
+        for name, values in found.items():
+            errors = rmse((values - truth)[:, side], axis=0)
+            axes.plot(np.arange(len(errors)) + 1, errors, label=name)
+        for region, lines in REGIONS.items():
+            axes.axvline(lines.start + 0.5, color="0.8")
+            axes.text(lines.start + 1.5, 0.93, region, transform=axes.get_xaxis_transform())
+        axes.set(ylabel=f"RMSE, {('lower', 'upper')[side]} boundary (px)", ylim=0)
+    axes.set_xlabel("grid line")
+    axes.legend()
+    return figure
+
+
+def rmse(errors, axis=None):
+    return np.sqrt(np.nanmean(errors**2, axis=axis))
+
+
+def main(folder):
+    train, test = PROTOCOLS["seen"]
+    models = profile_models(train)
+    print("Table 1: modes for a share of the variance", table_1(models), sep="\n")
+    found = boundaries(train, test)
+    truth = found.pop("labels")
+    print("Table 3: RMSE along grid lines, in pixels", table_3(found, truth).round(2), sep="\n")
+    folder.mkdir(parents=True, exist_ok=True)
+    figure_2(models).savefig(folder / "figure-2.png")
+    figure_3(found, truth).savefig(folder / "figure-3.png")
+    print(f"Figures 2 and 3 are in {folder}")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1] if sys.argv[1:] else tempfile.mkdtemp(prefix="uvula-figures-")))
