@@ -1,0 +1,66 @@
+"""The options for reading files, which every verb shares."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cyclopts import Group, Parameter
+
+import uvula
+
+if TYPE_CHECKING:
+    from uvula.data.labels import Example
+
+_flattened = Parameter(name="*", group=Group("Reading files", sort_key=9))
+
+
+@_flattened
+@dataclass(frozen=True, kw_only=True)
+class RecordingOptions:
+    pixel_mm: float | None = None
+    """The side of a pixel, where the file lacks it or has it wrong."""
+    fps: float | None = None
+    """Frames per second, where the file lacks it or has it wrong."""
+    corpus: str | None = None
+    """Sets both for a public corpus: usc-timit, usc-75, artspeech or goettingen."""
+    series: str | None = None
+    """Which DICOM series, where a folder holds several."""
+    variable: str | None = None
+    """Which MATLAB variable or HDF5 dataset, where a file holds several."""
+
+    def read(self, path: Path) -> "uvula.Recording":
+        return uvula.read_recording(path, **asdict(self))
+
+
+@_flattened
+@dataclass(frozen=True, kw_only=True)
+class LabelOptions:
+    label_scale: float | None = None
+    """How many times larger than the recording's frames the labelled pictures were."""
+
+    def read(self, path: Path) -> "uvula.Labels":
+        return uvula.read_labels(path, **asdict(self))
+
+    def read_example(self, path: Path, recording: RecordingOptions) -> "Example":
+        """Labels with the recording that lies beside them."""
+        from uvula.io.labels import read_example
+
+        return read_example(path, **asdict(self), **asdict(recording))
+
+
+@_flattened
+@dataclass(frozen=True, kw_only=True)
+class SpatialOptions:
+    unit: str | None = None
+    """The unit of a mesh or a trace that is not in millimetres: m, cm, mm or um."""
+    channel: str | None = None
+    """Which sensor was the probe, or which speaker's midline, where a trace file holds several."""
+    series: str | None = None
+    """Which DICOM series, where a folder holds several."""
+    variable: str | None = None
+    """Which MATLAB variable, where a file holds several."""
+
+    def read(self, path: Path) -> "uvula.Volume | uvula.Mesh | uvula.Points":
+        from uvula.io.spatial import read_spatial
+
+        return read_spatial(path, **asdict(self))

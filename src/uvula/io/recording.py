@@ -1,0 +1,45 @@
+"""Any recording, by its suffix."""
+
+import math
+from dataclasses import replace
+
+from uvula.data.recording import Recording
+from uvula.io.files import PathLike, existing
+from uvula.io.guard import by_suffix
+from uvula.io.presets import find_preset, preset_pixel_mm
+
+VIDEO_SUFFIXES = (".avi", ".mp4", ".mov", ".mkv", ".m4v", ".webm", ".mpg", ".mpeg", ".wmv")
+RECORDING_FORMATS = {
+    **dict.fromkeys(VIDEO_SUFFIXES, "video:read_video"),
+}
+
+
+def read_recording(
+    path: PathLike,
+    *,
+    pixel_mm: float | None = None,
+    fps: float | None = None,
+    corpus: str | None = None,
+    series: str | None = None,
+    variable: str | None = None,
+) -> Recording:
+    """Open a video, DICOM, NIfTI, TIFF, MATLAB, HDF5 or NumPy file, or a folder of frames.
+
+    `pixel_mm` and `fps` set what the file lacks or has wrong, and `corpus` sets both to those of a
+    public corpus. `series` (DICOM) and `variable` (MATLAB, HDF5) choose where there are several.
+    """
+    path = existing(path)
+    read = by_suffix(path, RECORDING_FORMATS, "a recording")
+    recording: Recording = read(path, series=series, variable=variable)
+    if corpus is not None:
+        if pixel_mm is None:
+            pixel_mm = preset_pixel_mm(corpus, str(path), recording.image_shape)
+        # A file that agrees with its corpus keeps its timestamps, and so its dropped frames.
+        usual_fps = find_preset(corpus).fps
+        if fps is None and not math.isclose(recording.fps or 0, usual_fps, rel_tol=2e-4):
+            fps = usual_fps
+    if pixel_mm is not None:
+        recording = replace(recording, pixel_mm=pixel_mm)
+    if fps is not None:
+        recording = replace(recording, fps=fps, retimed=True)
+    return replace(recording, path=path)

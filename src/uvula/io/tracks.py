@@ -1,0 +1,136 @@
+"""Tracks as netCDF or as a tidy CSV."""
+
+import json
+from pathlib import Path
+
+import h5py
+import numpy as np
+import xarray as xr
+
+from uvula.data.tracks import Flag
+from uvula.errors import UvulaError
+from uvula.io.cells import csv_rows, csv_text, number_cells, text_cells
+from uvula.io.files import PathLike, existing, replacing
+from uvula.io.guard import by_suffix, check_size, reading
+from uvula.io.protect import check_not_labels
+from uvula.io.text import plain
+from uvula.io.tidy import COLUMNS, check_version, read_points
+
+_READERS = {".nc": "tracks:_read_netcdf"} | dict.fromkeys(
+    (".csv", ".tsv", ".txt", ".xlsx"), "tracks:_read_csv"
+)
+_WRITERS = {".nc": "tracks:_write_netcdf", ".csv": "tracks:_write_csv"}
+_PER_POINT = ("x_px", "y_px", "sd_px")
+_CHUNK_ROWS = 2**14
+
+
+def read_tracks(path: PathLike) -> xr.Dataset:
+    """Open tracks from `.nc` or `.csv`."""
+    path = existing(path)
+    with reading(path, "tracks"):
+        tracks: xr.Dataset = by_suffix(path, _READERS, "tracks")(path)
+        check_version(path, tracks.attrs.get("format_version", 1))
+    return tracks
+
+
+def check_tracks_output(path: PathLike) -> None:
+    """Refuse, before any work, a name that `write_tracks` would refuse."""
+    by_suffix(Path(path), _WRITERS, "tracks")
+    check_not_labels(path)
+
+
+def write_tracks(tracks: xr.Dataset, path: PathLike) -> None:
+    """Save as `.nc` or `.csv`. Earlier tracks are replaced; labels never are."""
+    check_tracks_output(path)
+    with replacing(path) as partial:
+        by_suffix(partial, _WRITERS, "tracks")(tracks, partial)
+
+
+def _read_netcdf(path: Path) -> xr.Dataset:
+    with h5py.File(path) as file:
+        if not {*_PER_POINT, *COLUMNS, "quality", "flag"} <= set(file):
+            raise UvulaError(f"{path} holds no tracks. Make them with `uvula track`.")
+        for item in file.values():
+            check_size(path, [getattr(item, "nbytes", 0)])
+    return xr.load_dataset(path, engine="h5netcdf", decode_timedelta=False)
+
+
+def _write_netcdf(tracks: xr.Dataset, path: Path) -> None:
+    tracks.drop_encoding().to_netcdf(path, engine="h5netcdf")
+
+
+def _read_csv(path: Path) -> xr.Dataset:
+    table = read_points(path)
+    count = table.frame.nunique()
+    size = len(table) // max(count, 1)
+
+    def grid(name: str) -> np.typing.NDArray[np.generic]:
+        return np.reshape(table[name].to_numpy(), (count, size))
+
+    even = count > 0 and (table.groupby("frame").size() == size).all()
+    if not even or (grid("contour") != grid("contour")[0]).any():
+        raise UvulaError(
+            f"{path} does not have the same points in every frame, as tracks do. "
+            "If it holds labels, `uvula adapt` and `uvula track` turn them into tracks."
+        )
+    notes = (
+        [note for note in table.about.unique() if str(note)[:1] == "{"] if "about" in table else []
+    )
+    facts = json.loads(notes[0]) if notes else {}
+    facts.pop("rows", None)
+    if table.pixel_mm.notna().any():
+        facts["pixel_mm"] = float(table.pixel_mm.dropna().iloc[0])
+    per_frame = table.iloc[::size]
+    flags = {plain(flag.name): flag.value for flag in Flag} | {"": Flag.OK, "nan": Flag.OK}
+    names = [plain(str(name)) for name in per_frame.get("flag", [""] * count)]
+    if unknown := set(names) - set(flags):
+        known = ", ".join(flag.name.lower() for flag in Flag)
+        raise UvulaError(f"{path} has the flag {unknown.pop()!r}; flags are {known}.")
+    return xr.Dataset(
+        {
+            **{name: (("frame", "point"), grid(name).astype(np.float32)) for name in _PER_POINT},
+            "quality": ("frame", per_frame.quality.to_numpy(np.float32)),
+            "flag": ("frame", np.array([flags[name] for name in names], np.int8)),
+        },
+        coords={
+            "frame": per_frame.frame.to_numpy(),
+            "time_s": ("frame", per_frame.time_s.to_numpy()),
+            "point": np.arange(size),
+            "contour": ("point", grid("contour")[0].tolist()),
+            "articulator": ("point", grid("articulator")[0].tolist()),
+        },
+        attrs=facts,
+    )
+
+
+def _write_csv(tracks: xr.Dataset, path: Path) -> None:
+    """The first row's last cell holds the attributes, so that the file stays a plain table."""
+    count, size = tracks.x_px.shape
+    names = zip(tracks.contour.values, tracks.articulator.values, tracks.point.values, strict=True)
+    points = text_cells(",".join(csv_text(str(cell)) for cell in row) for row in names)
+    flags = text_cells(flag.name.lower() for flag in Flag)
+    frame, time_s, quality, flag = (
+        tracks[name].values[:, None] for name in ("frame", "time_s", "quality", "flag")
+    )
+    per_point = [tracks[name].values for name in _PER_POINT]
+    pixel_mm = str(tracks.attrs.get("pixel_mm", "")).encode()
+    facts = {"rows": count * size} | tracks.attrs
+    about = csv_text(json.dumps(facts, default=lambda value: value.tolist())).encode()
+    step = max(1, _CHUNK_ROWS // size)
+    with path.open("wb") as file:
+        file.write(",".join([*COLUMNS, "sd_px,quality,flag,pixel_mm,about\n"]).encode())
+        for first in range(0, count, step):
+            part = slice(first, first + step)
+            rows = csv_rows(
+                [
+                    number_cells(frame[part]),
+                    number_cells(time_s[part], 6),
+                    points,
+                    *(number_cells(values[part].astype(float), 4) for values in per_point),
+                    number_cells(quality[part].astype(float), 4),
+                    flags[flag[part]],
+                    pixel_mm,
+                    b"",
+                ]
+            )
+            file.write(rows if first else rows.replace(b",\n", b",%b\n" % about, 1))
