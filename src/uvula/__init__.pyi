@@ -1,9 +1,12 @@
 from .api.describe import describe as describe
+from .api.measure import calibrate as calibrate
 from .api.measure import evaluate as evaluate
 from .api.measure import gestures as gestures
 from .api.measure import measure_intervals as measure_intervals
+from .api.measure import reference_shape as reference_shape
 from .api.measure import tract_profile as tract_profile
 from .api.measure import tract_variables as tract_variables
+from .api.measure import with_gesture_tier as with_gesture_tier
 from .api.palate import compare_palates as compare_palates
 from .api.palate import extract_palate as extract_palate
 from .api.palate import fit_palate as fit_palate
@@ -15,6 +18,7 @@ from .api.tracking import adapt as adapt
 from .api.tracking import suggest as suggest
 from .api.tracking import track as track
 from .api.tracking import train as train
+from .api.tracking import with_corrections as with_corrections
 from .corpus.run import run_corpus as run_corpus
 from .data.audio import Audio as Audio
 from .data.labels import Contour as Contour
@@ -48,4 +52,8 @@ from .plot.figures import plot_aperture as plot_aperture
 from .plot.figures import plot_mean_contours as plot_mean_contours
 from .plot.figures import plot_variables as plot_variables
 from .plot.overlay import contact_sheet as contact_sheet
+from .plot.style import save_figure as save_figure
 from .plot.video import render_video as render_video
+from .tracking.snake.settings import SnakeSettings as SnakeSettings
+from .tracking.snake.tracker import SnakeTracker as SnakeTracker
+from .tracking.tracker import Tracker as Tracker

@@ -22,11 +22,15 @@ def existing(path: PathLike) -> Path:
     return path
 
 
-def check_output(output: PathLike, *inputs: PathLike | None) -> None:
-    """Refuse, before any work, an output that is a folder or one of the inputs."""
+def check_output(
+    output: PathLike, *inputs: PathLike | None, suffixes: tuple[str, ...] = ()
+) -> None:
+    """Refuse, before any work, an output that is a folder, an input, or has another suffix."""
     output = Path(output)
     if output.is_dir():
         raise UvulaError(f"{output} is a folder. Give -o a file name.")
+    if suffixes and output.suffix.lower() not in suffixes:
+        raise UvulaError(f"{output} must end in {' or '.join(suffixes)}.")
     for path in inputs:
         if path and output.exists() and Path(path).exists() and output.samefile(path):
             raise UvulaError(f"{output} is an input of this command. Give -o another name.")

@@ -51,7 +51,9 @@ def read_contours(path: Path) -> Labels:
         return Labels({}, path=path)
     # The hard palate and the wall do not stretch, so their ends are set once for the clip.
     roof = np.median([f.upper.back - f.upper.front - LIP for f in frames.values()])
-    port = np.median([points_at(f.wall.curve, np.array(f.wall.front))[0] for f in frames.values()], axis=0)
+    port = np.median(
+        [points_at(f.wall.curve, np.array(f.wall.front))[0] for f in frames.values()], axis=0
+    )
     named = {n: _contours(f, HARD_SHARE * roof, port) for n, f in frames.items()}
     return Labels({n: contours for n, contours in named.items() if contours}, path=path)
 

@@ -9,7 +9,7 @@ from uvula.data.labels import Contour, Labels
 from uvula.data.layout import VOCAL_TRACT, Layout, runs
 from uvula.errors import UvulaError
 from uvula.shape.arrays import Array
-from uvula.shape.curves import arc_length, points_at
+from uvula.shape.curves import arc_length, nearest, points_at
 
 Parts = dict[str, tuple[str, ...]]
 """The articulators of each contour, in order."""
@@ -37,20 +37,10 @@ def layout_for(labels: Sequence[Labels]) -> Layout:
     return Layout.from_counts(counts)
 
 
-def shapes_from(labels: Labels, layout: Layout, *, whole: bool = True) -> tuple[Array, Array]:
-    """Frame numbers and shapes (frames, points, 2), evenly spaced between anatomical anchors.
-
-    Frames that lack one of the layout's contours are left out; unless `whole` is off, which keeps
-    them with NaN in its place.
-    """
-    shapes = np.full((len(labels.frames), len(layout), 2), np.nan)
-    for name, points in layout.slices.items():
-        parts = runs(layout.articulators[points])
-        for shape, contours in zip(shapes, labels.frames.values(), strict=True):
-            if name in contours and len(contours[name].points) > 1:
-                shape[points] = _between_anchors(contours[name], parts)
-    found = np.isfinite(shapes[..., 0])
-    keep = found.all(1) if whole else found.any(1)
+def shapes_from(labels: Labels, layout: Layout) -> tuple[Array, Array]:
+    """Frame numbers and shapes (frames, points, 2) of the frames that have every contour."""
+    shapes = np.array([shape_from(contours, layout) for contours in labels.frames.values()])
+    keep = np.array([np.isfinite(shape).all() for shape in shapes], bool)
     if not keep.any():
         names = {name for contours in labels.frames.values() for name in contours}
         raise UvulaError(
@@ -58,6 +48,48 @@ def shapes_from(labels: Labels, layout: Layout, *, whole: bool = True) -> tuple[
             f"articulators; it has {', '.join(sorted(names)) or 'no contours'}."
         )
     return np.array(list(labels.frames))[keep], shapes[keep]
+
+
+def shape_from(contours: Mapping[str, Contour], layout: Layout) -> Array:
+    """Points (points, 2) evenly spaced between anatomical anchors; NaN for a missing contour."""
+    shape = np.full((len(layout), 2), np.nan)
+    for name, points in layout.slices.items():
+        if name in contours and len(contours[name].points) > 1:
+            shape[points] = _between_anchors(contours[name], runs(layout.articulators[points]))
+    return shape
+
+
+def laid_over(contours: Mapping[str, Contour], layout: Layout, guide: Array) -> Array:
+    """Like `shape_from`, but a tracked `guide` places the points where anchors are missing.
+
+    So a curve may be drawn in either direction, only in part, or for one articulator. The rest of
+    its contour stays on the guide.
+    """
+    shape = shape_from(contours, layout)
+    for name, points in layout.slices.items():
+        if np.isfinite(shape[points]).all():
+            if (
+                np.vdot(shape[points][-1] - shape[points][0], guide[points][-1] - guide[points][0])
+                < 0
+            ):
+                shape[points] = shape[points][::-1]
+            continue
+        curves = [
+            (part, contour.points[own])
+            for drawn, contour in contours.items()
+            for part, own in (
+                runs(contour.articulators) if drawn != name else [(name, slice(None))]
+            )
+            if part in (name, *layout.articulators[points]) and len(contour.points[own]) > 1
+        ]
+        if curves:
+            shape[points] = guide[points]
+        for part, curve in curves:
+            rows = np.arange(points.start, points.stop) if part == name else layout.indices(part)
+            feet = nearest(guide[rows], curve)[1]
+            beside = (feet > 0) & (feet < arc_length(curve)[-1] - 1e-9)
+            shape[rows[beside]] = points_at(curve, feet[beside])
+    return shape
 
 
 def _between_anchors(contour: Contour, parts: list[tuple[str, slice]]) -> Array | float:
@@ -68,6 +100,12 @@ def _between_anchors(contour: Contour, parts: list[tuple[str, slice]]) -> Array 
         anchors = _anchors(contour)
     else:
         return np.nan
+    if (
+        len(contour.points) == starts[-1] + 1
+        and runs(contour.articulators) == parts
+        and len(parts) > 1
+    ):
+        return contour.points  # Corrected tracks are in the layout already.
     return points_at(contour.points, np.interp(np.arange(starts[-1] + 1), starts, anchors))
 
 

@@ -1,0 +1,34 @@
+from pathlib import Path
+
+import uvula
+from uvula.cli.options import Output
+from uvula.cli.reading import LabelOptions, RecordingOptions
+from uvula.io.files import check_output
+
+
+def adapt(
+    labels: list[Path],
+    /,
+    *,
+    output: Output,
+    model: Path | None = None,
+    reading: RecordingOptions = RecordingOptions(),
+    label_reading: LabelOptions = LabelOptions(),
+) -> None:
+    """Tune a tracker to one speaker from a few labelled frames.
+
+    Parameters
+    ----------
+    labels
+        Label files of one speaker. Each one's recording lies beside it, with the same stem.
+    output
+        The model to write (.h5), for `uvula track --model`.
+    model
+        The model to start from. By default, the shipped one.
+    """
+    check_output(output, *labels, model, suffixes=(".h5",))
+    drawn, recordings = zip(*(label_reading.read_example(p, reading) for p in labels), strict=True)
+    check_output(output, *(recording.path for recording in recordings))
+    adapted = uvula.adapt(drawn, recordings, model=model and uvula.read_model(model, "tracker"))
+    uvula.write_model(adapted, output)
+    print(f"{output}: adapted to {sum(len(file.frames) for file in drawn)} labelled frames")

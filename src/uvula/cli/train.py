@@ -1,0 +1,37 @@
+from pathlib import Path
+from typing import Literal
+
+import uvula
+from uvula.cli.options import Output
+from uvula.cli.reading import LabelOptions, RecordingOptions
+from uvula.cli.snake import SnakeOptions
+from uvula.io.files import check_output
+
+
+def train(
+    labels: list[Path],
+    /,
+    *,
+    output: Output,
+    method: Literal["auto", "snake"] = "auto",
+    reading: RecordingOptions = RecordingOptions(),
+    label_reading: LabelOptions = LabelOptions(),
+    snake: SnakeOptions = None,
+) -> None:
+    """Build a tracker from your own labels, with your own contour names.
+
+    Parameters
+    ----------
+    labels
+        Label files. Each one's recording lies beside it, with the same stem.
+    output
+        The model to write (.h5).
+    method
+        auto needs no input when it tracks; snake is the paper's tracker.
+    """
+    check_output(output, *labels, suffixes=(".h5",))
+    examples = [label_reading.read_example(path, reading) for path in labels]
+    check_output(output, *(recording.path for _, recording in examples))
+    model = uvula.train(examples, method=method, snake=snake)
+    uvula.write_model(model, output)
+    print(f"{output}: tracks {', '.join(model.layout.slices)}")

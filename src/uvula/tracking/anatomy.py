@@ -1,0 +1,88 @@
+"""What holds in every vocal tract: the hard palate is bone, and tissues do not pass through."""
+
+import numpy as np
+
+from uvula.data.layout import Layout
+from uvula.shape.arrays import Array
+from uvula.tracking.contact import keep_apart, side_of
+from uvula.tracking.footage import spread
+
+BLEND = np.array([0.7, 0.4, 0.15], np.float32)
+"""How much of the palate's correction the soft points beside it share."""
+PAIRS = (("lower", "upper"), ("lower", "wall"), ("upper", "wall"))
+
+
+def impose_anatomy(shapes: Array, layout: Layout, good: Array, palate: Array | None = None) -> None:
+    """Change shapes (frames, points, 2) in place, as far as the layout names the parts.
+
+    The hard palate becomes `palate`, or else its mean over the `good` frames, moved with the head.
+    """
+    bone, slices = layout.indices("hard_palate"), layout.slices
+    sample = shapes[spread(np.flatnonzero(good), 512)]
+    if len(bone) > 2 and np.ptp(bone) == len(bone) - 1:
+        _make_rigid(shapes, layout, sample, palate)
+    give = np.ones(len(layout), np.float32)
+    give[bone] = 0
+    pairs = [
+        (a.start, a.stop, b.start, b.stop, side_of(sample, a, b))
+        for first, second in PAIRS
+        if first in slices and second in slices
+        for a, b in ((slices[first], slices[second]), (slices[second], slices[first]))
+    ]
+    if pairs:
+        keep_apart(shapes, np.array(pairs), give)
+
+
+def _make_rigid(shapes: Array, layout: Layout, sample: Array, palate: Array | None) -> None:
+    bone = layout.indices("hard_palate")
+    # The short palate alone gives a noisy tilt, so the rear wall steadies it.
+    skull = np.concatenate([bone, layout.indices("pharynx")])
+    seen = _complex(sample[:, skull])
+    turn, shift = _rigid(seen[0, : len(bone)], seen[:, : len(bone)])
+    head = ((seen - shift) / turn).mean(0)
+    if palate is not None:
+        given = _complex(palate)
+        turn, shift = _rigid(given, head[None, : len(bone)])
+        head[: len(bone)] = (given * turn + shift)[0]
+    head -= head[: len(bone)].mean()
+    contour = layout.slices[layout.contours[bone[0]]]
+    for first in range(0, len(shapes), 4096):
+        chunk = shapes[first : first + 4096]
+        turn, shift = _head_pose(head, len(bone), _complex(chunk[:, skull]))
+        placed = head[: len(bone)] * turn + shift
+        correction = np.stack([placed.real, placed.imag], -1) - chunk[:, bone]
+        chunk[:, bone] += correction
+        for step, share in enumerate(BLEND, 1):
+            for end, point in ((0, bone[0] - step), (-1, bone[-1] + step)):
+                if contour.start <= point < contour.stop:
+                    chunk[:, point] += share * correction[:, end]
+
+
+def _head_pose(head: Array, n_bone: int, seen: Array) -> tuple[Array, Array]:
+    """Turn and shift per frame. Points slide along smooth curves, so that counts for little."""
+    along = np.concatenate(
+        [np.gradient(part) for part in np.split(head, [n_bone]) if len(part) > 1]
+    )
+    along /= np.abs(along) + 1e-9
+    head, seen, is_bone = head[: len(along)], seen[:, : len(along)], np.arange(len(along)) < n_bone
+    directions = np.stack(
+        [1j * along * np.where(is_bone, 1, 0.5), along * np.where(is_bone, 0.3, 0)]
+    )
+    motions = np.stack([np.ones_like(head), np.full_like(head, 1j), 1j * head])
+    solver = np.linalg.pinv((motions[:, None] * directions.conj()).real.reshape(3, -1))
+    turn, shift = _rigid(head[:n_bone], seen[:, :n_bone])
+    misses = (((seen - shift) / turn - head)[:, None] * directions.conj()).real
+    x, y, angle = (misses.reshape(len(seen), -1) @ solver).T[..., None]
+    return turn * np.exp(1j * angle), shift + turn * (x + 1j * y)
+
+
+def _rigid(source: Array, targets: Array) -> tuple[Array, Array]:
+    """Procrustes for many frames at once: in the complex plane it is one dot product."""
+    turn = (targets @ (source - source.mean()).conj())[:, None] + 1e-12
+    turn /= np.abs(turn)
+    return turn, targets.mean(1, keepdims=True) - turn * source.mean()
+
+
+def _complex(points: Array) -> Array:
+    numbers: Array = np.ascontiguousarray(points, float).view(complex)[..., 0]
+    return numbers

@@ -1,0 +1,163 @@
+"""Carries the network's contours over to a user's labels: their speaker, style or own contours.
+
+It is regression in the paper's terms. Each of the user's points starts from the network's nearest
+point and is moved by the shape around it; then, a few times over, by the image's profile along its
+normal. Every ridge is set by leaving labels out, so one frame gives an offset and thousands give
+a tracker of their own.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from uvula.data.layout import Layout
+from uvula.shape.arrays import Array
+from uvula.shape.curves import nearest, points_at
+from uvula.tracking.contrast import normalise
+from uvula.tracking.network import Prediction
+
+PROFILE = np.arange(-3, 4)
+NEIGHBOURS = np.array([-2, 0, 2])
+"""The points, counted along the contour, whose profiles each point sees."""
+CONTEXT = 12
+"""How many of the network's points each point sees."""
+RIDGES = 10.0 ** np.arange(-3, 3.1, 0.5)
+
+
+@dataclass(frozen=True)
+class Ridge:
+    """One small linear map per point."""
+
+    gains: Array
+    """(points, features, outputs)"""
+    offsets: Array
+    """(points, outputs)"""
+
+    def __call__(self, features: Array) -> Array:
+        """From (frames, points, features) to (frames, points, outputs)."""
+        moves: Array = (features.swapaxes(0, 1) @ self.gains).swapaxes(0, 1) + self.offsets
+        return moves
+
+
+@dataclass(frozen=True)
+class Stage:
+    step: float
+    """Between the samples of a profile, in patch pixels."""
+    ridge: Ridge
+
+
+@dataclass(frozen=True)
+class Tuning:
+    layout: Layout
+    context: Array
+    """(points, CONTEXT): the network's points that each point sees, the nearest first"""
+    start: Ridge
+    stages: tuple[Stage, ...]
+    error_ratios: Array
+    """(points,): the error on left-out labels, over what the network expects"""
+
+    def __call__(self, patches: Array, seen: Prediction) -> Prediction:
+        anchors = self.context[:, 0]
+        shapes = seen.shapes[:, anchors] + self.start(_around(seen.shapes, self.context))
+        images = normalise(patches)
+        for stage in self.stages:
+            profiles, normals = _profiles(images, shapes, self.layout, stage.step)
+            shapes += normals * stage.ridge(profiles)
+        return Prediction(shapes, seen.errors[:, anchors] * self.error_ratios, seen.log_odds)
+
+
+def fit_tuning(
+    patches: Array, seen: Prediction, labels: Array, layout: Layout, *, same_points: bool
+) -> Tuning:
+    """From labels (frames, points, 2) in patch pixels, NaN where a contour was not drawn.
+
+    `same_points` says that the layout is the network's own.
+    """
+    guide = seen.shapes.mean(0) if same_points else np.nanmean(labels, axis=0)
+    distances = np.linalg.norm(guide[:, None] - seen.shapes.mean(0), axis=2)
+    context = distances.argsort(1, kind="stable")[:, : 2 * CONTEXT : 2]
+    shapes = seen.shapes[:, context[:, 0]]
+    targets = _slide(shapes, labels, layout) if same_points else labels
+    start, moves = _fit_ridge(_around(seen.shapes, context), targets - shapes, layout)
+    shapes = shapes + moves
+    images, stages = normalise(patches), []
+    for step in (0.9,) if same_points else (1.6, 1.1, 0.8):
+        profiles, normals = _profiles(images, shapes, layout, step)
+        misses = ((_closest(shapes, labels, layout) - shapes) * normals).sum(2, keepdims=True)
+        ridge, moves = _fit_ridge(profiles, misses, layout)
+        shapes = shapes + normals * moves
+        stages.append(Stage(step, ridge))
+    misses = np.linalg.norm(_closest(shapes, labels, layout) - shapes, axis=2)
+    ratios = misses / seen.errors[:, context[:, 0]]
+    prior = 8  # A few labels say little about their own error.
+    ratios = (np.nansum(ratios, 0) + prior) / (np.isfinite(ratios).sum(0) + prior)
+    return Tuning(layout, context, start, tuple(stages), ratios.astype(np.float32))
+
+
+def _fit_ridge(features: Array, targets: Array, layout: Layout) -> tuple[Ridge, Array]:
+    """The ridge whose left-out error is least on each contour, and its left-out predictions."""
+    n_frames, n_points, n_features = features.shape
+    gains = np.zeros((n_points, n_features, targets.shape[2]), np.float32)
+    offsets, left_out = np.zeros_like(gains[:, 0]), np.zeros(targets.shape, np.float32)
+    for points in layout.slices.values():
+        drawn = np.isfinite(targets[:, points]).all((1, 2))
+        count = int(drawn.sum())
+        if not count:
+            continue
+        x, y = (array[drawn, points].swapaxes(0, 1).astype(float) for array in (features, targets))
+        x_mean, y_mean = x.mean(1, keepdims=True), y.mean(1, keepdims=True)
+        left, singular, right = np.linalg.svd(x - x_mean, full_matrices=False)
+        along = left.swapaxes(1, 2) @ (y - y_mean)
+        best = np.inf
+        left_out[drawn, points] = y.swapaxes(0, 1)
+        for ridge in RIDGES * count if count > 3 else [np.inf]:
+            kept = (singular**2 / (singular**2 + ridge))[..., None]
+            misses = (y - y_mean - left @ (kept * along)) / (1 - left**2 @ kept - 1 / max(count, 2))
+            if (loss := np.abs(misses).mean()) < best:
+                best, left_out[drawn, points] = loss, (y - misses).swapaxes(0, 1)
+                shrunk = (singular / (singular**2 + ridge))[..., None]
+                gains[points] = right.swapaxes(1, 2) @ (shrunk * along)
+        offsets[points] = (y_mean - x_mean @ gains[points])[:, 0]
+    return Ridge(gains, offsets), left_out
+
+
+def _around(shapes: Array, context: Array) -> Array:
+    return shapes[:, context].reshape(len(shapes), len(context), -1)
+
+
+def _profiles(images: Array, shapes: Array, layout: Layout, step: float) -> tuple[Array, Array]:
+    """Each point's and its neighbours' profiles (frames, points, samples), and the normals."""
+    contours = layout.slices.values()
+    along = np.concatenate([np.gradient(shapes[:, points], axis=1) for points in contours], axis=1)
+    normals = along[..., ::-1] * [1, -1] / (np.linalg.norm(along, axis=2, keepdims=True) + 1e-6)
+    places = (shapes[:, :, None] + normals[:, :, None] * step * PROFILE[:, None]).astype(np.float32)
+    profiles = np.array(
+        [
+            cv2.remap(image, place, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+            for image, place in zip(images, places, strict=True)
+        ]
+    )
+    seen = [
+        (np.arange(c.start, c.stop)[:, None] + NEIGHBOURS).clip(c.start, c.stop - 1)
+        for c in contours
+    ]
+    return profiles[:, np.concatenate(seen)].reshape(*shapes.shape[:2], -1), normals
+
+
+def _closest(shapes: Array, labels: Array, layout: Layout) -> Array:
+    """For each point, the closest place on its label."""
+    closest = np.full(shapes.shape, np.nan)
+    for points in layout.slices.values():
+        for frame in np.flatnonzero(np.isfinite(labels[:, points.start, 0])):
+            curve = labels[frame, points]
+            closest[frame, points] = points_at(curve, nearest(shapes[frame, points], curve)[1])
+    return closest
+
+
+def _slide(shapes: Array, labels: Array, layout: Layout) -> Array:
+    """Labels whose points have slid towards the network's, as their spacing is only a guess."""
+    return _closest(shapes + SLIDE * (labels - shapes), labels, layout)
+
+
+SLIDE = 0.4

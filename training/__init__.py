@@ -1,0 +1,1 @@
+"""The commands that rebuild the shipped models. Run each as `python -m training.NAME`."""
