@@ -48,6 +48,16 @@ def fit_appearance(profiles: Array, floor: float) -> Appearance:
     return Appearance(mean, np.ascontiguousarray(whitening.transpose(1, 2, 0), np.float32))
 
 
+def usual_mismatch(profiles: Array, floor: float) -> float:
+    """The mean distance to expect in new frames: that of each half from a model of the other."""
+    halves, distances = np.array_split(profiles, 2), []
+    for seen, unseen in (halves, halves[::-1]):
+        model = fit_appearance(seen, floor)
+        whitened = model.whitening.transpose(2, 0, 1) @ (unseen - model.mean).T
+        distances.append(np.square(whitened).sum(1).mean())
+    return float(np.mean(distances))
+
+
 def _offsets(reach: int, settings: SnakeSettings) -> Array:
     """Where to sample for 2 * reach + 1 differences, centred on the point."""
     return np.arange(-reach - 0.5, reach + 1) * settings.sample_step

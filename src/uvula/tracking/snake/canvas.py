@@ -44,7 +44,7 @@ class Canvas:
         return moved
 
     def paint(self, frame: Array) -> Array:
-        """The frame on the canvas, with a mean brightness of 1."""
+        """The frame on the canvas, with a mean brightness of 1. All ones if it shows nothing."""
         image = np.asarray(frame, np.float32)
         shrink = float(np.hypot(*self.to_frame[0, :2]))
         if shrink > 1.2:  # Or finer frames would alias.
@@ -53,8 +53,8 @@ class Canvas:
         image = cv2.warpAffine(image, self.to_frame, self.size, None, flags, cv2.BORDER_REPLICATE)
         # The root evens out contrast between the bright face and the dim pharynx.
         image = np.sqrt(image - image.min())
-        painted: Array = image / (image.mean() + 1e-12)
-        return painted
+        total = float(image.sum())
+        return image * (image.size / total) if 0 < total < np.inf else np.ones_like(image)
 
 
 def facing_like(shape: Array, other: Array) -> Array:
@@ -64,3 +64,9 @@ def facing_like(shape: Array, other: Array) -> Array:
         return float(np.linalg.norm(align(shape * mirror, other)(shape * mirror) - other))
 
     return min(np.array([1, 1]), np.array([-1, 1]), key=misfit)
+
+
+def likeness(image: Array, other: Array) -> float:
+    """The correlation of two painted frames; 0 if either shows nothing."""
+    a, b = image - 1, other - 1
+    return float(np.vdot(a, b) / (np.sqrt(np.vdot(a, a) * np.vdot(b, b)) + 1e-9))

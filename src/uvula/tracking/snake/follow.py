@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
+from uvula.compiled import kernel
 from uvula.shape.arrays import Array
 from uvula.tracking.snake.appearance import Appearance
 from uvula.tracking.snake.flow import carry, lucas_kanade
-from uvula.tracking.snake.prior import SpeakerPrior
+from uvula.tracking.snake.prior import HEAD_MODES, SpeakerPrior
 from uvula.tracking.snake.profiles import normals_of, sample_normals
 from uvula.tracking.snake.search import best_candidates, vagueness
 from uvula.tracking.snake.settings import SnakeSettings
@@ -17,10 +17,15 @@ from uvula.tracking.snake.spline import mean_spacing, respace
 
 
 class Fit(NamedTuple):
-    image: Array
+    """What one frame passes on to the next."""
+
+    image: Array | None
+    """None before the first frame, and after a bad one."""
     shape: Array
-    mismatch: float
-    """The mean Mahalanobis distance per profile sample; under 1 on the training labels."""
+    head: Array = np.zeros(HEAD_MODES)
+    """How far the head has moved since the start frame, in `head_sd`."""
+    mismatch: float = np.inf
+    """The points' mean Mahalanobis distance."""
 
 
 @dataclass(frozen=True)
@@ -33,25 +38,19 @@ class Snake:
     """See `stretches_of`."""
     settings: SnakeSettings
 
-    def begin(self, image: Array, shape: Array) -> Fit:
-        """Fit an image that follows no other, from a rough shape."""
-        return self._evolve(image, shape, self._edge_energy(image))
-
     def follow(self, image: Array, previous: Fit) -> Fit:
         """Fit the next image, from where the optical flow carries the previous shape."""
-        flow = lucas_kanade(previous.image, image, self.settings.flow_window)
-        predicted = carry(previous.shape, flow.forward, flow.round_trip, self.settings.flow_gate)
-        external = self._edge_energy(image) + self.settings.motion * flow.round_trip
-        return self._evolve(image, predicted, external)
+        settings, shape = self.settings, previous.shape
+        external = _edge_energy(image, settings.edge)
+        if previous.image is not None:
+            flow = lucas_kanade(previous.image, image, settings.flow_window)
+            shape = carry(shape, flow.forward, flow.round_trip, settings.flow_gate)
+            external += settings.motion * flow.round_trip
+        # What is forgotten pulls the pose back to the start frame's, so it cannot drift away.
+        return self._evolve(image, shape, settings.head_memory * previous.head, external)
 
-    def _edge_energy(self, image: Array) -> Array:
-        """Equation 15, weighted."""
-        dx, dy = (cv2.Sobel(image, -1, *order, scale=0.5) for order in ((1, 0), (0, 1)))
-        energy: Array = -self.settings.edge * (dx * dx + dy * dy)
-        return energy
-
-    def _evolve(self, image: Array, shape: Array, external: Array) -> Fit:
-        settings, stretches = self.settings, self.stretches
+    def _evolve(self, image: Array, shape: Array, head: Array, external: Array) -> Fit:
+        settings, stretches, prior = self.settings, self.stretches, self.prior.with_head(head)
         reach = settings.search_samples
         offsets = np.arange(-reach, reach + 1) * settings.sample_step
         inertia = (settings.inertia * offsets[:, None] ** 2).astype(np.float32)
@@ -63,7 +62,22 @@ class Snake:
             chosen = best_candidates(costs, shape, normals, offsets, spacing, settings.continuity)
             found = respace(shape + offsets[chosen, None] * normals, stretches)
             sd = np.sqrt(settings.edge_sd**2 + vagueness(costs, offsets, chosen))
-            before, shape = shape, self.prior.project(found, normals, sd, settings.limit_sd)
-            if np.abs(np.vecdot(shape - before, normals)).mean() < settings.tolerance:
+            z = prior.project(found, normals, sd).clip(-settings.limit_sd, settings.limit_sd)
+            before, shape = shape, prior.generate(z)
+            if np.abs(np.vecdot(shape - before, normals)).sum() < settings.tolerance * len(shape):
                 break
-        return Fit(image, shape, float(distances[reach].mean()) / len(self.appearance.mean))
+        return Fit(image, shape, head + z[-HEAD_MODES:], distances[reach].sum() / len(shape))
+
+
+@kernel
+def _edge_energy(image: Array, weight: float) -> Array:
+    """Equation 15, weighted, with Sobel's gradient as the change over four pixels."""
+    energy = np.zeros_like(image)
+    for y in range(1, image.shape[0] - 1):
+        above, row, below = image[y - 1], image[y], image[y + 1]
+        for x in range(1, len(row) - 1):
+            falling, rising = below[x + 1] - above[x - 1], above[x + 1] - below[x - 1]
+            dx = (falling + rising) / 2 + row[x + 1] - row[x - 1]
+            dy = (falling - rising) / 2 + below[x] - above[x]
+            energy[y, x] = -weight * (dx * dx + dy * dy)
+    return energy

@@ -4,10 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from uvula.compiled import kernel
 from uvula.shape.arrays import Array
 from uvula.shape.model import ShapeModel
 from uvula.shape.posterior import condition
 from uvula.tracking.snake.settings import SnakeSettings
+
+HEAD_MODES = 3
+LABEL_SD = 1.0
+"""Pixels by which a labelled point may differ from what anatomy and articulation explain."""
 
 
 @dataclass(frozen=True)
@@ -17,23 +22,48 @@ class SpeakerPrior:
     centre: Array
     """(points, 2)"""
     basis: Array
-    """(points, 2, modes): the shape model's modes, then two shifts and a turn of the head"""
+    """(points, 2, modes): the modes of articulation, then two shifts and a turn of the head"""
 
-    def project(self, found: Array, normals: Array, sd: Array, limit_sd: float) -> Array:
-        """The likeliest shape whose points lie at `found` ± `sd` along the normals."""
-        design = (normals[:, None] @ self.basis)[:, 0]
-        coefficients, _ = condition(design, np.vecdot(found - self.centre, normals), sd)
-        limited = coefficients.clip(-limit_sd, limit_sd)
-        shape: Array = self.centre + (self.basis.reshape(-1, len(limited)) @ limited).reshape(-1, 2)
+    def generate(self, z: Array) -> Array:
+        shape: Array = self.centre + (self.basis.reshape(-1, len(z)) @ z).reshape(-1, 2)
         return shape
 
+    def project(self, found: Array, normals: Array, sd: Array) -> Array:
+        """The likeliest z, given that the points lie at `found` ± `sd` along the normals."""
+        return _posterior_mean(self.basis, found - self.centre, normals, sd)
 
-def speaker_prior(model: ShapeModel, start: Array, settings: SnakeSettings) -> SpeakerPrior:
-    """The model, given the anatomy of the start shape: whatever the modes cannot explain."""
-    articulation = model.generate(model.project(start)) - model.mean
+    def with_head(self, head: Array) -> "SpeakerPrior":
+        """With the centre moved by these coefficients of the head's modes."""
+        return SpeakerPrior(self.centre + np.dot(self.basis[..., -HEAD_MODES:], head), self.basis)
+
+
+def speaker_prior(
+    articulation: ShapeModel, anatomy: ShapeModel, start: Array, settings: SnakeSettings
+) -> SpeakerPrior:
+    """The model of articulation, centred on the start shape less its likely articulation."""
+    both = np.concatenate([articulation.basis, anatomy.basis]).reshape(-1, start.size)
+    offset = (start - articulation.mean).ravel()
+    coefficients = condition(both.T, offset, np.full(start.size, LABEL_SD))[0]
+    moved = articulation.generate(coefficients[: len(articulation.sd)]) - articulation.mean
+
     radial = start - start.mean(0)
     turn = radial[:, ::-1] * (1, -1) / np.sqrt(np.vecdot(radial, radial).mean())
-    shifts = np.ones_like(start) * np.eye(2)[:, None]
-    basis = np.concatenate([model.basis, settings.head_sd * shifts, settings.head_sd * turn[None]])
-    centre = start - (1 - settings.start_shape) * articulation
-    return SpeakerPrior(centre, np.ascontiguousarray(basis.transpose(1, 2, 0)))
+    head = np.array([*np.ones_like(start) * np.eye(2)[:, None], turn])
+    basis = np.concatenate([articulation.basis, settings.head_sd * head]).transpose(1, 2, 0)
+    return SpeakerPrior(start - (1 - settings.start_shape) * moved, np.ascontiguousarray(basis))
+
+
+@kernel
+def _posterior_mean(basis: Array, offsets: Array, normals: Array, sd: Array) -> Array:
+    """The mean that `condition` gives, compiled, as it runs several times a frame."""
+    n_points, _, n_modes = basis.shape
+    design, residuals = np.empty((n_points, n_modes)), np.empty(n_points)
+    for point in range(n_points):
+        nx, ny = normals[point, 0] / sd[point], normals[point, 1] / sd[point]
+        residuals[point] = nx * offsets[point, 0] + ny * offsets[point, 1]
+        for mode in range(n_modes):
+            design[point, mode] = nx * basis[point, 0, mode] + ny * basis[point, 1, mode]
+    precision = np.dot(design.T, design)
+    for mode in range(n_modes):
+        precision[mode, mode] += 1
+    return np.linalg.solve(precision, np.dot(residuals, design))

@@ -17,6 +17,7 @@ _RANGES = {
     "edge_sd": (0.01, math.inf),
     "start_appearance": (0, 1),
     "start_shape": (0, 1),
+    "head_memory": (0, 1),
     "flow_window": (2, 31),
 }
 """Any other setting may be any number from 0 up."""
@@ -32,7 +33,7 @@ class SnakeSettings:
     """In training: pixels between samples, and between a point's candidates."""
     contrast_floor: float = 0.1
     """In training: added to a profile's absolute sum before it is normalised."""
-    covariance_floor: float = 0.3
+    covariance_floor: float = 1.0
     """In training: added to the profiles' eigenvalues, as a share of their mean."""
     variance: float = 0.995
     """In training: the share of the shapes' variance that the model keeps."""
@@ -49,11 +50,13 @@ class SnakeSettings:
     """Weight of a point's squared step in one iteration. The paper has none."""
     limit_sd: float = 3.0
     """The limit on each shape coefficient, in standard deviations."""
-    edge_sd: float = 0.4
+    edge_sd: float = 0.25
     """Pixels by which a sharp match may miss the boundary. More gives a stiffer contour."""
     head_sd: float = 0.2
-    """Pixels that the head is expected to shift or turn from its place in the start frame."""
-    start_shape: float = 0.8
+    """Pixels that the head is expected to shift or turn in one frame. 0 holds it still."""
+    head_memory: float = 0.95
+    """The share of the head's movement since the start frame that each frame passes on."""
+    start_shape: float = 0.3
     """How far the shape model's mean moves to the start frame's articulation, from 0 to 1."""
     start_appearance: float = 0.3
     """How far the mean profiles move to those of the start frame, from 0 to 1."""
@@ -72,6 +75,9 @@ class SnakeSettings:
             least, most = _RANGES.get(field.name, (0, math.inf))
             if not (math.isfinite(value) and least <= value <= most):
                 allowed = f"from {least} to {most}" if most < math.inf else f"at least {least}"
-                raise UvulaError(
-                    f"--{field.name.replace('_', '-')} must be {allowed}, not {value}."
-                )
+                raise UvulaError(f"{option(field.name)} must be {allowed}, not {value}.")
+
+
+def option(name: str) -> str:
+    """A setting's name on the command line."""
+    return "--" + name.replace("_", "-")

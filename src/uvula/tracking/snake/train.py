@@ -11,7 +11,7 @@ from uvula.shape.arrays import Array
 from uvula.shape.model import ShapeModel, principal_components
 from uvula.shape.procrustes import generalised_procrustes
 from uvula.tracking.correspondence import layout_for, shapes_from
-from uvula.tracking.snake.appearance import fit_appearance, profiles_at
+from uvula.tracking.snake.appearance import fit_appearance, profiles_at, usual_mismatch
 from uvula.tracking.snake.canvas import FIELD, MARGIN, Canvas, facing_like
 from uvula.tracking.snake.profiles import normals_of
 from uvula.tracking.snake.settings import SnakeSettings
@@ -19,6 +19,8 @@ from uvula.tracking.snake.spline import stretches_of
 from uvula.tracking.snake.tracker import SnakeTracker
 
 MIN_FRAMES = 5
+ANATOMY = 0.98
+"""The share of the variance between recordings that is kept."""
 _FRAMES_AT_ONCE = 256
 
 
@@ -50,8 +52,10 @@ def train_snake(
             profiles.append(profiles_at(canvas.paint(frame), shape, normals, settings))
     return SnakeTracker(
         layout=layout,
-        shape=_articulation(aligned, settings.variance),
+        articulation=_articulation(aligned, settings.variance),
+        anatomy=principal_components(np.array([s.mean(0) for s in aligned]), variance=ANATOMY),
         appearance=fit_appearance(np.array(profiles), settings.covariance_floor),
+        usual_mismatch=usual_mismatch(np.array(profiles), settings.covariance_floor),
         settings=settings,
         n_frames=n_frames,
         n_recordings=len(clips),
@@ -67,7 +71,7 @@ def _mean_shape(shapes: Sequence[Array]) -> Array:
 
 
 def _articulation(aligned: Sequence[Array], variance: float) -> ShapeModel:
-    """The PCA of movement within recordings. Anatomy is left out: the start frame gives that.
+    """The PCA of movement within recordings.
 
     A few frames say little about a recording's own mean, so they keep more of it.
     """

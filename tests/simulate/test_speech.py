@@ -1,0 +1,92 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+from scipy.ndimage import map_coordinates
+
+from uvula.data.layout import VOCAL_TRACT
+from uvula.data.tracks import shapes_of
+from uvula.shape.curves import nearest
+from uvula.simulate.speech import simulate_speech
+
+
+@pytest.fixture(scope="module", params=range(4))
+def speech(request):
+    return simulate_speech(110, seed=request.param)
+
+
+def gaps(speech, phones, moving, fixed):
+    """The shortest distance between two articulators, in the middle of each such phone."""
+    found = []
+    for start_s, end_s, label in speech.textgrid.tier("phones").intervals[:-1]:
+        if label and label in phones:
+            shape = shapes_of(speech.tracks)[round((start_s + end_s) / 2 * speech.recording.fps)]
+            a, b = (shape[VOCAL_TRACT.indices(name)] for name in (moving, fixed))
+            found.append(min(nearest(a, b)[0].min(), nearest(b, a)[0].min()))
+    return np.array(found)
+
+
+def cross(a, b):
+    """Whether two polylines pass through each other by more than rounding."""
+
+    def straddles(curve, other):
+        step, offset = np.diff(curve, axis=0)[:, None], other - curve[:-1, None]
+        side = step[..., 0] * offset[..., 1] - step[..., 1] * offset[..., 0]
+        side[np.abs(side) < 1e-3] = 0
+        return side[:, 1:] * side[:, :-1] < 0
+
+    return (straddles(a, b) & straddles(b, a).T).any()
+
+
+@pytest.mark.parametrize(
+    ("closed", "open_", "moving", "fixed"),
+    [
+        ("pm", "a", "lower_lip", "upper_lip"),
+        ("tn", "a", "tongue", "hard_palate"),
+        ("k", "a", "tongue", "velum"),
+        ("ptk", "mn", "velum", "pharynx"),
+    ],
+)
+def test_phones_close_the_tract_where_they_should(speech, closed, open_, moving, fixed):
+    assert gaps(speech, closed, moving, fixed).max() < 0.05
+    assert gaps(speech, open_, moving, fixed).min() > 1
+
+
+def test_boundaries_never_cross(speech):
+    for shape in shapes_of(speech.tracks):
+        for a, b in combinations(VOCAL_TRACT.slices.values(), 2):
+            assert not cross(shape[a], shape[b])
+
+
+@pytest.mark.parametrize(("size_px", "pixel_mm"), [(68, 2.94), (136, 1.62)])
+def test_the_tongue_is_drawn_where_the_truth_says(size_px, pixel_mm):
+    speech = simulate_speech(3, size_px=size_px, pixel_mm=pixel_mm)
+    tongue = shapes_of(speech.tracks)[:, VOCAL_TRACT.indices("tongue")[12:26]].mean(0)
+    image = speech.recording.take([0, 1, 2]).mean(0)
+    normals = np.gradient(tongue, axis=0)[:, ::-1] * (1, -1)
+    normals *= 1.5 / np.linalg.norm(normals, axis=1, keepdims=True)
+    tissue, edge, air = (
+        map_coordinates(image, (tongue + side * normals).T[::-1]).mean() for side in (-1, 0, 1)
+    )
+    assert (edge - air) / (tissue - air) == pytest.approx(0.5, abs=0.1)
+
+
+def test_tiers_and_sound_fill_the_recording(speech):
+    duration_s = 110 / speech.recording.fps
+    for tier in speech.textgrid.tiers:
+        starts, ends, _ = zip(*tier.intervals, strict=True)
+        assert (*starts, duration_s) == (0, *ends)
+    assert len(speech.audio.samples) == round(duration_s * speech.audio.rate_hz)
+
+
+def test_vowels_sound_and_stops_do_not(speech):
+    rate = speech.audio.rate_hz
+    for start_s, end_s, label in speech.textgrid.tier("phones").intervals[:-1]:
+        peak = np.abs(speech.audio.samples[round(start_s * rate) : round(end_s * rate)]).max()
+        assert peak == 0 if label in "ptk" else 0.05 < peak < 1
+
+
+def test_the_seed_decides_everything():
+    first, again, other = (simulate_speech(2, seed=seed) for seed in (1, 1, 2))
+    assert (first.recording.take([1]) == again.recording.take([1])).all()
+    assert np.abs(shapes_of(first.tracks) - shapes_of(other.tracks)).mean() > 0.5
