@@ -22,7 +22,8 @@ from uvula.measure.variables import RESONANCES, find_variable, variables_of
 from uvula.shape.arrays import Array
 from uvula.tracking.correspondence import layout_for, shapes_from
 
-Coefficients = float | Sequence[float] | None
+PROFILE = ("distance_mm", "aperture_mm", "area_cm2", "centre_x_mm", "centre_y_mm")
+FLAGS = np.array([flag.name.lower() for flag in Flag], object)
 MOST_STEPS = 1000
 
 
@@ -43,7 +44,9 @@ def calibrate(
             tracks.attrs.get(side, preset.pixels) for side in ("height_px", "width_px")
         )
         pixel_mm = pixel_mm or preset_pixel_mm(corpus, name_of(tracks), (rows, columns))
-        fps = fps or preset.fps
+        # Tracks that agree with their corpus keep their timestamps, and so their dropped frames.
+        if not np.isclose(tracks.attrs.get("fps", 0), preset.fps, rtol=2e-4):
+            fps = fps or preset.fps
     if pixel_mm:
         tracks = tracks.assign_attrs(pixel_mm=pixel_mm)
     if fps:
@@ -55,8 +58,8 @@ def tract_variables(
     tracks: xr.Dataset,
     *,
     reference: Array | None = None,
-    alpha: Coefficients = None,
-    beta: Coefficients = None,
+    alpha: tube.Coefficients = None,
+    beta: tube.Coefficients = None,
 ) -> pd.DataFrame:
     """One row per frame: each tract variable and its SD, three resonances, quality and flag.
 
@@ -65,7 +68,7 @@ def tract_variables(
     `alpha` and `beta` are as in `tract_profile`, and change only the resonances.
     """
     fixed, layout = reference_mm(tracks, reference), layout_of(tracks)
-    grid, power_law = semi_polar_grid(fixed, layout), _power_law(alpha, beta)
+    grid, power_law = semi_polar_grid(fixed, layout), tube.power_law(alpha, beta)
     blocks = []
     for shapes, sd in fixed_blocks(tracks, fixed):
         tract = tube.tube_of(shapes, layout, grid)
@@ -78,7 +81,7 @@ def tract_variables(
     table.insert(0, "frame", tracks.frame.values)
     table.insert(1, "time_s", tracks.time_s.values)
     table["quality"] = tracks.quality.values
-    table["flag"] = np.array([flag.name.lower() for flag in Flag])[tracks.flag.values]
+    table["flag"] = FLAGS[tracks.flag.values]
     table.attrs["audio_start_s"] = float(tracks.attrs.get("audio_start_s", 0.0))
     return table
 
@@ -87,8 +90,8 @@ def tract_profile(
     tracks: xr.Dataset,
     *,
     reference: Array | None = None,
-    alpha: Coefficients = None,
-    beta: Coefficients = None,
+    alpha: tube.Coefficients = None,
+    beta: tube.Coefficients = None,
 ) -> xr.Dataset:
     """The aperture function, area function and centre line, over `frame` and the grid's `line`.
 
@@ -96,9 +99,8 @@ def tract_profile(
     spread from the glottis to the lips; the default is Maeda's.
     """
     fixed, layout = reference_mm(tracks, reference), layout_of(tracks)
-    grid, power_law = semi_polar_grid(fixed, layout), _power_law(alpha, beta)
-    names = ("distance_mm", "aperture_mm", "area_cm2", "centre_x_mm", "centre_y_mm")
-    values = np.empty((len(names), tracks.sizes["frame"], LINES), np.float32)
+    grid, power_law = semi_polar_grid(fixed, layout), tube.power_law(alpha, beta)
+    values = np.empty((len(PROFILE), tracks.sizes["frame"], LINES), np.float32)
     done = 0
     for shapes, _ in fixed_blocks(tracks, fixed):
         tract = tube.tube_of(shapes, layout, grid)
@@ -106,7 +108,7 @@ def tract_profile(
         block = [tract.distance, tract.aperture, area, *np.moveaxis(tract.centre, 2, 0)]
         values[:, done : done + len(shapes)] = block
         done += len(shapes)
-    profile = {name: (("frame", "line"), v) for name, v in zip(names, values, strict=True)}
+    profile = {name: (("frame", "line"), v) for name, v in zip(PROFILE, values, strict=True)}
     return xr.Dataset(
         {
             **profile,
@@ -119,6 +121,12 @@ def tract_profile(
         coords={"line": np.arange(1, LINES + 1), "axis": ["x", "y"]},
         attrs=tracks.attrs,
     )
+
+
+def profile_table(profile: xr.Dataset) -> pd.DataFrame:
+    """The result of `tract_profile` with one row per frame and grid line."""
+    table = profile[[*PROFILE, "flag"]].to_dataframe(["frame", "line"]).reset_index()
+    return table[["frame", "time_s", "line", *PROFILE]].assign(flag=FLAGS[table["flag"]])
 
 
 def evaluate(tracks: xr.Dataset, labels: Labels) -> pd.DataFrame:
@@ -137,8 +145,8 @@ def evaluate(tracks: xr.Dataset, labels: Labels) -> pd.DataFrame:
     table = accuracy.mean_distances(tracked, labelled)
     if table.empty:
         raise UvulaError(
-            f"{labels.name} labels none of the tracked frames with a contour or an articulator "
-            f"that the tracks have ({', '.join(dict.fromkeys(layout.contours + layout.articulators))})."
+            f"{labels.name} labels none of the tracked frames with a name that the tracks have: "
+            f"{', '.join(dict.fromkeys(layout.contours + layout.articulators))}."
         )
     if set(anatomy.NEEDED) <= set(layout.articulators) & set(layout_for([labels]).articulators):
         grid = grid_of(labels)
@@ -155,18 +163,8 @@ def grid_of(labels: Labels) -> Grid:
     return semi_polar_grid(np.median(shapes_from(labels, layout)[1], axis=0), layout)
 
 
-def _power_law(alpha: Coefficients, beta: Coefficients) -> tuple[Array, Array]:
-    def per_line(option: str, given: Coefficients, default: Array) -> Array:
-        values = default if given is None else np.atleast_1d(np.asarray(given, float))
-        if not (len(values) and ((values > 0) & (values < np.inf)).all()):
-            raise UvulaError(f"{option} must be one or more positive numbers, not {given}.")
-        return np.interp(np.linspace(0, 1, LINES), np.linspace(0, 1, len(values)), values)
-
-    return per_line("--alpha", alpha, tube.ALPHA), per_line("--beta", beta, tube.BETA)
-
-
 def measure_intervals(
-    variables: pd.DataFrame,
+    variables: pd.DataFrame | xr.Dataset,
     textgrid: TextGrid,
     *,
     tier: str | None = None,
@@ -174,7 +172,7 @@ def measure_intervals(
     steps: int = 1,
     audio_offset_s: float = 0.0,
 ) -> pd.DataFrame:
-    """The table of `tract_variables`, sampled in each labelled interval of a tier.
+    """The result of `tract_variables` or `tract_profile`, in each labelled interval of a tier.
 
     One step is the midpoint; more run evenly from start to end. `audio_offset_s` is when the
     sound starts on the video's clock, beyond what the video file says. Rows outside the video stay,
@@ -183,7 +181,17 @@ def measure_intervals(
     if not 1 <= steps <= MOST_STEPS:
         raise UvulaError(f"--steps must be from 1 to {MOST_STEPS}, not {steps}.")
     frame_s = intervals.audio_times(variables, audio_offset_s)
-    table = intervals.at_steps(variables, frame_s, _intervals(textgrid, tier, word_tier), steps)
+    rows = intervals.at_steps(_intervals(textgrid, tier, word_tier), frame_s, steps)
+
+    def sampled(table: pd.DataFrame) -> pd.DataFrame:
+        return rows.join(intervals.sample(table, frame_s, rows.time_s.to_numpy()))
+
+    if isinstance(variables, pd.DataFrame):
+        table = sampled(variables)
+    else:
+        lines = variables.line.values
+        parts = [sampled(profile_table(variables.sel(line=[k]))).assign(line=k) for k in lines]
+        table = pd.concat(parts).sort_index(kind="stable", ignore_index=True)
     _warn_of_outside(table, frame_s)
     return table
 

@@ -2,15 +2,13 @@
 
 from collections.abc import Iterable
 from fractions import Fraction
-from pathlib import Path
 
 import av
 import numpy as np
 from av.audio.stream import AudioStream
 
 from uvula.data.audio import Audio
-from uvula.errors import UvulaError
-from uvula.io.files import PathLike, replacing
+from uvula.io.files import PathLike, check_output, replacing
 from uvula.shape.arrays import Array
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv")
@@ -32,14 +30,14 @@ def write_video(
     `pixel_format` is FFmpeg's name for the arrays' layout, such as "rgb24" or "yuv420p". Frames
     need an even width and height. A lower `crf` is more faithful, and 0 is lossless.
     """
-    if Path(path).suffix.lower() not in VIDEO_SUFFIXES:
-        raise UvulaError(f"{path} must end in one of {', '.join(VIDEO_SUFFIXES)}.")
+    check_output(path, suffixes=VIDEO_SUFFIXES)
     with replacing(path) as partial, av.open(str(partial.absolute()), "w") as container:
         options = {"preset": "ultrafast", "crf": str(crf)}
         rate = Fraction(fps).limit_denominator(1001)
         video = container.add_stream("libx264", rate, options, time_base=TICK_S)
         assert isinstance(video, av.VideoStream)
-        video.pix_fmt, video.thread_type = "yuv420p", "FRAME"
+        codec = video.codec_context
+        codec.pix_fmt, codec.thread_type = "yuv420p", "FRAME"
         sound = None
         if audio is not None and len(audio.samples):
             rate_hz = min(AAC_RATES_HZ, key=lambda allowed: abs(allowed - audio.rate_hz))
@@ -49,7 +47,7 @@ def write_video(
         for count, (pixels, time_s) in enumerate(frames):
             frame = av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(pixels), pixel_format)
             if count == 0:
-                video.width, video.height = frame.width, frame.height
+                codec.width, codec.height = frame.width, frame.height
             frame.pts, frame.time_base = round(time_s / TICK_S), TICK_S
             container.mux(video.encode(frame))
             end_s = time_s + 1 / fps

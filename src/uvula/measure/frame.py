@@ -18,8 +18,10 @@ def in_palate_frame(shape: Array, layout: Layout) -> Array:
 
 def typical_shape(shapes: Array, layout: Layout) -> Array:
     """The median of finite shapes (frames, points, 2) once the head's motion is taken out."""
-    first_guess = in_palate_frame(np.median(shapes[:9], axis=0), layout)
-    return in_palate_frame(np.median(fix_to_palate(shapes, first_guess, layout), axis=0), layout)
+    typical = in_palate_frame(shapes[len(shapes) // 2], layout)
+    for _ in range(2):
+        typical = in_palate_frame(np.median(fix_to_palate(shapes, typical, layout), axis=0), layout)
+    return typical
 
 
 def fix_to_palate(shapes: Array, reference: Array, layout: Layout) -> Array:

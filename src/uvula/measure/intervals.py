@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from uvula.data.textgrid import Interval, TextGrid, Tier
 from uvula.errors import UvulaError, UvulaWarning
@@ -18,9 +19,9 @@ OUTSIDE = "outside"
 """The flag of a time at which no frame was recorded."""
 
 
-def audio_times(variables: pd.DataFrame, audio_offset_s: float) -> Array:
+def audio_times(variables: pd.DataFrame | xr.Dataset, audio_offset_s: float) -> Array:
     """Each frame's time on the clock of the sound and its TextGrid."""
-    time_s = variables["time_s"].to_numpy(float)
+    time_s = np.asarray(variables["time_s"], float)
     if not (np.isfinite(time_s).all() and (np.diff(time_s) > 0).all()):
         raise UvulaError("The frames have no rising times. Give --fps, or --corpus.")
     if not np.isfinite(audio_offset_s):
@@ -80,25 +81,28 @@ def with_labels(intervals: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
     return intervals[held.isin(wanted)].reset_index(drop=True)
 
 
-def sample(variables: pd.DataFrame, frame_s: Array, time_s: Array) -> pd.DataFrame:
-    """Every measure, interpolated linearly. A time takes the worse flag of its two frames."""
+def between_frames(frame_s: Array, time_s: Array) -> tuple[Array, Array, Array]:
+    """The frames before and after each time, and the second one's share; NaN outside the video."""
     place = np.interp(time_s, frame_s, np.arange(len(frame_s))).round(9)
     before, after = np.floor(place).astype(int), np.ceil(place).astype(int)
-    measures = variables.drop(columns=["frame", "time_s", "flag"]).select_dtypes("number")
-    first, second = measures.iloc[before].to_numpy(float), measures.iloc[after].to_numpy(float)
-    values = first + (place - before)[:, None] * (second - first)
-    rank = pd.Index(WORST_FIRST).get_indexer(variables["flag"])
-    flags = np.array(WORST_FIRST, object)[np.minimum(rank[before], rank[after])]
     # The first and last frames stand for one frame's time beyond their stamps.
     period = np.median(np.diff(frame_s)) if len(frame_s) > 1 else 0.0
     outside = (time_s < frame_s[0] - period) | (time_s > frame_s[-1] + period)
-    values[outside], flags[outside] = np.nan, OUTSIDE
-    return pd.DataFrame(values, columns=measures.columns).assign(flag=flags)
+    return before, after, np.where(outside, np.nan, place - before)
 
 
-def at_steps(
-    variables: pd.DataFrame, frame_s: Array, intervals: pd.DataFrame, steps: int
-) -> pd.DataFrame:
+def sample(variables: pd.DataFrame, frame_s: Array, time_s: Array) -> pd.DataFrame:
+    """Every measure, interpolated linearly. A time takes the worse flag of its two frames."""
+    before, after, share = between_frames(frame_s, time_s)
+    measures = variables.drop(columns=["frame", "time_s", "flag"]).select_dtypes("number")
+    first, second = measures.iloc[before].to_numpy(float), measures.iloc[after].to_numpy(float)
+    values = pd.DataFrame(first + share[:, None] * (second - first), columns=measures.columns)
+    rank = pd.Index(WORST_FIRST).get_indexer(variables["flag"])
+    flags = np.array(WORST_FIRST)[np.minimum(rank[before], rank[after])]
+    return values.assign(flag=np.where(np.isnan(share), OUTSIDE, flags))
+
+
+def at_steps(intervals: pd.DataFrame, frame_s: Array, steps: int) -> pd.DataFrame:
     """One row per interval and step: its midpoint, or even steps from its start to its end."""
     shares = np.linspace(0, 1, steps) if steps > 1 else np.array([0.5])
     rows = intervals.loc[intervals.index.repeat(steps)].reset_index(drop=True)
@@ -106,4 +110,4 @@ def at_steps(
     rows["step"] = np.tile(np.arange(1, steps + 1), len(intervals))
     rows["proportion"] = np.tile(shares, len(intervals))
     rows["time_s"] = rows.start_s + rows.proportion * rows.duration_s
-    return rows.join(sample(variables, frame_s, rows.time_s.to_numpy()))
+    return rows

@@ -9,6 +9,7 @@ from uvula.data.tracks import layout_of, shapes_of
 from uvula.errors import UvulaError
 from uvula.measure.anatomy import check_articulators
 from uvula.measure.frame import fix_to_palate, in_palate_frame, typical_shape
+from uvula.measure.intervals import between_frames
 from uvula.shape.arrays import Array
 
 BLOCK_FRAMES = 1024
@@ -29,14 +30,15 @@ def pixel_mm_of(tracks: xr.Dataset) -> float:
     return float(tracks.attrs["pixel_mm"])
 
 
-def reference_shape(recordings: Sequence[xr.Dataset]) -> Array:
-    """One speaker's typical shape (points, 2), in the pixels of the first of these tracks."""
-    layout, samples = layout_of(recordings[0]), []
-    check_articulators(layout, name_of(recordings[0]))
+def reference_shape(recordings: Sequence[xr.Dataset], *, like: xr.Dataset | None = None) -> Array:
+    """One speaker's typical shape (points, 2), in the pixel size of `like` or the first tracks."""
+    like = recordings[0] if like is None else like
+    layout, samples = layout_of(like), []
+    check_articulators(layout, name_of(like))
     for tracks in recordings:
         if layout_of(tracks) != layout:
             raise UvulaError(
-                f"The tracks of {name_of(tracks)} and {name_of(recordings[0])} have different "
+                f"The tracks of {name_of(tracks)} and {name_of(like)} have different "
                 "points, so they cannot share a reference. Track both with one model."
             )
         usable = np.flatnonzero(np.isfinite(tracks.x_px.values.sum(1) + tracks.y_px.values.sum(1)))
@@ -45,7 +47,7 @@ def reference_shape(recordings: Sequence[xr.Dataset]) -> Array:
     shapes = np.concatenate(samples)
     if not len(shapes):
         raise UvulaError(f"The tracks of {name_of(recordings[0])} have no usable frame.")
-    return typical_shape(shapes, layout) / pixel_mm_of(recordings[0])
+    return typical_shape(shapes, layout) / pixel_mm_of(like)
 
 
 def reference_mm(tracks: xr.Dataset, reference: Array | None) -> Array:
@@ -68,3 +70,13 @@ def fixed_blocks(tracks: xr.Dataset, reference: Array) -> Iterator[tuple[Array, 
         block = tracks.isel(frame=slice(first, first + BLOCK_FRAMES))
         shapes = fix_to_palate(shapes_of(block) * pixel_mm, reference, layout)
         yield shapes, block.sd_px.values * pixel_mm
+
+
+def shapes_at(tracks: xr.Dataset, reference: Array, frame_s: Array, time_s: Array) -> Array:
+    """Shapes as in `fixed_blocks`, interpolated at these times; NaN outside the video."""
+    *neighbours, share = between_frames(frame_s, time_s)
+    first, second = (
+        np.concatenate([shapes for shapes, _ in fixed_blocks(tracks.isel(frame=at), reference)])
+        for at in neighbours
+    )
+    return np.asarray(first + share[:, None, None] * (second - first))

@@ -1,5 +1,6 @@
 """The tract as a tube: centre line, aperture, area and resonances."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,9 +8,12 @@ from scipy.ndimage import gaussian_filter1d
 
 from uvula.compiled import kernel
 from uvula.data.layout import Layout
+from uvula.errors import UvulaError
 from uvula.measure.anatomy import glottis_points, lip_points
 from uvula.measure.grid import LINES, Grid
 from uvula.shape.arrays import Array
+
+Coefficients = float | Sequence[float] | None
 
 _ON_MAEDAS_GRID = np.linspace(1, 31, LINES)
 ALPHA = np.interp(
@@ -47,6 +51,18 @@ def tube_of(shapes: Array, layout: Layout, grid: Grid) -> Tube:
     steps = np.hypot(np.diff(centre[..., 0]), np.diff(centre[..., 1]))
     distance = np.column_stack([below, steps]).cumsum(1)
     return Tube(np.maximum(outer - inner, 0), centre, distance, distance[:, -1] + beyond)
+
+
+def power_law(alpha: Coefficients, beta: Coefficients) -> tuple[Array, Array]:
+    """α and β for every line, from values that are spread from the glottis to the lips."""
+
+    def per_line(option: str, given: Coefficients, default: Array) -> Array:
+        values = default if given is None else np.atleast_1d(np.asarray(given, float))
+        if not (len(values) and ((values > 0) & (values < np.inf)).all()):
+            raise UvulaError(f"{option} must be one or more positive numbers, not {given}.")
+        return np.interp(np.linspace(0, 1, LINES), np.linspace(0, 1, len(values)), values)
+
+    return per_line("--alpha", alpha, ALPHA), per_line("--beta", beta, BETA)
 
 
 def area_cm2(aperture_mm: Array, alpha: Array, beta: Array) -> Array:

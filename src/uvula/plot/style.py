@@ -3,14 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import cycle
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from uvula.data.layout import Layout
-from uvula.errors import UvulaError
-from uvula.io.files import PathLike, replacing
+from uvula.io.files import PathLike, check_output, replacing
 from uvula.shape.arrays import Array
 
 if TYPE_CHECKING:
@@ -44,15 +42,10 @@ def new_figure(width_in: float, height_in: float) -> Iterator["Figure"]:
         yield Figure((width_in, height_in), layout="constrained")
 
 
-def check_figure_output(path: PathLike) -> None:
-    if Path(path).suffix.lower() not in FIGURE_SUFFIXES:
-        raise UvulaError(f"{path} must end in one of {', '.join(FIGURE_SUFFIXES)}.")
-
-
 def save_figure(figure: "Figure", path: PathLike, *, dpi: float = PRINT_DPI) -> None:
     """As PNG, SVG or PDF. Fonts in a PDF are TrueType, since journals refuse Type 3."""
     from matplotlib import rc_context
 
-    check_figure_output(path)
+    check_output(path, suffixes=FIGURE_SUFFIXES)
     with replacing(path) as partial, rc_context({"pdf.fonttype": 42}):
         figure.savefig(partial, dpi=dpi)

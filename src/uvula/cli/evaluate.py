@@ -1,0 +1,47 @@
+"""`uvula evaluate`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+import uvula
+from uvula.cli.measuring import Calibration
+from uvula.cli.reading import LabelOptions
+
+TITLES = {
+    "grid_rmse": "RMS distance along the grid's lines",
+    "mean_distance": "Mean distance per articulator",
+}
+
+
+def evaluate(
+    tracks: Path,
+    labels: Path,
+    /,
+    *,
+    json: Annotated[bool, Parameter(negative=())] = False,
+    reading: LabelOptions | None = None,
+    calibration: Calibration | None = None,
+) -> None:
+    """Compare tracks with labels, on the frames that are labelled.
+
+    Parameters
+    ----------
+    tracks
+        From `uvula track`.
+    labels
+        Contours drawn on the same recording.
+    json
+        Print the rows as JSON.
+    """
+    tracked = (calibration or Calibration()).read(tracks)
+    errors = uvula.evaluate(tracked, (reading or LabelOptions()).read(labels))
+    if json:
+        print(errors.to_json(orient="records", double_precision=4, indent=2))
+        return
+    for metric, rows in errors.groupby("metric", sort=False):
+        text = rows.drop(columns="metric").to_string(index=False, float_format="{:.2f}".format)
+        print(f"{TITLES[metric]}\n{text}\n")
+    if "error_mm" not in errors:
+        print("Give --pixel-mm or --corpus for millimetres.")

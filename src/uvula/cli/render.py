@@ -1,0 +1,68 @@
+"""`uvula render`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import uvula
+from uvula.cli.measuring import SEVERAL, Annotation
+from uvula.cli.options import Output
+from uvula.cli.progress import progress_bar
+from uvula.cli.reading import RecordingOptions
+from uvula.io.files import check_output
+
+
+def render(
+    video: Path,
+    tracks: Path,
+    /,
+    *,
+    output: Output,
+    frames: Annotated[tuple[int, ...], SEVERAL] = (),
+    audio: Path | None = None,
+    scale: int | None = None,
+    annotation: Annotation | None = None,
+    reading: RecordingOptions | None = None,
+) -> None:
+    """Draw the contours over the recording, as a video with sound or as a contact sheet.
+
+    Parameters
+    ----------
+    video
+        The recording.
+    tracks
+        From `uvula track`.
+    output
+        A video (.mp4, .mov, .mkv) or a contact sheet (.png, .svg, .pdf).
+    frames
+        The frames of a contact sheet, counted from 0. By default twelve, spread evenly.
+    audio
+        A sound file to play instead of the recording's own sound.
+    scale
+        How many times to enlarge a video. By default to about 420 pixels.
+    """
+    from uvula.io.video_writer import VIDEO_SUFFIXES
+    from uvula.plot.sound import named_sound
+    from uvula.plot.style import FIGURE_SUFFIXES
+
+    annotation, reading = annotation or Annotation(), reading or RecordingOptions()
+    allowed = FIGURE_SUFFIXES if frames else VIDEO_SUFFIXES + FIGURE_SUFFIXES
+    check_output(output, video, tracks, audio, annotation.textgrid, suffixes=allowed)
+    recording, textgrid = reading.read(video), annotation.read()
+    fps = recording.fps if recording.retimed else None
+    tracked = uvula.calibrate(uvula.read_tracks(tracks), fps=fps)
+    if output.suffix.lower() in FIGURE_SUFFIXES:
+        uvula.save_figure(uvula.contact_sheet(recording, tracked, frames=frames or None), output)
+    else:
+        with progress_bar("Rendering") as progress:
+            uvula.render_video(
+                recording,
+                tracked,
+                output,
+                audio=named_sound(audio) if audio else None,
+                textgrid=textgrid,
+                tier=annotation.tier,
+                audio_offset_s=annotation.audio_offset,
+                scale=scale,
+                progress=progress,
+            )
+    print(f"Wrote {output}.")
