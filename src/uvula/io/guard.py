@@ -1,6 +1,7 @@
 """What every reader shares: a limit on size, one message for a damaged file, and choosing."""
 
 import math
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +13,15 @@ from uvula.errors import UvulaError
 MAX_BYTES = 2**30
 """The most that a reader holds in memory at once. Streamed recordings may be any length."""
 MAX_SIDE_PX = 8192
+
+
+class MissingOptionError(UvulaError):
+    """The file is sound, but leaves a choice or a fact to the user."""
+
+    def __init__(self, message: str, example: Mapping[str, object] | None = None) -> None:
+        super().__init__(message)
+        self.example = example or {}
+        """An option with which the file would open."""
 
 
 @contextmanager
@@ -45,25 +55,45 @@ def check_frame(path: Path, rows: int, columns: int) -> None:
 
 
 def choose(path: Path, what: str, option: str, names: Collection[str], choice: str | None) -> str:
-    """The name that the user chose, in any letter case, or the only one."""
+    """The name that the user chose, in any letter case, or the only one.
+
+    If `names` is a mapping, its values help the user to choose.
+    """
     found = [name for name in names if choice in (name, None)]
     found = found or [name for name in names if name.casefold() == str(choice).casefold()]
     if len(found) == 1:
         return found[0]
     if not names:
         raise UvulaError(f"{path} holds no {what} that uvula can use.")
-    problem = f"more than one {what}" if choice is None else f"no {what} {choice!r}"
-    raise UvulaError(f"{path} holds {problem}. Give {option} one of: {', '.join(names)}.")
+    notes = names if isinstance(names, Mapping) else {}
+    listed = ", ".join(f"{name} ({notes[name]})" if notes else name for name in names)
+    remedy = f"Give --{option} one of: {listed}."
+    if choice is not None:
+        raise UvulaError(f"{path} holds no {what} {choice!r}. {remedy}")
+    raise MissingOptionError(
+        f"{path} holds more than one {what}. {remedy}", {option: next(iter(names))}
+    )
 
 
 def suffix_of(path: Path) -> str:
-    """In lower case, and looking through `.gz`."""
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+    """In lower case and looking through `.gz`; `/` for a folder, and `.dcm` for any DICOM file."""
+    if path.is_dir():
+        return "/"
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    # Scanners leave the suffix out, or end the name in a number.
+    return ".dcm" if not re.match(r"\.\d*[a-z]", suffix) and is_dicom(path) else suffix
+
+
+def is_dicom(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(132)[128:] == b"DICM"
 
 
 def by_suffix(path: Path, formats: Mapping[str, str], what: str) -> Any:
     """The function, named as `module:function`, for this file's suffix. Only its module loads."""
     if suffix_of(path) not in formats:
-        known = ", ".join(suffix for suffix in formats if suffix)
+        known = ", ".join("a folder" if suffix == "/" else suffix for suffix in formats)
         raise UvulaError(f"{path} is not a kind of file that holds {what}. Use one of: {known}.")
     return resolve_name(f"uvula.io.{formats[suffix_of(path)]}")

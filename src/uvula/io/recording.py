@@ -5,12 +5,20 @@ from dataclasses import replace
 
 from uvula.data.recording import Recording
 from uvula.io.files import PathLike, existing
-from uvula.io.guard import by_suffix
+from uvula.io.guard import by_suffix, check_frame, reading
 from uvula.io.presets import find_preset, preset_pixel_mm
 
 VIDEO_SUFFIXES = (".avi", ".mp4", ".mov", ".mkv", ".m4v", ".webm", ".mpg", ".mpeg", ".wmv")
 RECORDING_FORMATS = {
     **dict.fromkeys(VIDEO_SUFFIXES, "video:read_video"),
+    **dict.fromkeys((".dcm", ".ima", ".dicom"), "dicom:read_dicom_recording"),
+    **dict.fromkeys((".nii", ".nrrd", ".nhdr", ".mha", ".mhd"), "volume:read_itk_recording"),
+    **dict.fromkeys((".h5", ".hdf5"), "arrays:read_hdf5"),
+    ".npy": "arrays:read_numpy",
+    **dict.fromkeys((".tif", ".tiff"), "pictures:read_tiff"),
+    **dict.fromkeys((".png", ".jpg", ".jpeg", ".bmp", ".pgm"), "pictures:read_pictures"),
+    ".mat": "arrays:read_matlab",
+    "/": "pictures:read_folder",
 }
 
 
@@ -30,7 +38,9 @@ def read_recording(
     """
     path = existing(path)
     read = by_suffix(path, RECORDING_FORMATS, "a recording")
-    recording: Recording = read(path, series=series, variable=variable)
+    with reading(path, "a recording"):
+        recording: Recording = read(path, series=series, variable=variable)
+    check_frame(path, *recording.image_shape)
     if corpus is not None:
         if pixel_mm is None:
             pixel_mm = preset_pixel_mm(corpus, str(path), recording.image_shape)

@@ -17,6 +17,7 @@ from uvula.io.files import PathLike, existing
 from uvula.io.guard import check_size, reading, suffix_of
 from uvula.shape.arrays import Array
 
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xyz", ".xlsx")
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SEPARATORS = "\t;,| "
 _HEAD_LINES = 200
@@ -32,7 +33,8 @@ def read_text(path: Path) -> str:
     text = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1.0)
     if not text:
         raise UvulaError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252.")
-    return str(min(text, key=lambda match: _ENCODINGS.index(match.encoding)))
+    best = str(min(text, key=lambda match: _ENCODINGS.index(match.encoding)))
+    return best.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def plain(name: str) -> str:
@@ -41,21 +43,23 @@ def plain(name: str) -> str:
 
 
 def read_table(
-    path: PathLike, columns: Spellings, *, required: Collection[str] = (), large: bool = False
+    path: PathLike,
+    columns: Spellings,
+    *,
+    required: Collection[str] = (),
+    text: Collection[str] | None = None,
 ) -> pd.DataFrame:
     """A table from delimited text or the first sheet of an `.xlsx`, indexed by line number.
 
     The header is the line that names the most `columns`. Those take their own names, and others
     stay as typed. A table of numbers may have no header; its columns are then numbered from 0.
     Cells are stripped text, so that `NA` and `007` stay themselves; `numbers` converts a column.
-    If `large`, columns not named `contour`, `articulator` and the like may be numbers already.
+    If `text` names the columns that must stay text, others may come as numbers, which is faster.
     """
     path = existing(path)
     known = {plain(other): name for name, others in columns.items() for other in (name, *others)}
     with reading(path, "a table"):
-        text = _sheet_as_text(path) if suffix_of(path) == ".xlsx" else read_text(path)
-        data = text.replace("\r\n", "\n").replace("\r", "\n").encode()
-        del text
+        data = (_sheet_as_text(path) if suffix_of(path) == ".xlsx" else read_text(path)).encode()
         head = [line.decode() for line in islice(io.BytesIO(data), _HEAD_LINES)]
         separator, header, first = _named_layout(head, known) or _numeric_layout(head)
         names = [known.get(plain(name), name) for name in header]
@@ -65,16 +69,14 @@ def read_table(
         if twice := [name for name in required if names.count(name) > 1]:
             raise UvulaError(f"{path} has two columns named {twice[0]}. Remove one.")
         width = max([len(names), *(len(_split(line, separator)) for line in head[first:])])
-        texts = [
-            k for k, name in enumerate(names) if not large or name in ("contour", "articulator")
-        ]
+        texts = [k for k, name in enumerate(names) if name in (text or ())]
         try:
             table = pd.read_csv(
                 io.BytesIO(b"".join([b"\n", data[len("".join(head[:first]).encode()) :]])),
                 sep=r"\s+" if separator == " " else separator,
                 names=range(width),
-                dtype=dict.fromkeys(texts, "category") if large else str,
-                na_filter=large,
+                dtype=str if text is None else dict.fromkeys(texts, "category"),
+                na_filter=text is not None,
                 keep_default_na=False,
                 na_values=[""],
                 skip_blank_lines=False,
@@ -174,5 +176,7 @@ def _sheet_as_text(path: Path) -> str:
     with path.open("rb") as file:
         sheet = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets[0]
         sheet.reset_dimensions()
-        csv.writer(text, delimiter="\t").writerows(sheet.iter_rows(values_only=True))
+        csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
+            sheet.iter_rows(values_only=True)
+        )
     return text.getvalue()

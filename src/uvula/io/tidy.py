@@ -30,7 +30,11 @@ _OWN_NAMES = {plain(name): name for name in (*VOCAL_TRACT.contours, *VOCAL_TRACT
 def read_points(path: Path) -> pd.DataFrame:
     """The table with its numbers parsed, in order of frame, then contour, then point."""
     required = ("frame", "contour", "x_px", "y_px")
-    table = read_table(path, COLUMNS | dict.fromkeys(_FURTHER, ()), required=required, large=True)
+    columns, text = (
+        COLUMNS | dict.fromkeys(_FURTHER, ()),
+        ("contour", "articulator", "flag", "about"),
+    )
+    table = read_table(path, columns, required=required, text=text)
     table = table.loc[:, ~table.columns.duplicated()]
     if "format_version" in table:
         check_version(path, numbers(table.format_version, path, gaps=True))

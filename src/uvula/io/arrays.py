@@ -1,0 +1,122 @@
+"""Recordings saved as bare arrays: NumPy, HDF5 and MATLAB."""
+
+import math
+from functools import partial
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from uvula.data.recording import Recording
+from uvula.errors import UvulaError
+from uvula.io.guard import check_size, choose
+from uvula.io.stack import StackSource
+from uvula.shape.arrays import Array
+
+MIN_SIDE_PX = 16
+MAX_FRAMES = 10**7
+
+
+def read_numpy(path: Path, **_: object) -> Recording:
+    return from_array(path, np.load(path, mmap_mode="r", allow_pickle=False))
+
+
+def read_matlab(path: Path, *, variable: str | None, **_: object) -> Recording:
+    from uvula.io import matlab
+
+    if h5py.is_hdf5(path):
+        return read_hdf5(path, variable=variable)
+    usable = {k: _sizes(shape) for k, shape in matlab.variables(path).items() if _axes(shape)}
+    content = matlab.load(path, choose(path, "array of frames", "variable", usable, variable))
+    return from_array(path, content.T, column_major=True)
+
+
+def read_hdf5(path: Path, *, variable: str | None, **_: object) -> Recording:
+    with h5py.File(path) as file:
+        names: list[str] = []
+        file.visit(names.append)
+        usable = {name: _sizes(file[name].shape) for name in names if _holds_frames(file[name])}
+        name = choose(path, "array of frames", "variable", usable, variable and variable.strip("/"))
+        dataset = file[name]
+        # The USC 75-speaker corpus's `recon` came from MATLAB too, but does not say so.
+        column_major = "MATLAB_class" in dataset.attrs or name == "recon"
+        if dataset.id.get_storage_size() == 0:
+            raise UvulaError(f"{path} claims frames in {name}, but stores none.")
+        check_size(path, dataset.chunks or (), dataset.dtype.itemsize)
+        return _recording(path, dataset.shape, partial(_read_dataset, path, name), column_major)
+
+
+def from_array(path: Path, array: Array, *, column_major: bool = False) -> Recording:
+    if array.dtype.kind not in "iufc":
+        raise UvulaError(f"{path} holds {array.dtype.name}, where frames need numbers.")
+    return _recording(path, array.shape, partial(_read_array, array), column_major)
+
+
+def _recording(
+    path: Path, shape: tuple[int, ...], read: "partial[Array]", column_major: bool
+) -> Recording:
+    axes = _axes(shape)
+    if axes is None:
+        raise UvulaError(
+            f"{path} holds an array of {_sizes(shape)}, where a recording needs "
+            "frames × rows × columns."
+        )
+    time, rows, columns = axes
+    count = 1 if time is None else shape[time]
+    if count > MAX_FRAMES:
+        raise UvulaError(f"{path} claims {count:,} frames; a recording may have {MAX_FRAMES:,}.")
+    size = (count, columns, rows) if column_major else (count, rows, columns)
+    return Recording(StackSource(path, size, partial(_frames, read, axes, column_major)))
+
+
+def _frames(
+    read: "partial[Array]", axes: tuple[int | None, int, int], column_major: bool, wanted: Array
+) -> Array:
+    time, rows, columns = axes
+    consecutive = wanted[-1] - wanted[0] < len(wanted)
+    index = slice(wanted[0], wanted[-1] + 1) if consecutive else wanted
+    pixels = read(() if time is None else (*[slice(None)] * time, index))
+    frames = np.moveaxis(pixels, time or 0, 0).reshape(-1, rows, columns)
+    return frames.swapaxes(1, 2) if column_major else frames
+
+
+def _read_array(array: Array, index: tuple[slice | Array, ...]) -> Array:
+    return np.asarray(array[index])
+
+
+def _read_dataset(path: Path, name: str, index: tuple[slice | Array, ...]) -> Array:
+    with h5py.File(path) as file:
+        return np.asarray(file[name][index])
+
+
+def _holds_frames(item: h5py.Dataset | h5py.Group) -> bool:
+    """External and virtual datasets are passed over, since they would read other files."""
+    return (
+        isinstance(item, h5py.Dataset)
+        and not (item.external or item.is_virtual or item.name.startswith("/#"))
+        and item.dtype.kind in "iufcV"
+        and _axes(item.shape or ()) is not None
+    )
+
+
+def _axes(shape: tuple[int, ...]) -> tuple[int | None, int, int] | None:
+    """The axis of time and the two sides of a frame, or None if these cannot be frames."""
+    long = [axis for axis, length in enumerate(shape) if length != 1]
+    sides = [shape[axis] for axis in long]
+    found: tuple[int | None, int, int] = (None, 0, 0)
+    if len(long) == 3:
+        # Time comes first, unless only the first two sides make a square.
+        last = sides[0] == sides[1] != sides[2]
+        found = (long[2], sides[0], sides[1]) if last else (long[0], sides[1], sides[2])
+    elif len(long) == 2:
+        found = (None, sides[0], sides[1])
+        # Square frames laid out flat, like Kim's (frames, 4624).
+        for flat in np.argsort(sides):
+            side = math.isqrt(sides[flat])
+            if side**2 == sides[flat] and side >= 2 * MIN_SIDE_PX and sides[0] != sides[1]:
+                found = (long[1 - flat], side, side)
+    return found if min(found[1:]) >= MIN_SIDE_PX and 0 not in shape else None
+
+
+def _sizes(shape: tuple[int, ...]) -> str:
+    return "×".join(map(str, shape))

@@ -1,0 +1,40 @@
+"""Images through ITK, with their size checked before they are loaded."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import SimpleITK as sitk
+
+from uvula.io.guard import check_size
+from uvula.shape.arrays import Array
+
+sitk.ProcessObject.SetGlobalWarningDisplay(False)  # Its warnings may quote a DICOM header.
+
+
+class Image(NamedTuple):
+    pixels: Array
+    """The file's last axis first."""
+    spacing: Array
+    directions: Array
+    origin: Array
+    """In LPS, like `directions`."""
+
+
+def read_image(path: Path, image_io: str) -> Image:
+    """Of a colour image, the green."""
+    reader = sitk.ImageFileReader()
+    reader.SetImageIO(image_io)
+    reader.SetFileName(str(path))
+    reader.ReadImageInformation()
+    item_bytes = sitk.Image([1, 1], reader.GetPixelID()).GetSizeOfPixelComponent()
+    check_size(path, [*reader.GetSize(), reader.GetNumberOfComponents()], item_bytes)
+    image = reader.Execute()
+    pixels = sitk.GetArrayFromImage(image)
+    if pixels.ndim > image.GetDimension():
+        if pixels.shape[-1] not in (3, 4):  # Not colours, but frames that the file calls a list.
+            pixels = np.moveaxis(pixels, -1, 0)
+        else:
+            pixels = pixels[..., 1]
+    directions = np.reshape(image.GetDirection(), (image.GetDimension(), -1))
+    return Image(pixels, np.array(image.GetSpacing()), directions, np.array(image.GetOrigin()))

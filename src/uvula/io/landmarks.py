@@ -1,0 +1,154 @@
+"""Landmarks as JSON, as a table, or as 3D Slicer's markups."""
+
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from uvula.data.spatial import Landmarks
+from uvula.errors import UvulaError
+from uvula.io.cells import csv_text
+from uvula.io.files import PathLike, existing, replacing
+from uvula.io.guard import by_suffix, reading
+from uvula.io.protect import check_not_labels
+from uvula.io.space import LPS_TO_RAS
+from uvula.io.text import TABLE_SUFFIXES, numbers, plain, read_table, read_text
+from uvula.palate.anatomy import LANDMARKS
+
+LANDMARK_FORMATS = {".json": "landmarks:_read_json"} | dict.fromkeys(
+    (".fcsv", *TABLE_SUFFIXES), "landmarks:_read_table"
+)
+_WRITERS = {".json": "landmarks:_json", ".csv": "landmarks:_csv", ".fcsv": "landmarks:_fcsv"}
+_COLUMNS = {
+    "name": ("label", "landmark", "landmark name"),
+    "index": ("vertex",),
+    "defined": (),
+    **{axis: (f"{axis} mm",) for axis in "xyzraslpijk"},
+}
+_SCHEMA = (
+    "https://raw.githubusercontent.com/slicer/slicer/master/Modules/Loadable/Markups/Resources/"
+    "Schema/markups-schema-v1.0.0.json#"
+)
+_OWN_NAMES = {plain(name): name for name in LANDMARKS}
+
+
+def read_landmarks(path: PathLike) -> Landmarks:
+    """Open named points. Files that declare LPS are converted to RAS."""
+    path = existing(path)
+    with reading(path, "landmarks"):
+        landmarks: Landmarks = by_suffix(path, LANDMARK_FORMATS, "landmarks")(path)
+    return landmarks
+
+
+def write_landmarks(landmarks: Landmarks, path: PathLike) -> None:
+    """Save as `.json` or `.csv`, or for 3D Slicer as `.mrk.json` or `.fcsv`."""
+    path = Path(path)
+    encode = by_suffix(path, _WRITERS, "landmarks")
+    if path.name.lower().endswith(".mrk.json"):
+        encode = _markups
+    if landmarks.in_voxels and encode in (_markups, _fcsv):
+        raise UvulaError(f"{path} holds millimetres, and these landmarks are in voxels.")
+    check_not_labels(path)
+    with replacing(path) as partial:
+        partial.write_text(encode(landmarks), encoding="utf-8")
+
+
+def _landmarks(
+    path: Path, rows: Iterable[tuple[Any, Any, Any]], *, in_voxels: bool = False
+) -> Landmarks:
+    """From (name, position, vertex or None). `back left` is our `BackLeft`."""
+    positions, vertices = {}, {}
+    for typed, position, vertex in rows:
+        name = _OWN_NAMES.get(plain(str(typed)), str(typed).strip())
+        if name in positions or not name:
+            raise UvulaError(f"{path} needs one name for each landmark; it repeats {name!r}.")
+        positions[name] = np.array(position, float)
+        if positions[name].shape != (3,) or not np.isfinite(positions[name]).all():
+            raise UvulaError(f"{path} needs three numbers for {name}.")
+        if vertex is not None:
+            vertices[name] = int(vertex)
+    if not positions:
+        raise UvulaError(f"{path} holds no landmarks.")
+    return Landmarks(positions, vertices, in_voxels)
+
+
+def _read_json(path: Path) -> Landmarks:
+    content = json.loads(read_text(path))
+    if isinstance(content, dict) and "markups" in content:
+        return _landmarks(path, [row for node in content["markups"] for row in _placed(node)])
+    if isinstance(content, dict):
+        return _landmarks(path, [(name, position, None) for name, position in content.items()])
+    items = [{key.lower(): value for key, value in item.items()} for item in content]
+    rows = [(item["name"], [item[axis] for axis in "xyz"], item.get("index")) for item in items]
+    return _landmarks(path, rows, in_voxels=any("x" in item for item in content))
+
+
+def _placed(node: dict[str, Any]) -> Iterable[tuple[str, Any, None]]:
+    turn = LPS_TO_RAS if node.get("coordinateSystem", "LPS").upper() == "LPS" else np.ones(3)
+    scale = 0.001 if node.get("coordinateUnits") == "um" else 1
+    for point in node.get("controlPoints", ()):
+        if point.get("positionStatus", "defined") == "defined":
+            yield point["label"], turn * scale * point["position"], None
+
+
+def _read_table(path: Path) -> Landmarks:
+    table = read_table(path, _COLUMNS)
+    if list(table) == [0, 1, 2, 3]:
+        table.columns = ["name", *"xyz"]
+    axes = next((axes for axes in ("xyz", "ras", "lps", "ijk") if {*axes} <= {*table}), None)
+    if axes is None or "name" not in table:
+        raise UvulaError(f"{path} needs the columns name, x, y and z, to hold landmarks.")
+    if "defined" in table:
+        table = table[table.defined != "0"]
+    if path.suffix.lower() == ".fcsv":
+        declared = re.search(r"CoordinateSystem\s*=\s*(\w+)", read_text(path), re.IGNORECASE)
+        system = declared[1].lower() if declared else "ras"
+        frame = {"0": "ras", "1": "lps", "2": "ijk"}.get(system, system)
+    else:
+        frame = axes
+    points = np.column_stack([numbers(table[axis], path) for axis in axes])
+    vertices = numbers(table["index"], path) if "index" in table else [None] * len(table)
+    rows = zip(table["name"], points * (LPS_TO_RAS if frame == "lps" else 1), vertices, strict=True)
+    return _landmarks(path, rows, in_voxels=frame == "ijk")
+
+
+def _rows(landmarks: Landmarks, axes: str) -> list[dict[str, Any]]:
+    vertices = landmarks.vertices
+    return [
+        {"name": name}
+        | dict(zip(axes, np.asarray(position, float).tolist(), strict=True))
+        | ({"index": int(vertices[name])} if name in vertices else {})
+        for name, position in landmarks.positions.items()
+    ]
+
+
+def _json(landmarks: Landmarks) -> str:
+    return json.dumps(_rows(landmarks, "xyz" if landmarks.in_voxels else "XYZ"), indent=1)
+
+
+def _csv(landmarks: Landmarks) -> str:
+    rows = _rows(landmarks, "ijk" if landmarks.in_voxels else "xyz")
+    lines = [rows[0].keys(), *(row.values() for row in rows)]
+    return "".join(",".join(csv_text(str(cell)) for cell in line) + "\n" for line in lines)
+
+
+def _fcsv(landmarks: Landmarks) -> str:
+    return (
+        "# Markups fiducial file version = 4.11\n# CoordinateSystem = RAS\n"
+        "# columns = id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID\n"
+    ) + "".join(
+        f"{number},{row['x']},{row['y']},{row['z']},0,0,0,1,1,1,0,{csv_text(row['name'])},,\n"
+        for number, row in enumerate(_rows(landmarks, "xyz"), 1)
+    )
+
+
+def _markups(landmarks: Landmarks) -> str:
+    points = [
+        {"label": row["name"], "position": [row[axis] for axis in "xyz"]}
+        for row in _rows(landmarks, "xyz")
+    ]
+    node = {"type": "Fiducial", "coordinateSystem": "RAS", "controlPoints": points}
+    return json.dumps({"@schema": _SCHEMA, "markups": [node]}, indent=1)

@@ -1,0 +1,52 @@
+"""MATLAB files of any version, as dictionaries, lists and arrays."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+from pymatreader import read_mat
+from scipy.io import whosmat
+
+from uvula.io.guard import check_size, reading
+
+_ITEM_BYTES = {"uint8": 1, "int8": 1, "logical": 1, "uint16": 2, "int16": 2, "single": 4}
+_NOT_NUMBERS = {"struct", "cell", "char", "object", "function", "opaque"}
+
+
+def variables(path: Path) -> dict[str, tuple[int, ...]]:
+    """The shape of each array of numbers, and () for each other variable. Loads none of them."""
+    return {
+        name: () if kind in _NOT_NUMBERS else shape for name, shape, kind in _list_variables(path)
+    }
+
+
+def load(path: Path, name: str) -> Any:
+    for listed, shape, kind in _list_variables(path):
+        if listed == name:
+            check_size(path, shape, _ITEM_BYTES.get(kind, 8))
+    with reading(path, "a MATLAB file"), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # About MATLAB objects, which nothing here reads.
+        return read_mat(path, variable_names=[name])[name]
+
+
+def records(structs: Any, field: str) -> list[dict[str, Any]]:
+    """A struct, a struct array or a cell array of structs, as a list. `field` is never a cell."""
+    if not isinstance(structs, dict):
+        return [struct for struct in structs if isinstance(struct, dict)]
+    if not isinstance(structs[field], list):
+        return [structs]
+    return [dict(zip(structs, row, strict=True)) for row in zip(*structs.values(), strict=True)]
+
+
+def _list_variables(path: Path) -> list[tuple[str, tuple[int, ...], str]]:
+    with reading(path, "a MATLAB file"):
+        if not h5py.is_hdf5(path):
+            return list(whosmat(path))
+        with h5py.File(path) as file:
+            return [
+                (name, getattr(item, "shape", ())[::-1], np.bytes_(kind).decode())
+                for name, item in file.items()
+                if (kind := item.attrs.get("MATLAB_class"))
+            ]

@@ -1,0 +1,108 @@
+"""Recordings as pictures: one image, a folder of them, or a TIFF stack. Colour gives its green."""
+
+import re
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from uvula.data.recording import Recording
+from uvula.errors import UvulaError, UvulaWarning
+from uvula.io.guard import check_frame, check_size, choose, is_dicom, reading
+from uvula.io.stack import StackSource, square_pixel_mm
+from uvula.shape.arrays import Array
+
+_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".tif", ".tiff")
+_IMAGEJ_UNITS_MM = {"mm": 1.0, "cm": 10.0, "um": 0.001, "micron": 0.001}
+
+
+def in_number_order(files: Iterable[Path]) -> list[Path]:
+    """`2.png` before `10.png`, without hidden files."""
+
+    def key(file: Path) -> list[str | int]:
+        parts = re.split(r"(\d+)", file.name.casefold())
+        return [int(part) if place % 2 else part for place, part in enumerate(parts)]
+
+    return sorted((file for file in files if not file.name.startswith(".")), key=key)
+
+
+def read_folder(path: Path, *, series: str | None, **_: object) -> Recording:
+    """Pictures whose names differ in more than their numbers are different series."""
+    files = in_number_order(path.iterdir())
+    named = defaultdict(list)
+    for file in files:
+        if file.suffix.lower() in _SUFFIXES:
+            named[re.sub(r"\d+(?=\D*$)", "#", file.name)].append(file)
+    longest = max(map(len, named.values()), default=0)
+    if longest < 2 and (not named or any(map(is_dicom, files))):
+        from uvula.io.dicom import read_dicom_recording
+
+        return read_dicom_recording(path, series=series)
+    if longest == 1:
+        return _recording(path, [file for (file,) in named.values()])
+    counts = {name: f"{len(group)} frames" for name, group in named.items() if len(group) > 1}
+    return _recording(path, named[choose(path, "series", "series", counts, series)])
+
+
+def read_pictures(path: Path, **_: object) -> Recording:
+    return _recording(path, [path])
+
+
+def read_tiff(path: Path, **_: object) -> Recording:
+    """ImageJ's pixel size and frame interval count; other programs write a printing size there."""
+    import tifffile
+
+    from uvula.io.arrays import from_array
+
+    with tifffile.TiffFile(path) as file:
+        stack, page, notes = file.series[0], file.pages.first, file.imagej_metadata or {}
+        check_frame(path, page.imagelength, page.imagewidth)
+        if len(file.series) > 1 and all(other.shape == stack.shape for other in file.series):
+            check_size(path, [len(file.series), stack.nbytes])
+            pixels = np.stack([other.asarray() for other in file.series])
+        elif stack.dataoffset is not None:
+            stored = stack.dtype.newbyteorder(file.byteorder)
+            pixels = np.memmap(path, stored, "r", stack.dataoffset, stack.shape)
+        else:
+            check_size(path, [stack.nbytes])
+            pixels = stack.asarray()
+        if page.photometric == tifffile.PHOTOMETRIC.PALETTE and page.colormap is not None:
+            pixels = page.colormap[1][pixels]
+        elif "S" in stack.axes:
+            pixels = np.moveaxis(pixels, stack.axes.index("S") - stack.ndim, 0)[1]
+        unit_mm = _IMAGEJ_UNITS_MM.get(notes.get("unit", ""), 0)
+        pixel_mm = square_pixel_mm(*(unit_mm / (count or 1) for count in page.resolution))
+    recording = from_array(path, pixels)
+    if notes.get("images", 0) > recording.n_frames * notes.get("channels", 1):
+        message = f"{path} claims {notes['images']} frames and holds {recording.n_frames}."
+        warnings.warn(message, UvulaWarning, stacklevel=3)
+    fps = 1 / notes["finterval"] if notes.get("finterval") else None
+    return replace(recording, pixel_mm=pixel_mm, fps=fps, retimed=fps is not None)
+
+
+def _recording(path: Path, files: Sequence[Path]) -> Recording:
+    rows, columns = _picture(files[0]).shape
+    read = partial(_pictures, files, (rows, columns))
+    return Recording(StackSource(path, (len(files), rows, columns), read))
+
+
+def _pictures(files: Sequence[Path], shape: tuple[int, int], wanted: Array) -> Array:
+    frames = [_picture(files[index]) for index in wanted]
+    for index, frame in zip(wanted, frames, strict=True):
+        if frame.shape != shape:
+            raise UvulaError(f"{files[index]} is not the size of {files[0].name}. Move it away.")
+    return np.stack(frames)
+
+
+def _picture(file: Path) -> Array:
+    from PIL import Image
+
+    formats = ("PNG", "JPEG", "BMP", "PPM", "TIFF")  # Some others are read by running a program.
+    with reading(file, "a picture"), Image.open(file, formats=formats) as image:
+        check_frame(file, image.height, image.width)
+        grey = image.mode == "L" or image.mode.startswith(("I", "F"))
+        return np.asarray(image if grey else image.convert("RGB").getchannel("G"))

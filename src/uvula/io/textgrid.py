@@ -1,0 +1,98 @@
+"""Praat's TextGrids, in the long or the short text format.
+
+Praat reads both as one stream of numbers and quoted texts, and passes over everything else.
+"""
+
+import re
+from collections.abc import Iterator
+
+from uvula.data.textgrid import Interval, TextGrid, Tier
+from uvula.errors import UvulaError
+from uvula.io.files import PathLike, existing, replacing
+from uvula.io.guard import reading
+from uvula.io.text import read_text
+
+_TOKEN = re.compile(r'"(?:[^"]++|"")*+"|(?<![^\s=])[-+]?\.?\d[\d.,eE+-]*+(?!\S)|!.*')
+
+
+def read_textgrid(path: PathLike) -> TextGrid:
+    """Open a TextGrid. Labels lose the spaces around them, and nothing else."""
+    path = existing(path)
+    with reading(path, "a TextGrid"):
+        text = read_text(path)
+        start = re.search(r'"ooTextFile[^"]*"[^"]*"TextGrid"', text, re.IGNORECASE)
+        if start is None:
+            raise UvulaError(f"{path} is not a TextGrid. In Praat, use Save as text file.")
+        tokens = (token for token in _TOKEN.findall(text, start.end()) if token[0] != "!")
+        start_s, end_s = _number(tokens), _number(tokens)
+        tiers = tuple([_tier(tokens) for _ in range(int(_number(tokens)))])
+        if next(tokens, None):
+            raise UvulaError(f"{path} holds more than its `size` lines say. Correct those.")
+    for tier in tiers:
+        for interval in tier.intervals:
+            if interval.end_s < interval.start_s:
+                raise UvulaError(
+                    f"{path}: in tier {tier.name!r}, the interval at {interval.start_s} s ends "
+                    "before it starts."
+                )
+    return TextGrid(tiers, start_s, end_s)
+
+
+def write_textgrid(grid: TextGrid, path: PathLike) -> None:
+    """Save in the long format, as UTF-8. Gaps between intervals become empty intervals."""
+    span = [f"xmin = {float(grid.start_s)}", f"xmax = {float(grid.end_s)}"]
+    lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", *span, "tiers? <exists>"]
+    lines += [f"size = {len(grid.tiers)}", "item []:"]
+    for number, tier in enumerate(grid.tiers, 1):
+        kind, items = ("TextTier", "points") if tier.is_points else ("IntervalTier", "intervals")
+        intervals = tier.intervals if tier.is_points else list(_without_gaps(tier, grid))
+        body = [f'class = "{kind}"', f"name = {_quoted(tier.name)}", *span]
+        body.append(f"{items}: size = {len(intervals)}")
+        for place, (start_s, end_s, label) in enumerate(intervals, 1):
+            fields = (
+                {"number": float(start_s), "mark": _quoted(label)}
+                if tier.is_points
+                else {"xmin": float(start_s), "xmax": float(end_s), "text": _quoted(label)}
+            )
+            body += [f"{items} [{place}]:", *(f"    {k} = {value}" for k, value in fields.items())]
+        lines += [f"    item [{number}]:", *(f"        {line}" for line in body)]
+    with replacing(path) as partial:
+        partial.write_text("\n".join([*lines, ""]), encoding="utf-8")
+
+
+def _number(tokens: Iterator[str]) -> float:
+    return float(next(tokens).replace(",", ".")) + 0.0  # Adding zero turns -0 into 0.
+
+
+def _text(tokens: Iterator[str]) -> str:
+    token = next(tokens)
+    if token[0] != '"':
+        raise ValueError("a number where a text belongs")
+    return token[1:-1].replace('""', '"').strip()
+
+
+def _tier(tokens: Iterator[str]) -> Tier:
+    is_points = {"intervaltier": False, "texttier": True}[_text(tokens).lower()]
+    name, _, _, count = _text(tokens), _number(tokens), _number(tokens), _number(tokens)
+    intervals = []
+    for _ in range(int(count)):
+        start_s = _number(tokens)
+        intervals.append(
+            Interval(start_s, start_s if is_points else _number(tokens), _text(tokens))
+        )
+    return Tier(name, tuple(intervals), is_points)
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
+
+
+def _without_gaps(tier: Tier, grid: TextGrid) -> Iterator[Interval]:
+    reached = grid.start_s
+    for interval in tier.intervals:
+        if interval.start_s > reached:
+            yield Interval(reached, interval.start_s, "")
+        yield interval
+        reached = interval.end_s
+    if reached < grid.end_s:
+        yield Interval(reached, grid.end_s, "")

@@ -1,0 +1,78 @@
+"""Volumes, and recordings saved in a volume's format."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+from uvula.data.recording import ArraySource, Recording
+from uvula.data.spatial import Volume
+from uvula.errors import UvulaError
+from uvula.io.files import PathLike, existing
+from uvula.io.guard import by_suffix, reading, suffix_of
+from uvula.io.space import LPS_TO_RAS
+from uvula.io.stack import intensities, square_pixel_mm
+
+ITK_FORMATS = {
+    ".nii": "NiftiImageIO",
+    **dict.fromkeys((".nrrd", ".nhdr"), "NrrdImageIO"),
+    **dict.fromkeys((".mha", ".mhd"), "MetaImageIO"),
+}
+VOLUME_FORMATS = {
+    **dict.fromkeys(ITK_FORMATS, "volume:_read_itk"),
+    **dict.fromkeys((".dcm", ".ima", ".dicom", "/"), "dicom:read_dicom_volume"),
+    ".json": "volume:_read_scan",
+}
+
+
+def read_volume(path: PathLike, *, series: str | None = None) -> Volume:
+    """Open NIfTI, NRRD, MetaImage, a DICOM series or an mri-shape-tools scan, placed in RAS."""
+    path = existing(path)
+    with reading(path, "a volume"):
+        volume: Volume = by_suffix(path, VOLUME_FORMATS, "a volume")(path, series)
+        if not np.isfinite(volume.affine).all() or np.linalg.matrix_rank(volume.affine) < 4:
+            raise UvulaError(f"{path} gives its voxels no size or no direction.")
+    return volume
+
+
+def read_itk_recording(path: Path, **_: object) -> Recording:
+    """The last axis is time. A spacing of exactly 1 is what programs write when they have none."""
+    from uvula.io.itk import read_image
+
+    pixels, spacing, *_rest = read_image(path, ITK_FORMATS[suffix_of(path)])
+    long = [axis for axis, length in enumerate(pixels.shape[::-1]) if length > 1]
+    if len(long) not in (2, 3):
+        raise UvulaError(f"{path} holds several planes over time, where a recording has one.")
+    frames = intensities(pixels.squeeze())
+    across, down = spacing[long[:2]]
+    step_s = spacing[3] if len(spacing) > 3 else 1
+    fps = None if step_s == 1 else float(f"{1 / step_s:.6g}")
+    pixel_mm = None if across == 1 else square_pixel_mm(across, down)
+    source = ArraySource(frames.reshape(-1, *frames.shape[-2:]))
+    return Recording(source, pixel_mm, fps, retimed=fps is not None)
+
+
+def _read_itk(path: Path, _: str | None) -> Volume:
+    from uvula.io.itk import read_image
+
+    pixels, spacing, directions, origin = read_image(path, ITK_FORMATS[suffix_of(path)])
+    voxels = pixels.T
+    if voxels.ndim < 3 or min(voxels.shape[:3]) < 2 or max(voxels.shape[3:], default=1) > 1:
+        sizes = "×".join(map(str, voxels.shape))
+        raise UvulaError(f"{path} holds {sizes} voxels, where a volume has three dimensions.")
+    affine = np.eye(4)
+    affine[:3] = LPS_TO_RAS[:, None] * np.c_[directions[:3, :3] * spacing[:3], origin[:3]]
+    return Volume(intensities(pixels).T.reshape(voxels.shape[:3]), affine)
+
+
+def _read_scan(path: Path, _: str | None) -> Volume:
+    from uvula.io.text import read_text
+
+    scan = json.loads(read_text(path))
+    origin, (nx, ny, nz), spacing = (
+        [scan[key][axis] for axis in "xyz"] for key in ("origin", "dimensions", "spacings")
+    )
+    affine = np.diag([*spacing, 1.0])
+    affine[:3, 3] = origin
+    voxels = np.array(scan["data"], np.float32).reshape(int(nz), int(nx), int(ny))
+    return Volume(intensities(voxels).transpose(1, 2, 0), affine)
