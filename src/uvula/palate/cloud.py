@@ -1,50 +1,101 @@
 """Points on the palate as evidence: a scan, a point cloud or a probe trace."""
 
-from dataclasses import dataclass
+import warnings
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.spatial import cKDTree
 
-from uvula.data.spatial import Mesh
+from uvula.data.spatial import Mesh, Volume
+from uvula.errors import UvulaError, UvulaWarning
 from uvula.palate.closest import closest
+from uvula.palate.detail import is_dense
 from uvula.palate.prior import Prior
 from uvula.palate.solver import Step, distrust, robust_sd
 from uvula.palate.surface import dot, scatter, unit, vertex_normals
+from uvula.palate.voxels import Threshold, crop, surface_points
 from uvula.shape.arrays import Array
 from uvula.shape.posterior import Observations
 
 NEAR_MM = 7.0
 SAMPLES_PER_MM2 = 10
 LEAST_NOISE_MM = 0.2
+CELL_MM = 1.5
 STEEPEST = np.cos(np.radians(60))
 
 
 @dataclass(frozen=True)
 class Cloud:
+    prior: Prior
     points: Array
-    """(points, 3), in random order, so that the first few stand for all"""
+    """(points, 3), in an order such that the first few stand for all"""
     normals: Array | None = None
-    """Pointing either way."""
+    """A probe trace has none."""
+    least_noise_mm: float = LEAST_NOISE_MM
+    oriented: bool = False
+    """The normals point into the tissue. A scan's may point either way."""
 
     def __getitem__(self, rows: Array | slice) -> "Cloud":
-        return Cloud(self.points[rows], None if self.normals is None else self.normals[rows])
+        normals = None if self.normals is None else self.normals[rows]
+        return replace(self, points=self.points[rows], normals=normals)
 
     def near(self, mesh: Mesh, reach_mm: float = NEAR_MM) -> "Cloud":
         boxed = self[in_box(self.points, mesh, reach_mm)]
-        return boxed[closest(mesh, boxed.points).distance < reach_mm]
+        return boxed[
+            cKDTree(mesh.vertices).query(boxed.points, distance_upper_bound=reach_mm)[0] < reach_mm
+        ]
 
-    def look(self, prior: Prior, mesh: Mesh, step: Step) -> Observations:
-        """Each point draws the closest place on the surface along the normal there."""
-        cloud = self[: step.rows]
-        feet = closest(mesh, cloud.points)
+    def faces(self, normals: Array) -> Array:
+        """Whether each point can lie on a surface with this normal."""
+        cosines = np.ones(len(normals)) if self.normals is None else dot(self.normals, normals)
+        return (cosines if self.oriented else np.abs(cosines)) > STEEPEST
+
+    def meet(self, mesh: Mesh) -> tuple[Observations, Array, Array]:
+        """A row for each point, its height above the surface, and whether it is over the surface."""
+        feet = closest(mesh, self.points)
         normals = unit(feet.interpolate(vertex_normals(mesh)))
-        residuals = dot(cloud.points - feet.interpolate(mesh.vertices), normals)
-        usable = feet.interpolate(prior.rim) < 1 - 1e-6
-        if cloud.normals is not None:
-            usable &= np.abs(dot(cloud.normals, normals)) > STEEPEST
-        noise = max(robust_sd(residuals[usable]), step.slack_mm, LEAST_NOISE_MM)
-        sd = noise * distrust(residuals, noise)
-        rows = Observations(feet.corners, feet.weights, normals, dot(cloud.points, normals), sd)
-        return rows[usable]
+        heights = dot(self.points - feet.interpolate(mesh.vertices), normals)
+        over = (feet.interpolate(self.prior.rim) < 1 - 1e-6) & self.faces(normals)
+        values = dot(self.points, normals)
+        rows = Observations(feet.corners, feet.weights, normals, values, np.ones(len(values)))
+        return rows, heights, over
+
+    def look(self, mesh: Mesh, step: Step) -> Observations:
+        """Each point draws the closest place on the surface along the normal there."""
+        rows, heights, over = self[: step.rows].meet(mesh)
+        rows, heights = rows[over], heights[over]
+        # Teeth, and a probe that lifts off, are in the mouth: only the tissue side shows the noise.
+        noise = max(robust_sd(heights[heights > 0]), step.slack_mm, self.least_noise_mm)
+        scale = np.where((heights < 0) & (step.slack_mm > 0.3), noise / 2, noise)
+        return replace(rows, sd=noise * distrust(heights, scale))
+
+    def agreement(self, mesh: Mesh) -> Array:
+        """From 0 to 1: how well each point lies on the surface."""
+        _, heights, over = self.meet(mesh)
+        tolerance = max(0.7, 2 * self.least_noise_mm)
+        shares: Array = over * np.exp(-0.5 * (heights / tolerance) ** 2)
+        return shares
+
+    def check(self, mesh: Mesh) -> None:
+        cloud = self[:5000]
+        _, heights, over = cloud.meet(mesh)
+        on = cloud.agreement(mesh) > 0.3
+        # A jaw's other side may be a few millimetres away, so a surface is judged more closely.
+        whole = self.normals is not None or is_dense(self.points)
+        near = over & (np.abs(heights) < (2.5 if whole else NEAR_MM))
+        noise = robust_sd(heights[near & (heights > 0)])
+        if on.sum() < max(3, 0.4 * near.sum()) or noise > max(1.0, self.least_noise_mm):
+            raise UvulaError(
+                f"No palate fits these points: only {on.sum() / max(near.sum(), 1):.0%} of those "
+                "near the best one lie on it. Check the unit, the probe's channel, and that any "
+                "landmarks are in the same frame as the points."
+            )
+        covered = np.mean(cKDTree(cloud.points[on]).query(mesh.vertices)[0] < 2.5) if whole else 1
+        found = f"The data covers {covered:.0%} of the fitted palate."
+        if covered < 0.5:
+            raise UvulaError(f"{found} Check that it shows one, and that any landmarks are on it.")
+        if covered < 0.85:
+            warnings.warn(f"{found} The rest comes from the model.", UvulaWarning, stacklevel=2)
 
 
 def in_box(points: Array, mesh: Mesh, margin_mm: float) -> Array:
@@ -53,9 +104,28 @@ def in_box(points: Array, mesh: Mesh, margin_mm: float) -> Array:
     return inside
 
 
-def from_scan(scan: Mesh, per_mm2: float = SAMPLES_PER_MM2) -> Cloud:
-    return Cloud(*scatter(scan, per_mm2))
+def from_scan(prior: Prior, scan: Mesh, around: Mesh | None = None) -> Cloud:
+    """Points all over a scan: many `around` a palate whose place is known, else a few."""
+    if around is None:
+        return Cloud(prior, *scatter(scan, 0.5))
+    corners = scan.vertices.take(scan.faces.T, axis=0)
+    low, high = around.vertices.min(0) - NEAR_MM, around.vertices.max(0) + NEAR_MM
+    close = ((corners.max(0) > low) & (corners.min(0) < high)).all(1)
+    return Cloud(prior, *scatter(Mesh(scan.vertices, scan.faces[close]), SAMPLES_PER_MM2))
 
 
-def from_points(points: Array) -> Cloud:
-    return Cloud(np.random.default_rng(0).permutation(points))
+def from_points(prior: Prior, points: Array, normals: Array | None = None) -> Cloud:
+    """One point of each small cell comes first, then a second: a resting probe counts for little."""
+    shuffled = np.random.default_rng(0).permutation(len(points))
+    cells = np.floor((points[shuffled] - np.median(points, axis=0)) / CELL_MM).astype(int)
+    keys = cells @ [1, 2**20, 2**40]
+    by_cell = np.argsort(keys, kind="stable")
+    rank = np.empty(len(points), int)
+    rank[by_cell] = np.arange(len(points)) - np.searchsorted(keys[by_cell], keys[by_cell])
+    kept = np.argsort(rank, kind="stable")[: np.sum(rank < SAMPLES_PER_MM2 * CELL_MM**2)]
+    return Cloud(prior, points, normals)[shuffled[kept]]
+
+
+def from_threshold(prior: Prior, volume: Volume, around: Mesh, threshold: Threshold) -> Cloud:
+    block = crop(volume, around.vertices, NEAR_MM)
+    return replace(from_points(prior, *surface_points(block, threshold)), oriented=True)

@@ -6,13 +6,19 @@ from scipy.sparse.linalg import splu
 
 from uvula.data.spatial import Mesh
 from uvula.palate.surface import averaging, smooth, unit, vertex_normals
+from uvula.shape.arrays import Array
 from uvula.shape.posterior import Observations
 
 OFFSET_SD_MM = 2.0
 BUMP_SD_MM = 0.4
 
 
-def add_detail(mesh: Mesh, seen: Observations) -> Mesh:
+def is_dense(points: Array) -> bool:
+    """Whether the points cover a palate's area without gaps, as no probe trace does."""
+    return len(np.unique(np.floor(points[:20_000]).astype(int) @ [1, 2**20, 2**40])) > 1000
+
+
+def add_detail(mesh: Mesh, sd_mm: Array, seen: Observations) -> tuple[Mesh, Array]:
     """Least squares, with a price on each offset and on its difference from its neighbours'."""
     count, neighbours = len(mesh.vertices), averaging(mesh.faces)
     # Smoothed normals do not cross each other in a crease, so the mesh cannot fold there.
@@ -24,4 +30,4 @@ def add_detail(mesh: Mesh, seen: Observations) -> Mesh:
     precision = design.T @ design + bumps.T @ bumps + sparse.eye_array(count) / OFFSET_SD_MM**2
     solver = splu(precision.tocsc(), "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
     offsets = solver.solve(design.T @ ((seen.values - seen.of(mesh.vertices)) / seen.sd))
-    return Mesh(mesh.vertices + offsets[:, None] * normals, mesh.faces)
+    return Mesh(mesh.vertices + offsets[:, None] * normals, mesh.faces), sd_mm

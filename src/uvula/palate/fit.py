@@ -1,54 +1,131 @@
 """The default fit: from any kind of data to a palate and its uncertainty."""
 
-from dataclasses import dataclass
-from functools import partial
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from uvula.data.spatial import Landmarks, Mesh, Points, Volume
-from uvula.palate import cloud, edges
-from uvula.palate.detail import add_detail
-from uvula.palate.landmarks import Marks
+from uvula.data.spatial import Mesh, Points, Volume
+from uvula.errors import UvulaError
+from uvula.palate.bounded import fit_bounded
+from uvula.palate.checks import check_landmarks_met, sound
+from uvula.palate.cloud import Cloud, from_points, from_scan, from_threshold
+from uvula.palate.detail import add_detail, is_dense
+from uvula.palate.edges import Image
+from uvula.palate.landmarks import SWAPPED, Marks
 from uvula.palate.model import PalateModel
 from uvula.palate.prior import RELIEF_MODES
-from uvula.palate.solver import COARSE, FINE, Estimate, Step, refine, together
-from uvula.shape.arrays import Array
+from uvula.palate.result import PalateFit
+from uvula.palate.search import best_start, midline_start, midline_starts, surface_starts
+from uvula.palate.solver import COARSE, FINE, Estimate, Look, Step, refine, together
+from uvula.palate.trace import Trace, in_space, is_flat
+from uvula.palate.tracked import tracked_midline
+from uvula.palate.voxels import Threshold
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+LANDMARK_STEPS = (Step(99, 0, 0), Step(99, 60, 0), Step(99, RELIEF_MODES, 0))
+TRACKED_SD_PX = 0.5
 
 
-@dataclass(frozen=True)
-class PalateFit:
-    mesh: Mesh
-    """In the data's frame, with the model's faces."""
-    coefficients: Array
-    """(modes,), in standard deviations"""
-    log_probability: float
-    """The log density of the coefficients."""
-    sd_mm: Array
-    """(vertices,): the standard deviation of the surface's place along its normal"""
-    residuals_mm: Array
-    """From the surface to each observation that was used; positive into the tissue."""
-    landmarks: Landmarks
-    """All of the model's landmarks, on the mesh."""
+def fit_landmarks(marks: Marks) -> PalateFit:
+    estimate = _from_landmarks(marks, LANDMARK_STEPS)
+    mesh = sound(marks.model, estimate.mesh)
+    return PalateFit.of(
+        marks.model, mesh.vertices, estimate.sd_mm(), marks.distances(mesh.vertices)
+    )
 
 
-def fit(model: PalateModel, data: Volume | Mesh | Points | None, marks: Marks) -> PalateFit:
+def fit_marked(data: Volume | Mesh | Points, marks: Marks, threshold: Threshold) -> PalateFit:
+    try:
+        return _fit_marked(data, marks, threshold)
+    except UvulaError:
+        # Landmarks in one plane look alike from either side; only the data can tell.
+        other = None
+        if marks.swapped().misfit().mean() < marks.misfit().mean() + 1:
+            with suppress(UvulaError):
+                other = _fit_marked(data, marks.swapped(), threshold)
+        if other:
+            raise UvulaError(SWAPPED) from None
+        raise
+
+
+def fit_unmarked(model: PalateModel, data: Mesh | Points) -> PalateFit:
     prior = model.prior
-    steps = (Step(99, 0, 0), Step(99, 60, 0), Step(99, RELIEF_MODES, 0))
-    estimate = refine(Estimate.at(prior, marks.start), marks.look, steps)
-    mesh = estimate.mesh
-    if data is not None:
-        if isinstance(data, Volume):
-            look = partial(edges.look, edges.crop(data, mesh.vertices, 12), prior)
-        else:
-            found = (
-                cloud.from_scan(data) if isinstance(data, Mesh) else cloud.from_points(data.points)
-            )
-            look = partial(found.near(mesh).look, prior)
-        estimate = refine(estimate, together(marks.look, look), COARSE + FINE)
-        mesh = estimate.mesh
-        if isinstance(data, Mesh):
-            mesh = add_detail(mesh, look(mesh, Step(0, 0, 10**5)))
-    mesh = Mesh(mesh.vertices, model.faces)
-    z = model.coefficients(mesh.vertices)
-    probability = float(model.shape.log_probability(z))
-    return PalateFit(mesh, z, probability, estimate.sd_mm(), np.zeros(0), model.landmarks_on(mesh))
+    if isinstance(data, Mesh):
+        sparse = from_scan(prior, data)
+        start = best_start(sparse, [], surface_starts(prior, sparse.points))
+        return _finish(model, start, _cloud_round(start.mesh, model, data, None))
+    cloud = from_points(prior, in_space(data.points))
+    trace = Trace(model, cloud.points[:3000])
+    hints: list[Look] = [] if is_dense(cloud.points) else [trace.ends]
+    if is_flat(trace.points):
+        hints, starts = [trace.ends, trace.sagittal], midline_starts(prior, trace.points)
+    else:
+        starts = surface_starts(prior, cloud.points)
+    # Two columns are nearly always forwards or backwards, then up.
+    up = np.eye(3)[1] if data.points.shape[1] == 2 else None
+    start = best_start(cloud, hints, starts, up)
+    return _finish(model, start, cloud.near(start.mesh), *hints)
+
+
+def fit_tracks(model: PalateModel, tracks: "xr.Dataset") -> PalateFit:
+    midline, up = tracked_midline(tracks)
+    cloud = Cloud(model.prior, midline, least_noise_mm=TRACKED_SD_PX * tracks.attrs["pixel_mm"])
+    start = Estimate.at(model.prior, midline_start(model.prior, midline, midline[0], up))
+    trace = Trace(model, midline)
+    return _finish(model, start, cloud, trace.ends, trace.sagittal)
+
+
+def fit_as_paper(
+    data: Volume | Mesh | Points | None, marks: Marks, threshold: Threshold, limit_sd: float
+) -> PalateFit:
+    """The paper's method has no defence against bad data, so the default fit vets it first."""
+    vetted = fit_landmarks(marks) if data is None else fit_marked(data, marks, None)
+    cloud = None if data is None else _cloud_round(vetted.mesh, marks.model, data, threshold)
+    return fit_bounded(cloud, marks, limit_sd)
+
+
+def _from_landmarks(marks: Marks, steps: tuple[Step, ...]) -> Estimate:
+    return refine(Estimate.at(marks.model.prior, marks.start), marks.look, steps)
+
+
+def _fit_marked(data: Volume | Mesh | Points, marks: Marks, threshold: Threshold) -> PalateFit:
+    model, start = marks.model, _from_landmarks(marks, LANDMARK_STEPS[:2])
+    if isinstance(data, Volume) and threshold is None:
+        fit = _finish(model, start, Image.around(model.prior, data, start.mesh), marks.look)
+    else:
+        cloud = _cloud_round(start.mesh, model, data, threshold)
+        trace = Trace(model, cloud.points)
+        hints = [trace.midline] if trace.follows_midline(start.mesh) else []
+        fit = _finish(model, start, cloud, marks.look, *hints)
+    check_landmarks_met(marks, fit.mesh)
+    return fit
+
+
+def _cloud_round(
+    mesh: Mesh, model: PalateModel, data: Volume | Mesh | Points, threshold: Threshold
+) -> Cloud:
+    if isinstance(data, Volume):
+        cloud = from_threshold(model.prior, data, mesh, threshold)
+    elif isinstance(data, Mesh):
+        cloud = from_scan(model.prior, data, mesh)
+    else:
+        cloud = from_points(model.prior, data.points)
+    cloud = cloud.near(mesh)
+    if len(cloud.points) < 5:
+        raise UvulaError("No data lies near the landmarks. Check that both are in one frame.")
+    return cloud
+
+
+def _finish(model: PalateModel, start: Estimate, data: Image | Cloud, *hints: Look) -> PalateFit:
+    estimate = refine(start, together(data.look, *hints), COARSE + FINE)
+    data.check(estimate.mesh)
+    mesh, sd_mm = sound(model, estimate.mesh), estimate.sd_mm()
+    everything = Step(0.0, RELIEF_MODES, 50_000)
+    if isinstance(data, Cloud) and is_dense((data := data.near(mesh, 2.0)).points):
+        mesh, sd_mm = add_detail(mesh, sd_mm, data.look(mesh, everything))
+        mesh = sound(model, mesh)
+    seen = data.look(mesh, FINE[-1])
+    return PalateFit.of(model, mesh.vertices, sd_mm, seen.values - seen.of(mesh.vertices))

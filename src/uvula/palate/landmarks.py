@@ -19,7 +19,7 @@ from uvula.shape.procrustes import Similarity, align
 
 SIZES = (0.45, 2.0)
 """The smallest and largest palate, against the model's average."""
-UNITS = {"m": 1000.0, "cm": 10.0, "um": 0.001}
+UNITS = {"m": 1000.0, "cm": 10.0, "mm": 1.0, "um": 0.001}
 FARTHEST_MM = 12.0
 SWAPPED = (
     "Left and Right seem to be swapped in the landmarks. They are the speaker's own left and "

@@ -35,9 +35,13 @@ class PalateModel:
     def prior(self) -> Prior:
         return make_prior(self.shape, self.faces, self.size_sd, self.missed_mm)
 
+    def describes(self, mesh: Mesh) -> bool:
+        """Whether the mesh is made from this model's template."""
+        return len(mesh.vertices) == len(self.shape.mean) and np.array_equal(mesh.faces, self.faces)
+
     def landmarks_on(self, mesh: Mesh) -> Landmarks:
         """Where the landmarks are on a mesh that has this model's vertices."""
-        if not np.array_equal(np.sort(mesh.faces), np.sort(self.faces)):
+        if not self.describes(mesh):
             raise UvulaError(
                 f"The mesh has {len(mesh.vertices):,} vertices and other faces than the model's "
                 f"template ({len(self.shape.mean):,} vertices). Make it with `uvula palate fit` "

@@ -15,7 +15,7 @@ from uvula.palate.surface import area_vectors, farthest_first, on_rim, vertex_no
 from uvula.shape.arrays import Array
 from uvula.shape.model import ShapeModel
 
-BEND_MM, BEND_MODES, BEND_GAIN, BEND_SYMMETRY = 20.0, 16, 1.0, 0.5
+BEND_MM, BEND_MODES, BEND_GAIN, BEND_SYMMETRY = 20.0, 16, 3.0, 0.5
 RELIEF_MM, RELIEF_MODES, RELIEF_GAIN, RELIEF_SYMMETRY = 5.0, 300, 1.0, 0.4
 ANCHORS = 450
 

@@ -6,6 +6,8 @@ from scipy import sparse
 from uvula.data.spatial import Mesh
 from uvula.shape.arrays import Array
 
+MOST_SAMPLES = 200_000
+
 
 def dot(first: Array, second: Array) -> Array:
     """Row by row."""
@@ -73,7 +75,9 @@ def scatter(mesh: Mesh, per_mm2: float) -> tuple[Array, Array]:
     vectors = area_vectors(mesh)
     area = np.cumsum(np.linalg.norm(vectors, axis=1))
     generator = np.random.default_rng(0)
-    faces = generator.permutation(np.searchsorted(area, np.arange(0, area[-1], 1 / per_mm2)))
+    count = min(round(area.max(initial=0) * per_mm2), MOST_SAMPLES)
+    places = np.linspace(0, area.max(initial=0), count, endpoint=False)
+    faces = generator.permutation(np.searchsorted(area, places))
     weights = generator.dirichlet(np.ones(3), len(faces))
     points = np.einsum("pc,pcd->pd", weights, mesh.vertices[mesh.faces[faces]])
     return points, unit(vectors[faces])
@@ -87,3 +91,30 @@ def section(mesh: Mesh, origin: Array, normal: Array) -> Array:
     share = (height[start] / (height[start] - height[end]))[:, None]
     cuts: Array = (1 - share) * mesh.vertices[start] + share * mesh.vertices[end]
     return cuts.reshape(-1, 2, 3)
+
+
+def folded(mesh: Mesh, original: Mesh) -> Array:
+    """The faces that turn against the surface round them, and did not in the `original`."""
+    neighbours = averaging(mesh.faces)
+
+    def agreement(each: Mesh) -> Array:
+        around = smooth(vertex_normals(each), neighbours, 8).take(each.faces.T, axis=0).sum(0)
+        return dot(unit(area_vectors(each)), unit(around))
+
+    turned = agreement(mesh) < 0.1
+    return turned & (agreement(original) > 0.5) if turned.any() else turned
+
+
+def unfold(mesh: Mesh, original: Mesh) -> Mesh:
+    """Iron out folds: round each, the vertices' moves from the `original` are evened out."""
+    neighbours, loose = averaging(mesh.faces), np.zeros(len(mesh.vertices))
+    for _ in range(30):
+        if not (turned := folded(mesh, original)).any():
+            break
+        loose[mesh.faces[turned]] = 1
+        loose = np.sign(loose + neighbours @ loose)
+        moves = mesh.vertices - original.vertices
+        for _ in range(5):
+            moves += loose[:, None] * (neighbours @ moves - moves)
+        mesh = Mesh(original.vertices + moves, mesh.faces)
+    return mesh

@@ -5,12 +5,14 @@ from collections.abc import Mapping
 import numpy as np
 
 from uvula.data.spatial import Mesh
-from uvula.palate.anatomy import MIRROR, anatomical_frame, is_mirrored, swap_sides
+from uvula.errors import UvulaError
+from uvula.palate.anatomy import MIRROR, anatomical_frame
 from uvula.palate.model import PalateModel
 from uvula.palate.surface import averaging, dot, smooth, vertex_normals
 from uvula.shape.arrays import Array
 from uvula.shape.model import ShapeModel, principal_components
-from uvula.shape.procrustes import generalised_procrustes
+from uvula.shape.procrustes import align, generalised_procrustes
+from uvula.shape.quality import compactness, generalisation, specificity
 
 FOLDS = 8
 LEAST_SIZE_SD = 0.05
@@ -35,8 +37,10 @@ def train(
     sizes = np.linalg.norm(shapes - shapes.mean(1, keepdims=True), axis=(1, 2))
     if opposite is not None:
         shapes = np.concatenate([shapes, shapes[:, opposite] * MIRROR])
-    aligned, landmarks = _upright(generalised_procrustes(shapes), landmarks)
+    aligned = _upright(generalised_procrustes(shapes), landmarks)
     shape = principal_components(aligned)
+    if not len(shape.sd):
+        raise UvulaError("The meshes all have one shape. A model needs those of different people.")
     shape = shape.truncate(modes or len(shape.sd))
 
     fold = np.arange(len(aligned)) % people % FOLDS
@@ -53,15 +57,25 @@ def train(
 
 def from_template(template: Mesh, landmarks: Mapping[str, int]) -> PalateModel:
     """A model that has learned nothing: the template may stretch and bend smoothly in any way."""
-    (mean,), landmarks = _upright(template.vertices[None], landmarks)
+    (mean,) = _upright(template.vertices[None], landmarks)
     shape = ShapeModel(mean, np.empty((0, *mean.shape)), np.empty(0))
     missed_mm = np.tile(TEMPLATE_MISSED_MM, (len(mean), 1))
     return PalateModel(shape, template.faces, landmarks, TEMPLATE_SIZE_SD, missed_mm, people=0)
 
 
-def _upright(shapes: Array, landmarks: Mapping[str, int]) -> tuple[Array, dict[str, int]]:
-    """The shapes in the anatomical frame of their mean, and Left and Right on their true sides."""
-    positions = {name: shapes[:, vertex].mean(0) for name, vertex in landmarks.items()}
-    if is_mirrored(positions):
-        positions, landmarks = swap_sides(positions), swap_sides(landmarks)
-    return anatomical_frame(positions)(shapes), {k: int(v) for k, v in landmarks.items()}
+def _upright(shapes: Array, landmarks: Mapping[str, int]) -> Array:
+    """The shapes in the anatomical frame of their mean."""
+    return anatomical_frame({name: shapes[:, k].mean(0) for name, k in landmarks.items()})(shapes)
+
+
+def quality(model: PalateModel, shapes: Array) -> dict[str, Array]:
+    """Compactness, generalisation and specificity by number of modes, for its training shapes."""
+    mean, count = model.shape.mean, len(model.shape.sd)
+    aligned = np.array([align(mean, shape).inverse()(shape) for shape in shapes])
+    total = ((aligned - mean) ** 2).sum() / (len(aligned) - 1)
+    return {
+        "modes": np.arange(1, count + 1),
+        "compactness": compactness(model.shape) * min((model.shape.sd**2).sum() / total, 1),
+        "generalisation_mm": generalisation(aligned, count),
+        "specificity_mm": specificity(model.shape, aligned, samples=30),
+    }

@@ -1,0 +1,176 @@
+"""`uvula palate fit` and `extract`."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from cyclopts import Group, Parameter
+
+import uvula
+from uvula.cli.options import Output
+from uvula.cli.palate import files
+from uvula.cli.reading import SpatialOptions
+
+if TYPE_CHECKING:
+    from uvula.api.palate import PalateData
+    from uvula.palate.result import PalateFit
+
+
+@Parameter(name="*", group=Group("Landmarks", sort_key=1))
+@dataclass(frozen=True, kw_only=True)
+class LandmarkOptions:
+    landmarks: Path | None = None
+    """Three or more of the seven landmarks. A volume needs them; a scan or a trace does not."""
+    landmark_sd_mm: float = 1.0
+    """How far a landmark may be off, along each axis."""
+    landmark_unit: Literal["m", "cm", "mm", "um"] = "mm"
+    """The unit of the landmarks' file."""
+
+    def read(self) -> "uvula.Landmarks | None":
+        from uvula.palate.landmarks import UNITS
+
+        if (found := files.read_landmarks(self.landmarks)) is None:
+            return None
+        mm = UNITS[self.landmark_unit]
+        return replace(found, positions={k: mm * place for k, place in found.positions.items()})
+
+
+@Parameter(name="*", group=Group("Further outputs", sort_key=2))
+@dataclass(frozen=True, kw_only=True)
+class Extras:
+    picture: Path | None = None
+    """A check picture of the mesh over the data: PNG, SVG or PDF."""
+    vertices: Path | None = None
+    """A table of each vertex's place and uncertainty."""
+    report: Path | None = None
+    """A table of one row: residual, uncertainty, probability, measures and coefficients."""
+
+
+def fit(
+    data: Path | None = None,
+    /,
+    *,
+    output: Output,
+    model: Path | None = None,
+    method: Literal["posterior", "bounded"] = "posterior",
+    limit_sd: float = 1.0,
+    threshold: float | Literal["auto"] | None = None,
+    pixel_mm: float | None = None,
+    marks: LandmarkOptions | None = None,
+    extras: Extras | None = None,
+    reading: SpatialOptions | None = None,
+) -> None:
+    """Fit the palate model to an MRI, a scan, a probe trace, a midline, tracks or landmarks.
+
+    Parameters
+    ----------
+    data
+        A volume, mesh, cloud, trace or tracks file. Without it, the landmarks alone are fitted.
+    output
+        The mesh, in the data's frame: PLY, OBJ or STL.
+    model
+        A model from `uvula palate train`, in place of the shipped one.
+    method
+        bounded is the paper's: ICP, then coefficients within limits. It gives no uncertainty.
+    limit_sd
+        That limit, in standard deviations.
+    threshold
+        Read a volume as the paper does: tissue is what is brighter than this value, or auto.
+    pixel_mm
+        For tracks that lack a pixel size.
+    """
+    marks, extras = marks or LandmarkOptions(), extras or Extras()
+    inputs = (data, marks.landmarks, model)
+    files.check_outputs((output, extras.vertices, extras.report), inputs, extras.picture)
+    found = _read(data, reading or SpatialOptions(), pixel_mm) if data else None
+    landmarks, palate_model = marks.read(), files.read_model(model)
+    with files.naming(data, marks.landmarks):
+        result = uvula.fit_palate(
+            found,
+            landmarks=landmarks,
+            model=palate_model,
+            method=method,
+            landmark_sd_mm=marks.landmark_sd_mm,
+            threshold=threshold,
+            limit_sd=limit_sd,
+        )
+    _write(result, landmarks if found is None else found, output, extras)
+
+
+def extract(
+    data: Path,
+    /,
+    *,
+    output: Output,
+    template: Path | None = None,
+    template_landmarks: Path | None = None,
+    threshold: float | Literal["auto"] | None = None,
+    marks: LandmarkOptions | None = None,
+    extras: Extras | None = None,
+    reading: SpatialOptions | None = None,
+) -> None:
+    """Bend a template on to an MRI, a scan or a cloud, to get a mesh to train on.
+
+    Parameters
+    ----------
+    data
+        A volume, mesh or cloud.
+    output
+        The mesh, with the template's faces, in the data's frame. PLY and OBJ keep the vertices' order.
+    template
+        Your own template mesh, in place of the shipped one.
+    template_landmarks
+        The landmarks on your template.
+    threshold
+        Read a volume as the paper does: tissue is what is brighter than this value, or auto.
+    """
+    marks, extras = marks or LandmarkOptions(), extras or Extras()
+    inputs = (data, marks.landmarks, template, template_landmarks)
+    files.check_outputs((output, extras.vertices, extras.report), inputs, extras.picture)
+    found, landmarks = (reading or SpatialOptions()).read(data), marks.read()
+    own = files.read_surface(template) if template else None
+    own_landmarks = files.read_landmarks(template_landmarks)
+    with files.naming(data, marks.landmarks, template):
+        result = uvula.extract_palate(
+            found,
+            landmarks=landmarks,
+            template=own,
+            template_landmarks=own_landmarks,
+            landmark_sd_mm=marks.landmark_sd_mm,
+            threshold=threshold,
+        )
+    _write(result, found, output, extras)
+
+
+def _read(path: Path, reading: SpatialOptions, pixel_mm: float | None) -> "PalateData":
+    from uvula.io.kinds import is_tracks
+
+    if not is_tracks(path):
+        return reading.read(path)
+    tracks = uvula.read_tracks(path)
+    return tracks if pixel_mm is None else tracks.assign_attrs(pixel_mm=pixel_mm)
+
+
+def _write(
+    fit: "PalateFit", data: "PalateData | uvula.Landmarks | None", output: Path, extras: Extras
+) -> None:
+    summary = fit.summary()
+    uvula.write_mesh(fit.mesh, output)
+    if extras.vertices:
+        places = dict(zip(("x_mm", "y_mm", "z_mm"), fit.mesh.vertices.T, strict=True))
+        columns = {"vertex": range(len(fit.sd_mm)), **places, "sd_mm": fit.sd_mm}
+        files.write_columns(columns, extras.vertices)
+    if extras.report:
+        measures = uvula.palate_measures(fit.mesh, template_landmarks=fit.landmarks)
+        modes = {f"mode_{k}_sd": value for k, value in enumerate(fit.coefficients, 1)}
+        files.write_columns([{"mesh": str(output)} | summary | measures | modes], extras.report)
+    if extras.picture and data is not None:
+        from uvula.plot.palate import plot_fit
+        from uvula.plot.style import save_figure
+
+        save_figure(plot_fit(fit, data), extras.picture, dpi=150)
+    print(f"Wrote {output}.")
+    for name, value in summary.items():
+        print(f"  {name:<18}{value:.2f}")
+    if len(fit.coefficients):
+        print(f"  {'coefficients_sd':<18}" + " ".join(f"{value:.1f}" for value in fit.coefficients))

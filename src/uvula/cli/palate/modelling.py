@@ -1,0 +1,103 @@
+"""`uvula palate train` and `sample`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+import uvula
+from uvula.cli.options import Output
+from uvula.cli.palate import files
+from uvula.errors import UvulaError
+
+
+def train(
+    meshes: list[Path],
+    /,
+    *,
+    output: Output,
+    template_landmarks: Path | None = None,
+    modes: int | None = None,
+    mirror: bool = False,
+    report: Path | None = None,
+    picture: Path | None = None,
+) -> None:
+    """Build a palate model, and report its compactness, generalisation and specificity.
+
+    Parameters
+    ----------
+    meshes
+        One mesh for each person, from `uvula palate extract`.
+    output
+        The model, as HDF5.
+    template_landmarks
+        The landmarks of your own template, if the meshes were made with one.
+    modes
+        How many modes to keep. The default, half the number of people, reproduces nobody.
+    mirror
+        Learn from each palate's mirror image too.
+    report
+        The printed table, as CSV or xlsx.
+    picture
+        The first modes and the three curves: PNG, SVG or PDF.
+    """
+    from uvula.palate.templates import stack
+    from uvula.palate.train import quality
+
+    files.check_outputs((output, report), (*meshes, template_landmarks), picture)
+    named = {str(path): files.read_surface(path) for path in meshes}
+    landmarks = files.read_landmarks(template_landmarks)
+    model = uvula.train_palate_model(
+        named, template_landmarks=landmarks, modes=modes, mirror=mirror
+    )
+    curves = quality(model, stack(named))
+    uvula.write_model(model, output)
+    if report:
+        files.write_columns(curves, report)
+    if picture:
+        from uvula.plot.palate import plot_model
+        from uvula.plot.style import save_figure
+
+        save_figure(plot_model(model, curves), picture)
+    print(f"Wrote {output}: {model.people} people.", "  ".join(curves), sep="\n")
+    for row in zip(*curves.values(), strict=True):
+        print("  ".join(f"{value:{len(k)}.3g}" for k, value in zip(curves, row, strict=True)))
+
+
+def sample(
+    *,
+    output: Output,
+    coefficients: Annotated[
+        list[float] | None,
+        Parameter(consume_multiple=True, allow_leading_hyphen=False, negative=()),
+    ] = None,
+    count: int = 1,
+    seed: int = 0,
+    model: Path | None = None,
+) -> None:
+    """Make palates from given or random coefficients.
+
+    Parameters
+    ----------
+    output
+        The mesh. Several are numbered: OUT-1.ply, OUT-2.ply and so on.
+    coefficients
+        In standard deviations, from the first mode on; the rest are 0. Random if left out.
+    count
+        How many random palates to make.
+    seed
+        The same seed gives the same palates.
+    model
+        A model from `uvula palate train`, in place of the shipped one.
+    """
+    if coefficients and count != 1:
+        raise UvulaError("--coefficients make one palate. Leave out --count.")
+    palates = uvula.sample_palates(
+        count, coefficients=coefficients, model=files.read_model(model), seed=seed
+    )
+    numbered = [output.with_stem(f"{output.stem}-{k + 1:0{len(str(count))}}") for k in range(count)]
+    paths = numbered if count > 1 else [output]
+    files.check_outputs(paths, (model,))
+    for mesh, path in zip(palates, paths, strict=True):
+        uvula.write_mesh(mesh, path)
+    print(f"Wrote {paths[0]}" + (f" to {paths[-1]}." if count > 1 else "."))

@@ -1,0 +1,82 @@
+"""Between a volume's voxels and millimetres, and the paper's surface points (section 2.1.1)."""
+
+from typing import Literal, TypeAlias
+
+import numpy as np
+from scipy.ndimage import gaussian_filter, map_coordinates
+
+from uvula.data.spatial import Volume
+from uvula.errors import UvulaError
+from uvula.palate.surface import unit
+from uvula.shape.arrays import Array
+
+Threshold: TypeAlias = float | Literal["auto"] | None
+
+
+def to_voxels(volume: Volume, points: Array) -> Array:
+    inverse = np.linalg.inv(volume.affine)
+    indices: Array = points @ inverse[:3, :3].T + inverse[:3, 3]
+    return indices
+
+
+def to_world(volume: Volume, indices: Array) -> Array:
+    points: Array = indices @ volume.affine[:3, :3].T + volume.affine[:3, 3]
+    return points
+
+
+def spacing_mm(volume: Volume) -> Array:
+    spacing: Array = np.linalg.norm(volume.affine[:3, :3], axis=0)
+    return spacing
+
+
+def inside(volume: Volume, points: Array, margin_mm: float = 0.0) -> Array:
+    half = np.array(volume.voxels.shape) / 2
+    limit = half + margin_mm / spacing_mm(volume)
+    within: Array = (np.abs(to_voxels(volume, points) + 0.5 - half) < limit).all(-1)
+    return within
+
+
+def crop(volume: Volume, points: Array, margin_mm: float) -> Volume:
+    """The block of voxels that holds the points and a margin round them, as finite floats."""
+    indices, margin = to_voxels(volume, points), margin_mm / spacing_mm(volume)
+    low = np.floor(indices.min(0) - margin).astype(int).clip(0)
+    high = np.ceil(indices.max(0) + margin).astype(int).clip(0) + 1
+    affine = volume.affine.astype(float)
+    affine[:3, 3] = to_world(volume, low)
+    block = volume.voxels[tuple(map(slice, low, high))].astype(float)
+    return Volume(np.nan_to_num(block, posinf=0, neginf=0), affine)
+
+
+def sample(volume: Volume, points: Array) -> Array:
+    """Grey values at points (..., 3), interpolated."""
+    indices = np.moveaxis(to_voxels(volume, points), -1, 0)
+    values: Array = map_coordinates(volume.voxels, indices, order=1, mode="nearest")
+    return values
+
+
+def otsu(values: Array) -> float:
+    """The threshold that leaves the most variance between the two classes."""
+    ordered = np.sort(values, axis=None)
+    below = np.arange(1, len(ordered))
+    sums = np.cumsum(ordered - ordered.mean())[:-1]
+    split = np.argmax(sums**2 / (below * (len(ordered) - below)))
+    return float(ordered[split : split + 2].mean())
+
+
+def surface_points(volume: Volume, threshold: Threshold) -> tuple[Array, Array]:
+    """Where the grey value crosses the threshold between two voxels, and the way into the tissue."""
+    excess = volume.voxels - (otsu(volume.voxels) if threshold in (None, "auto") else threshold)
+    crossings = []
+    for step in np.eye(3, dtype=int):
+        before = np.argwhere(np.diff(excess > 0, axis=step.argmax()))
+        first, second = excess[tuple(before.T)], excess[tuple((before + step).T)]
+        crossings.append(before + (first / (first - second))[:, None] * step)
+    indices = np.concatenate(crossings)
+    if not len(indices):
+        raise UvulaError(
+            f"The threshold parts no tissue from air: grey values round the palate run from "
+            f"{volume.voxels.min():g} to {volume.voxels.max():g}. Give one between, or auto."
+        )
+    slopes = np.gradient(gaussian_filter(excess, 0.8 / spacing_mm(volume)))
+    slope = np.column_stack([map_coordinates(each, indices.T, order=1) for each in slopes])
+    return to_world(volume, indices), unit(slope @ np.linalg.inv(volume.affine[:3, :3]))
