@@ -23,25 +23,33 @@ class KimSettings:
     closing_px: int = 15
     """The disc whose morphological closing estimates the coil's sensitivity."""
     midpoint: float = 0.5
-    steepness: float = 8
-    step_cost: float = 0.1
+    steepness: float = 2
+    step_cost: float = 0.3
     """Per squared pixel that the path moves sideways between two lines."""
     threshold: float = 0.5
-    inward_px: float = 4
+    inward_px: float = 1
     outward_px: float = 1
-    """How far each line reaches past the first label's lower and upper boundaries."""
-    smoothing_lines: float = 1
+    """How far each line reaches on either side of the first label's centre line."""
+    fenced: bool = False
+    """Reach from the first label's two boundaries instead."""
+    smoothing_lines: float = 3
 
 
+TUNED = {
+    "Kim": KimSettings(steepness=4, inward_px=3, outward_px=3, smoothing_lines=0),
+    "smoothed": KimSettings(closing_px=21, steepness=4, threshold=0.45, inward_px=4, outward_px=3),
+    "fenced": KimSettings(fenced=True),
+}
+"""The four steps alone; with boundaries smoothed across lines; and also fenced by the label."""
 CHOICES = {
     "closing_px": (5, 7, 11, 15, 21, 31),
     "midpoint": (0.4, 0.5, 0.6, 0.7, 0.8, 0.9),
-    "steepness": (2, 4, 8, 16),
+    "steepness": (1, 2, 4, 8, 16),
     "step_cost": (0.003, 0.01, 0.03, 0.1, 0.3, 1),
-    "threshold": (0.3, 0.4, 0.5, 0.6, 0.7),
-    "inward_px": (1, 2, 3, 4, 6),
-    "outward_px": (0, 0.5, 1, 2, 3),
-    "smoothing_lines": (0.1, 0.5, 1, 2, 3),
+    "threshold": (0.3, 0.4, 0.45, 0.5, 0.55, 0.6, 0.7),
+    "inward_px": (0, 0.5, 1, 2, 3, 4, 5, 6, 8),
+    "outward_px": (0, 0.5, 1, 2, 3, 4, 5, 6),
+    "smoothing_lines": (1, 2, 3, 4, 6),
 }
 
 
@@ -53,9 +61,11 @@ def grid_truth(clip):
 
 
 def kim_boundaries(frames, grid, first, settings):
-    """(frames, 2, lines). Like the snake it gets one label, `first`, which bounds the lines."""
+    """(frames, 2, lines). Like the snake it gets one label, `first`, which places the lines."""
     lines = np.arange(first.shape[1])
     lower, upper = (np.interp(lines, lines[np.isfinite(b)], b[np.isfinite(b)]) for b in first)
+    if not settings.fenced:
+        lower = upper = ndimage.gaussian_filter1d((lower + upper) / 2, 4, mode="nearest")
     start, stop = np.minimum(lower, upper) - settings.inward_px, upper + settings.outward_px
     length = np.ceil((stop - start) / STEP_PX).astype(int)
     offsets = stop - STEP_PX * np.arange(length.max() + 1)[::-1, None]
@@ -71,6 +81,8 @@ def kim_boundaries(frames, grid, first, settings):
     inner = np.where(tissue & (sample <= path[..., None]), sample, 0).max(2)
     outer = np.where(tissue & (sample >= path[..., None]), sample, sample[-1]).min(2)
     found = offsets[np.stack([inner, outer], axis=1), lines]
+    if not settings.smoothing_lines:
+        return found
     return ndimage.gaussian_filter1d(found, settings.smoothing_lines, mode="nearest")
 
 
@@ -94,7 +106,7 @@ def _darkest_path(profiles, offsets, step_cost):
     return np.array(path[::-1]).T
 
 
-def tune():
+def tune(best):
     """Coordinate descent on total RMSE, over clips that neither protocol scores."""
     clips = [grid_truth(clip) for clip in TRAIN if clip in PROTOCOLS["seen"][0]]
 
@@ -105,13 +117,16 @@ def tune():
         ]
         return np.sqrt(np.nanmean(np.concatenate(errors) ** 2))
 
-    best, previous = KimSettings(), None
+    previous = None
     while best != previous:
         previous = best
         for name, values in CHOICES.items():
+            if name == "smoothing_lines" and not best.smoothing_lines:
+                continue
             best = min((replace(best, **{name: value}) for value in values), key=rmse)
-        print(f"{rmse(best):.3f} px", best)
+    print(f"{rmse(best):.3f} px", best)
 
 
 if __name__ == "__main__":
-    tune()
+    for start in TUNED.values():
+        tune(start)

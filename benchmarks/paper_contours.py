@@ -6,14 +6,16 @@ folder outside the repository.
 
 import sys
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from scipy.ndimage import convolve1d
 
 from benchmarks.clips import PROTOCOLS, example
-from benchmarks.kim import KimSettings, grid_truth, kim_boundaries
+from benchmarks.kim import TUNED, grid_truth, kim_boundaries
 from uvula.data.layout import VOCAL_TRACT
 from uvula.data.tracks import shapes_of
 from uvula.measure.accuracy import grid_rmse
@@ -61,15 +63,18 @@ def figure_2(models):
 def boundaries(train, test):
     """Each method's and the labels' (frames, 2, lines), without the frames that they were given."""
     tracker = train_snake([example(clip) for clip in train])
-    found = {"labels": [], "snake": [], "Kim": [], "frozen": []}
+    found = defaultdict(list)
     for clip in test:
         labels, recording = example(clip)
         grid, frames, truth = grid_truth(clip)
         shapes = shapes_of(tracker.track(recording, labels))[list(labels.frames)]
         found["labels"].append(truth)
         found["snake"].append(np.stack(grid.boundaries(shapes, VOCAL_TRACT), axis=1))
-        found["Kim"].append(kim_boundaries(frames, grid, truth[0], KimSettings()))
+        for name, settings in TUNED.items():
+            found[name].append(kim_boundaries(frames, grid, truth[0], settings))
         found["frozen"].append(np.broadcast_to(truth[0], truth.shape))
+        # The labels' own jitter: no tracker can come much closer than their neighbours in time do.
+        found["neighbours"].append(convolve1d(truth, [0.5, 0, 0.5], axis=0, mode="mirror"))
     joined = {name: np.concatenate([clip[1:] for clip in clips]) for name, clips in found.items()}
     # Every method is scored on the same crossings.
     shared = np.isfinite(sum(joined.values()))
@@ -109,7 +114,7 @@ def main(folder):
     print("Table 1: modes for a share of the variance", table_1(models), sep="\n")
     found = boundaries(train, test)
     truth = found.pop("labels")
-    print("Table 3: RMSE along grid lines, in pixels", table_3(found, truth).round(2), sep="\n")
+    print("Table 3: RMSE along grid lines, in pixels", table_3(found, truth).round(3), sep="\n")
     folder.mkdir(parents=True, exist_ok=True)
     figure_2(models).savefig(folder / "figure-2.png")
     figure_3(found, truth).savefig(folder / "figure-3.png")

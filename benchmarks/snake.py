@@ -22,8 +22,9 @@ from uvula.tracking.snake.train import train_snake
 
 ABLATIONS = {
     "defaults": {},
-    "free pose": {"head_sd": 10},
-    "whole-pixel samples": {"sample_step": 1},
+    "free pose": {"head_sd": 10, "head_memory": 1},
+    "k = 8, whole pixels": {"profile_samples": 8, "sample_step": 1},
+    "raw covariance": {"covariance_floor": 0},
     "no inertia": {"inertia": 0},
     "98% of the variance": {"variance": 0.98},
     "no start appearance": {"start_appearance": 0},

@@ -27,7 +27,7 @@ _RANGES = {
 class SnakeSettings:
     """Lengths are in the model's pixels: 1/68 of the training images, or about 3 mm."""
 
-    profile_samples: int = 8
+    profile_samples: int = 11
     """In training: samples on each side of a point in its profile (the paper's k)."""
     sample_step: float = 0.35
     """In training: pixels between samples, and between a point's candidates."""
@@ -52,9 +52,9 @@ class SnakeSettings:
     """The limit on each shape coefficient, in standard deviations."""
     edge_sd: float = 0.25
     """Pixels by which a sharp match may miss the boundary. More gives a stiffer contour."""
-    head_sd: float = 0.2
+    head_sd: float = 0.05
     """Pixels that the head is expected to shift or turn in one frame. 0 holds it still."""
-    head_memory: float = 0.95
+    head_memory: float = 0.99
     """The share of the head's movement since the start frame that each frame passes on."""
     start_shape: float = 0.3
     """How far the shape model's mean moves to the start frame's articulation, from 0 to 1."""

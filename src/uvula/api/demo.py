@@ -1,0 +1,82 @@
+"""A folder of simulated data to try every command on."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import SimpleITK as sitk
+
+import uvula
+from uvula.data.spatial import Volume
+from uvula.errors import UvulaError
+from uvula.io.files import replacing
+from uvula.io.space import LPS_TO_RAS
+from uvula.io.video_writer import write_video
+from uvula.plot.style import save_figure
+from uvula.simulate.palate import simulate_palate
+from uvula.simulate.speech import SimulatedSpeech, simulate_speech
+
+N_FRAMES = 120
+NOTE = "SIMULATED.txt"
+CONTENTS = """\
+Everything here is synthetic: uvula drew it, and no person was scanned.
+
+  speech.mp4       real-time MRI with sound; its pixels are 2.94 mm
+  speech.TextGrid  its words and phones
+  speech.csv       its true contours on ten frames, as labels
+  tracks.nc        the contours that the shipped model found, with no clicks
+  overlay.png      those contours over the frames
+  corpus/          three more speakers
+  palate/          an MRI, an optical scan, landmarks and a probe trace of one palate
+"""
+
+
+def make_demo(folder: Path) -> pd.DataFrame:
+    """Write `CONTENTS` into the folder. Returns `uvula.evaluate` of the tracks against the truth."""
+    is_taken = folder.exists() and (folder.is_file() or any(folder.iterdir()))
+    if is_taken and not (folder / NOTE).exists():
+        raise UvulaError(f"{folder} is in use, and is not an earlier demo. Give -o a new folder.")
+    with replacing(folder / NOTE) as partial:
+        partial.write_text(CONTENTS, "utf-8")
+
+    speech, video = simulate_speech(N_FRAMES), folder / "speech.mp4"
+    _write_speech(speech, video)
+    uvula.write_labels(speech.labels(range(0, N_FRAMES, N_FRAMES // 10)), folder / "speech.csv")
+    for seed in (1, 2, 3):
+        path = folder / "corpus" / f"s{seed}" / f"s{seed}_01.mp4"
+        _write_speech(simulate_speech(N_FRAMES, seed=seed), path)
+    _write_palate(folder / "palate")
+
+    recording = uvula.read_recording(video, pixel_mm=speech.recording.pixel_mm)
+    tracks = uvula.track(recording)
+    uvula.write_tracks(tracks, folder / "tracks.nc")
+    sheet = uvula.contact_sheet(recording, tracks)
+    sheet.suptitle("Simulated speaker")
+    save_figure(sheet, folder / "overlay.png", dpi=150)
+    return uvula.evaluate(tracks, speech.labels(range(N_FRAMES)))
+
+
+def _write_speech(speech: SimulatedSpeech, video: Path) -> None:
+    frames = zip(speech.recording.take(range(N_FRAMES)), speech.tracks.time_s.values, strict=True)
+    write_video(frames, video, fps=speech.tracks.attrs["fps"], audio=speech.audio, crf=10)
+    uvula.write_textgrid(speech.textgrid, video.with_suffix(".TextGrid"))
+
+
+def _write_palate(folder: Path) -> None:
+    palate = simulate_palate()
+    _write_volume(palate.volume(), folder / "mri.nii.gz")
+    uvula.write_mesh(palate.mesh, folder / "scan.ply")
+    uvula.write_landmarks(palate.landmarks, folder / "landmarks.json")
+    trace = pd.DataFrame(palate.trace().points.round(3), columns=["x", "y", "z"])
+    uvula.write_table(trace, folder / "trace.csv")
+
+
+def _write_volume(volume: Volume, path: Path) -> None:
+    in_lps = LPS_TO_RAS[:, None] * volume.affine[:3]
+    spacing = np.linalg.norm(in_lps[:, :3], axis=0)
+    image = sitk.GetImageFromArray(volume.voxels.T)
+    image.SetSpacing(spacing.tolist())
+    image.SetDirection((in_lps[:, :3] / spacing).ravel().tolist())
+    image.SetOrigin(in_lps[:, 3].tolist())
+    with replacing(path) as partial:
+        sitk.WriteImage(image, str(partial))

@@ -1,0 +1,20 @@
+from pathlib import Path
+
+from uvula.cli.options import Output
+
+
+def demo(*, output: Output = Path("demo")) -> None:
+    """Try uvula on simulated data: draw a short recording, track it, and save a picture.
+
+    Parameters
+    ----------
+    output
+        The folder to fill. It must be new, empty, or an earlier demo.
+    """
+    from uvula.api.demo import CONTENTS, make_demo
+
+    print("Simulating and tracking. The first run also compiles, which takes longer.", flush=True)
+    errors = make_demo(output).query("metric == 'mean_distance' and part == 'tongue'")
+    print(f"\n{output}: {CONTENTS}")
+    print(f"The tracked tongue lies {errors.error_mm.item():.1f} mm from the simulated truth.")
+    print(f"Open {output / 'overlay.png'}, or run: uvula studio {output / 'speech.mp4'}")
