@@ -69,7 +69,7 @@ def agreement(tracked, labelled):
 
 
 def closures(aperture_mm, closed_mm):
-    """Masks of the closed frames of each closure. A closure ends once the lips open a pixel more."""
+    """A mask of the closed frames of each closure, which ends once the lips open a pixel more."""
     stretches, count = label(aperture_mm < closed_mm + PIXEL_MM)
     masks = [(stretches == k + 1) & (aperture_mm < closed_mm) for k in range(count)]
     return [mask for mask in masks if mask.any()]

@@ -50,9 +50,7 @@ def test_gestures_give_a_table_and_a_tier(command, folder):
 
 
 def test_the_area_function_takes_its_coefficients(command, folder):
-    assert (
-        command(*["measure", "s.nc", "--profile", "--alpha", 2, "--beta", 1, "-o", "p.csv"])[0] == 0
-    )
+    assert command("measure", "s.nc", "--profile", "--alpha", 2, "--beta", 1, "-o", "p.csv")[0] == 0
     table = pd.read_csv("p.csv").dropna()
     assert table.area_cm2.to_numpy() == pytest.approx(table.aperture_mm / 5, abs=1e-3)
 

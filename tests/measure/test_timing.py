@@ -77,6 +77,15 @@ def test_landmarks_of_a_cosine_lie_where_its_speed_is_a_fifth(fps, within_s, tow
     assert row.extreme_mm == pytest.approx(6 - sign * 5, abs=0.01)
 
 
+@pytest.mark.parametrize("floor_mm", [0, 3])
+def test_a_wobble_during_a_closure_does_not_split_it(floor_mm):
+    corners = [0.7, 0.8, 0.86, 0.9, 0.94, 1, 1.1], np.array([12, 0, 0, 1.5, 0, 0, 12]) + floor_mm
+    held, grid = variables(lambda t: np.interp(t, *corners)), textgrid(phones=[(0.8, 1, "b")])
+    row = uvula.gestures(held, grid, variable="lip_aperture", labels=["b"]).iloc[0]
+    found = row[["onset_s", "target_s", "release_s", "offset_s"]].to_numpy(float)
+    np.testing.assert_allclose(found, [0.7, 0.8, 1, 1.1], atol=0.012)
+
+
 def test_no_movement_is_no_gesture_and_an_unknown_label_is_named():
     still = variables(np.ones_like)
     table = uvula.gestures(still, GRID, tier="phones", variable="lip_aperture", labels=["ʃ"])

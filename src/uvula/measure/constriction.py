@@ -8,6 +8,8 @@ from uvula.compiled import kernel
 from uvula.shape.arrays import Array
 from uvula.shape.curves import arc_length
 
+TIE_MM = 0.02
+
 
 def constriction(
     shapes: Array, sd: Array, mover: Array, target: Array, wall: Array, *, mover_is_upper: bool
@@ -33,21 +35,25 @@ def _constrictions(
     wall_arc: Array,
 ) -> Array:
     found = np.full((4, len(movers)), np.nan)
-    gaps = np.empty(targets.shape[1])
+    count = targets.shape[1]
+    pairs = np.empty((3, count + movers.shape[1]))
+    gaps, mover_places, target_places = pairs[0], pairs[1], pairs[2]
     for frame in range(len(movers)):
         mover, target = movers[frame], targets[frame]
         if np.isnan(mover.sum() + target.sum()):
             continue
         # Between polylines the shortest distance starts at a vertex of one or the other.
-        least, on_mover, on_target = np.inf, 0.0, 0.0
-        for k in range(len(target)):
-            gaps[k], foot = _gap(target, k, 1.0, mover, air)
-            if gaps[k] < least:
-                least, on_mover, on_target = gaps[k], foot, float(k)
+        for k in range(count):
+            gaps[k], mover_places[k] = _gap(target, k, 1.0, mover, air)
+            target_places[k] = k
         for k in range(len(mover)):
-            gap, foot = _gap(mover, k, air, target, 1.0)
-            if gap < least:
-                least, on_mover, on_target = gap, float(k), foot
+            gaps[count + k], target_places[count + k] = _gap(mover, k, air, target, 1.0)
+            mover_places[count + k] = k
+        least = gaps.min()
+        # Where several places tie, as all along a contact, the constriction is at their middle.
+        ties = np.maximum(least + TIE_MM - gaps, 0)
+        on_mover, on_target = (ties * mover_places).sum(), (ties * target_places).sum()
+        on_mover, on_target = on_mover / ties.sum(), on_target / ties.sum()
         sd = math.hypot(_at(mover_sd[frame], on_mover), _at(target_sd[frame], on_target))
         x, y = _at(target[:, 0], on_target), _at(target[:, 1], on_target)
 
@@ -57,7 +63,7 @@ def _constrictions(
             weight = math.exp(-0.5 * ((gaps[k] - least) / (sd + 1e-9)) ** 2)
             total += weight
             spread += weight * ((target[k, 0] - x) ** 2 + (target[k, 1] - y) ** 2)
-        found[0, frame] = 0.0 if least < 0 or _cross(mover, target) else least
+        found[0, frame] = 0.0 if _cross(mover, target) else least
         found[1, frame] = sd
         found[2, frame] = _at(wall_arc, _nearest(x, y, wall)[1])
         found[3, frame] = math.sqrt(spread / total + sd**2)
@@ -66,13 +72,13 @@ def _constrictions(
 
 @kernel
 def _gap(curve: Array, k: int, air: float, other: Array, other_air: float) -> tuple[float, float]:
-    """From vertex k to the other curve, negative if each is in the other's tissue; and the foot."""
+    """From vertex k to the other curve, 0 if each is in the other's tissue; and the foot."""
     x, y = curve[k, 0], curve[k, 1]
     distance, foot = _nearest(x, y, other)
     if 0 < foot < len(other) - 1:
         dx, dy = _at(other[:, 0], foot) - x, _at(other[:, 1], foot) - y
         if air * _left(curve, k, dx, dy) < 0 and other_air * _left(other, foot, -dx, -dy) < 0:
-            return -distance, foot
+            return 0.0, foot
     return distance, foot
 
 

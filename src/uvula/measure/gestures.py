@@ -23,6 +23,8 @@ SLACK_S = 0.05
 """How far from its interval a gesture may peak, since sound lags or leads the movement."""
 LEAST_MM = 0.5
 """A smaller movement is noise."""
+WOBBLE = 0.2
+"""A movement under this share of the range nearby is taken as part of a larger one."""
 
 
 def gesture_table(
@@ -57,7 +59,6 @@ def _find_gesture(
     release and offset likewise on the way back.
     """
     from scipy.interpolate import PchipInterpolator
-    from scipy.signal import find_peaks
 
     found = np.full(len(COLUMNS), np.nan)
     near = slice(*np.searchsorted(time_s, [start_s - REACH_S, end_s + REACH_S]))
@@ -68,17 +69,11 @@ def _find_gesture(
     fine = np.arange(stamps[0], stamps[-1], STEP_S)
     # This interpolation never overshoots, so a closure stays flat and its aperture stays 0.
     height = PchipInterpolator(stamps, sign * values[near][known])(fine)
-    smooth = gaussian_filter1d(height, SMOOTHING_S / STEP_S, mode="nearest").round(9)
-    peaks = find_peaks(smooth, prominence=LEAST_MM)[0]
-    away = np.maximum(start_s - fine[peaks], fine[peaks] - end_s)
-    candidates = peaks[away <= 0] if (away <= 0).any() else peaks[away <= SLACK_S]
-    if not len(candidates):
+    smooth = gaussian_filter1d(height, SMOOTHING_S / STEP_S, mode="nearest")
+    found_peak = _peak_and_flanks(smooth, np.maximum(start_s - fine, fine - end_s))
+    if found_peak is None:
         return found
-    peak = candidates[smooth[candidates].argmax()]
-
-    # Each flank runs to the lowest place before the next peak.
-    earlier, later = peaks[peaks < peak].max(initial=0), peaks[peaks > peak].min(initial=len(fine))
-    first, last = earlier + smooth[earlier:peak].argmin(), peak + smooth[peak:later].argmin()
+    first, peak, last = found_peak
     velocity = np.gradient(smooth, STEP_S)
     closing = first + _fast_stretch(velocity[first : peak + 1], threshold)
     opening = peak + _fast_stretch(-velocity[peak : last + 1], threshold)
@@ -89,6 +84,31 @@ def _find_gesture(
         speeds = velocity[closing[1]], -velocity[opening[1]]
         found[:] = *fine[marks], sign * extreme, extreme - height[closing[0]], *speeds
     return found
+
+
+def _peak_and_flanks(height: Array, away_s: Array) -> tuple[int, int, int] | None:
+    """Where the chosen peak's rise starts, its top, and where its fall ends.
+
+    Large peaks are tried first, so that a wobble during a closure does not split its gesture.
+    """
+    from scipy.signal import find_peaks
+
+    tilted = height + 1e-9 * np.arange(len(height))  # Or two tops at 0 mm would both be prominent.
+    for prominence in (max(LEAST_MM, WOBBLE * np.ptp(height)), LEAST_MM):
+        peaks = find_peaks(tilted, prominence=prominence)[0]
+        tops = [_middle_of_top(height, peak) for peak in peaks]
+        near = [k for k, top in enumerate(tops) if away_s[top] <= SLACK_S]
+        if near:
+            k = max(near, key=lambda k: (away_s[tops[k]] <= 0, height[tops[k]]))
+            earlier, top, later = [0, *tops, len(height)][k : k + 3]
+            rise, fall = height[earlier : top + 1].argmin(), height[top:later].argmin()
+            return earlier + int(rise), top, top + int(fall)
+    return None
+
+
+def _middle_of_top(height: Array, peak: int) -> int:
+    lower = np.flatnonzero(height < height[peak] - 1e-6)
+    return int(lower[lower < peak].max() + lower[lower > peak].min()) // 2
 
 
 def _fast_stretch(speed: Array, threshold: float) -> Array:

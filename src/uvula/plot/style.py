@@ -28,7 +28,8 @@ def contour_colours(layout: Layout) -> dict[str, str]:
 
 def grey_range(frames: Array) -> tuple[float, float]:
     """The values to show as black and as white, leaving out the brightest noise."""
-    black, white = np.percentile(np.nan_to_num(frames.astype(float)), [0.5, 99])
+    per_frame = np.percentile(np.nan_to_num(frames.astype(float)), [0.5, 99], axis=(1, 2))
+    black, white = np.median(per_frame, axis=1)  # A scan's first frames are far brighter.
     return float(black), float(white if white > black else max(frames.max(), black + 1))
 
 

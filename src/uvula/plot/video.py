@@ -40,8 +40,8 @@ def render_video(
 ) -> None:
     """Write an MP4, MOV or MKV in which every frame keeps its time.
 
-    `audio` defaults to the recording's own sound. `scale` is how many times to enlarge; by default
-    the picture is about 420 pixels wide.
+    `audio` replaces the recording's own sound, and starts when that would. `scale` is how many
+    times to enlarge; by default the picture is about 420 pixels wide.
     """
     check_output(path, recording.path)
     check_belongs(recording, tracks)
