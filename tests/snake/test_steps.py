@@ -109,7 +109,7 @@ def test_projection_is_the_posterior_mean():
     basis, sd = rng.normal(size=(20, 2, 9)), rng.uniform(0.2, 2, 20)
     design = np.einsum("pdk,pd->pk", basis, normals)
     mean, _ = condition(design, np.vecdot(found - centre, normals), sd)
-    assert_allclose(SpeakerPrior(centre, basis).project(found, normals, sd), mean)
+    assert_allclose(SpeakerPrior(centre, basis).project(found, normals, sd), mean, atol=1e-5)
 
 
 @pytest.mark.parametrize("bad", [{"sample_step": 0}, {"edge": np.nan}, {"search_samples": 10**6}])

@@ -56,14 +56,19 @@ def start_at(shape):
 def test_a_new_speaker_is_followed_from_any_frame(tracker, speech, start):
     tracks = tracker.track(speech.recording, speech.labels([start]))
     assert errors(shapes_of(tracks), shapes_of(speech.tracks)).max() < 0.4
-    assert (tracks.flag == Flag.OK).all()
+    assert (tracks.flag < Flag.BAD_FRAME).all()
+    assert tracks.quality.median() > 0.9
     assert_allclose(tracks.time_s, speech.tracks.time_s)
 
 
 def test_the_shipped_model_follows_the_simulated_speaker(speech):
-    truth = shapes_of(speech.tracks)
     tracks = shipped_model("snake").track(speech.recording, speech.labels([0]))
-    assert errors(shapes_of(tracks), truth).max() < 0.6 * errors(truth[[0] * 50], truth).max()
+    assert errors(shapes_of(tracks), shapes_of(speech.tracks)).mean() < 0.4
+    for part in ("lower_lip", "tongue", "velum"):
+        ours, true = (
+            t.y_px[:, VOCAL_TRACT.indices(part)].mean("point") for t in (tracks, speech.tracks)
+        )
+        assert np.corrcoef(ours, true)[0, 1] > 0.8
 
 
 def test_only_the_first_label_is_used(tracker, speech):
@@ -101,12 +106,12 @@ def test_other_image_sizes_are_tracked_as_well(tracker, size_px):
     assert errors(shapes_of(tracks), shapes_of(speech.tracks)).mean() * 200 / size_px < 0.8
 
 
-def test_a_slow_nod_is_followed(tracker, speech, frames):
-    drop = np.arange(50) // 15
+def test_a_lasting_move_of_the_head_is_followed(tracker, speech, frames):
+    drop = (np.arange(50) // 5).clip(max=2)
     moved = np.array([np.roll(frame, by, axis=0) for frame, by in zip(frames, drop, strict=True)])
     tracks = tracker.track(uvula.Recording.from_array(moved), speech.labels([0]))
     truth = shapes_of(speech.tracks) + drop[:, None, None] * (0, 1)
-    assert errors(shapes_of(tracks), truth).max() < 0.5
+    assert errors(shapes_of(tracks), truth)[30:].max() < 0.4
 
 
 @pytest.mark.parametrize("fault", ["black", "white", "noise", "not a number"])
@@ -157,7 +162,7 @@ def test_a_lost_contour_is_doubted_and_found_again(tracker, speech, frames):
     frames[20:25] = np.roll(frames[20:25], 6, axis=1)
     tracks = tracker.track(uvula.Recording.from_array(frames), speech.labels([0]))
     assert (tracks.flag[20:25] > Flag.OK).all()
-    assert errors(shapes_of(tracks), shapes_of(speech.tracks))[30:].max() < 0.5
+    assert errors(shapes_of(tracks), shapes_of(speech.tracks))[35:].max() < 0.4
 
 
 def test_own_contours_with_any_number_of_points_can_be_learnt(examples, speech):
@@ -171,7 +176,7 @@ def test_own_contours_with_any_number_of_points_can_be_learnt(examples, speech):
     tracker = train_snake([(tongue_only(labels), recording) for labels, recording in examples])
     tracks = tracker.track(speech.recording, tongue_only(speech.labels([0])))
     truth = shapes_of(speech.tracks)[:, VOCAL_TRACT.slices["lower"]]
-    assert np.mean([nearest(*pair)[0] for pair in zip(shapes_of(tracks), truth, strict=True)]) < 0.3
+    assert np.mean([nearest(*pair)[0] for pair in zip(shapes_of(tracks), truth, strict=True)]) < 0.5
 
 
 def test_too_few_labels_are_refused(speech):

@@ -32,7 +32,7 @@ Everything here is synthetic: uvula drew it, and no person was scanned.
 
 
 def make_demo(folder: Path) -> pd.DataFrame:
-    """Write `CONTENTS` into the folder. Returns `uvula.evaluate` of the tracks against the truth."""
+    """Write `CONTENTS` into the folder. Returns the tracks' errors, as `uvula.evaluate` does."""
     is_taken = folder.exists() and (folder.is_file() or any(folder.iterdir()))
     if is_taken and not (folder / NOTE).exists():
         raise UvulaError(f"{folder} is in use, and is not an earlier demo. Give -o a new folder.")

@@ -45,7 +45,7 @@ class Canvas:
 
     def paint(self, frame: Array) -> Array:
         """The frame on the canvas, with a mean brightness of 1. All ones if it shows nothing."""
-        image = np.asarray(frame, np.float32)
+        image: Array = np.asarray(frame, np.float32)
         shrink = float(np.hypot(*self.to_frame[0, :2]))
         if shrink > 1.2:  # Or finer frames would alias.
             image = cv2.GaussianBlur(image, (0, 0), 0.5 * np.sqrt(shrink**2 - 1))

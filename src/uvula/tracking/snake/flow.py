@@ -56,9 +56,10 @@ def _moments(source: Array, target: Array) -> Array:
 
 @kernel
 def _solve(moments: Array) -> Array:
-    flow = np.empty((*moments.shape[:2], 2), np.float32)
-    for row in range(len(flow)):
-        for column in range(flow.shape[1]):
+    rows, columns, _ = moments.shape
+    flow = np.empty((rows, columns, 2), np.float32)
+    for row in range(rows):
+        for column in range(columns):
             xx, xy, yy, xt, yt = moments[row, column]
             xx, yy = xx + DAMPING, yy + DAMPING
             flow[row, column, 0] = (xy * yt - yy * xt) / (xx * yy - xy * xy)
@@ -68,9 +69,10 @@ def _solve(moments: Array) -> Array:
 
 @kernel
 def _round_trip(out: Array, back: Array) -> Array:
-    miss = np.empty(out.shape[:2], np.float32)
-    for row in range(len(miss)):
-        for column in range(miss.shape[1]):
+    rows, columns, _ = out.shape
+    miss = np.empty((rows, columns), np.float32)
+    for row in range(rows):
+        for column in range(columns):
             dx, dy = out[row, column, 0], out[row, column, 1]
             y, x = _pixel(miss, column + dx, row + dy)
             miss[row, column] = (dx + back[y, x, 0]) ** 2 + (dy + back[y, x, 1]) ** 2

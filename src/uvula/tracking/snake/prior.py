@@ -34,7 +34,9 @@ class SpeakerPrior:
 
     def with_head(self, head: Array) -> "SpeakerPrior":
         """With the centre moved by these coefficients of the head's modes."""
-        return SpeakerPrior(self.centre + np.dot(self.basis[..., -HEAD_MODES:], head), self.basis)
+        return SpeakerPrior(
+            self.centre + np.vecdot(self.basis[..., -HEAD_MODES:], head), self.basis
+        )
 
 
 def speaker_prior(
@@ -50,16 +52,20 @@ def speaker_prior(
     turn = radial[:, ::-1] * (1, -1) / np.sqrt(np.vecdot(radial, radial).mean())
     head = np.array([*np.ones_like(start) * np.eye(2)[:, None], turn])
     basis = np.concatenate([articulation.basis, settings.head_sd * head]).transpose(1, 2, 0)
-    return SpeakerPrior(start - (1 - settings.start_shape) * moved, np.ascontiguousarray(basis))
+    centre = start - (1 - settings.start_shape) * moved
+    return SpeakerPrior(centre, np.ascontiguousarray(basis, np.float32))
 
 
 @kernel
 def _posterior_mean(basis: Array, offsets: Array, normals: Array, sd: Array) -> Array:
     """The mean that `condition` gives, compiled, as it runs several times a frame."""
     n_points, _, n_modes = basis.shape
-    design, residuals = np.empty((n_points, n_modes)), np.empty(n_points)
+    design, residuals = np.empty((n_points, n_modes), np.float32), np.empty(n_points, np.float32)
     for point in range(n_points):
-        nx, ny = normals[point, 0] / sd[point], normals[point, 1] / sd[point]
+        nx, ny = (
+            np.float32(normals[point, 0] / sd[point]),
+            np.float32(normals[point, 1] / sd[point]),
+        )
         residuals[point] = nx * offsets[point, 0] + ny * offsets[point, 1]
         for mode in range(n_modes):
             design[point, mode] = nx * basis[point, 0, mode] + ny * basis[point, 1, mode]

@@ -14,9 +14,10 @@ _RANGES = {
     "variance": (0.01, 1),
     "search_samples": (1, 50),
     "max_iterations": (1, 100),
-    "edge_sd": (0.01, math.inf),
+    "edge_sd": (0.05, math.inf),
     "start_appearance": (0, 1),
     "start_shape": (0, 1),
+    "head_sd": (0, 10),
     "head_memory": (0, 1),
     "flow_window": (2, 31),
 }
