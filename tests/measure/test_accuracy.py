@@ -3,7 +3,7 @@ import pytest
 
 import uvula
 from uvula.data.layout import VOCAL_TRACT
-from uvula.data.tracks import shapes_of
+from uvula.data.tracks import Flag, shapes_of
 from uvula.shape.curves import resample
 
 
@@ -35,6 +35,24 @@ def test_one_labelled_articulator_needs_no_pixel_size(speech):
     assert table.part.tolist() == ["tongue"]
     assert table.error_px[0] < 0.05
     assert "error_mm" not in table
+
+
+def test_a_partly_labelled_frame_counts_for_what_it_has(speech):
+    frames = dict(speech.labels([1, 2, 3]).frames)
+    frames[3] = {"upper": frames[3]["upper"]}
+    table = errors(speech.tracks, uvula.Labels(frames))
+    assert table["count"]["mean_distance", "velum", "upper"] == 3
+    assert table["count"]["grid_rmse", "tongue", "lower"] == 2 * 53
+
+
+def test_corrected_frames_are_not_scored_against_themselves(speech):
+    corrected = speech.tracks.copy(deep=True)
+    corrected.flag[3] = Flag.CORRECTED
+    with pytest.warns(uvula.UvulaWarning, match="1 of 2 labelled frames"):
+        table = errors(corrected, speech.labels([2, 3]))
+    assert table["count"]["mean_distance", "tongue", "lower"] == 1
+    with pytest.raises(uvula.UvulaError, match="Label other frames"):
+        uvula.evaluate(corrected, speech.labels([3]))
 
 
 def test_lost_frames_are_counted(speech):

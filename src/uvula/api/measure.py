@@ -134,12 +134,13 @@ def evaluate(tracks: xr.Dataset, labels: Labels) -> pd.DataFrame:
 
     Rows with the `metric` "grid_rmse" give the RMS distance along the grid's lines for each region
     and boundary, if tracks and labels name the vocal tract's articulators. Rows with
-    "mean_distance" give each articulator's mean distance from its label.
+    "mean_distance" give each articulator's mean distance from its label. Frames that the user
+    corrected or rejected are left out.
     """
     numbers, layout = tracks.frame.values, layout_of(tracks)
     size = tuple(tracks.attrs.get(side, 2**31) for side in ("height_px", "width_px"))
     labels.check_fit(name_of(tracks), int(numbers.max()) + 1, (size[0], size[1]))
-    shared = sorted(set(labels.frames) & set(numbers.tolist()))
+    shared = _frames_to_score(tracks, labels)
     tracked = [layout.split(shape) for shape in shapes_of(tracks.sel(frame=shared)).astype(float)]
     labelled = [labels.frames[frame] for frame in shared]
     table = accuracy.mean_distances(tracked, labelled)
@@ -155,6 +156,21 @@ def evaluate(tracks: xr.Dataset, labels: Labels) -> pd.DataFrame:
     if "pixel_mm" in tracks.attrs:
         table["error_mm"] = table.error_px * tracks.attrs["pixel_mm"]
     return table
+
+
+def _frames_to_score(tracks: xr.Dataset, labels: Labels) -> list[int]:
+    """A corrected frame holds its own label, and would flatter the tracker."""
+    flags = tracks.flag.to_series()
+    flags = flags[flags.index.isin(list(labels.frames))]
+    edited = flags.isin([Flag.CORRECTED, Flag.UNUSABLE])
+    if edited.any():
+        message = (
+            f"{edited.sum()} of {len(flags)} labelled frames were corrected or rejected by hand"
+        )
+        if edited.all():
+            raise UvulaError(f"{message}, so they say nothing of the tracker. Label other frames.")
+        warnings.warn(f"{message}, and are left out.", UvulaWarning, stacklevel=3)
+    return list(flags.index[~edited])
 
 
 def grid_of(labels: Labels) -> Grid:
@@ -235,7 +251,10 @@ def with_gesture_tier(textgrid: TextGrid, table: pd.DataFrame) -> TextGrid:
 
 def _intervals(textgrid: TextGrid, tier: str | None, word_tier: str | None) -> pd.DataFrame:
     chosen = textgrid.tier(tier)
-    words = textgrid.tier(word_tier) if word_tier else intervals.word_tier(textgrid, chosen)
+    try:
+        words = textgrid.tier(word_tier) if word_tier else intervals.word_tier(textgrid, chosen)
+    except UvulaError as error:
+        raise UvulaError(str(error).replace("--tier", "--word-tier")) from None
     table = intervals.describe_intervals(chosen, words)
     if table.empty:
         raise UvulaError(f"The tier {chosen.name!r} has no labels. Give --tier another.")

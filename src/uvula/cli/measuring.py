@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from uvula.shape.arrays import Array
 
-SEVERAL = Parameter(consume_multiple=True, negative=(), json_list=False)
+SEVERAL = Parameter(consume_multiple=True, negative=(), json_list=False, show_default=False)
 Words = Annotated[tuple[str, ...], SEVERAL]
 Paths = Annotated[tuple[Path, ...], SEVERAL]
 

@@ -38,7 +38,7 @@ def render(
     audio
         A sound file to play instead of the recording's own sound.
     scale
-        How many times to enlarge a video. By default to about 420 pixels.
+        How many times to enlarge a video. By default to about 350 pixels.
     """
     from uvula.io.video_writer import VIDEO_SUFFIXES
     from uvula.plot.sound import named_sound

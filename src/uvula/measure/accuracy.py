@@ -1,13 +1,14 @@
 """How far tracks lie from labels, in pixels."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from uvula.data.labels import Contour
 from uvula.data.layout import Layout, runs
+from uvula.measure.anatomy import NEEDED
 from uvula.measure.grid import REGIONS, Grid
 from uvula.shape.arrays import Array
 from uvula.shape.curves import nearest, resample
@@ -17,16 +18,18 @@ SAMPLES = 40
 """Points per articulator at which distances are taken."""
 
 
-def boundaries_of(frames: Sequence[Contours], grid: Grid) -> Array:
-    """(frames, 2, lines): where the lower and upper boundary cross, for any number of points."""
-    found = []
-    for contours in frames:
+def boundaries_of(frames: Collection[Contours], grid: Grid) -> Array:
+    """(frames, 2, lines): where the lower and upper boundary cross, for any number of points.
+
+    A frame in which only part of the tract was drawn is NaN.
+    """
+    found = np.full((len(frames), 2, len(grid.origins)), np.nan)
+    for row, contours in zip(found, frames, strict=True):
         names = [(name, part) for name, c in contours.items() for part in c.articulators]
-        shape = np.concatenate([contour.points for contour in contours.values()])
-        found.append(
-            np.concatenate(grid.boundaries(shape[None], Layout(*zip(*names, strict=True))))
-        )
-    return np.array(found)
+        if set(NEEDED) <= {part for _, part in names}:
+            shape = np.concatenate([contour.points for contour in contours.values()])
+            row[:] = np.concatenate(grid.boundaries(shape[None], Layout(*zip(*names, strict=True))))
+    return found
 
 
 def grid_rmse(tracked: Array, labelled: Array) -> pd.DataFrame:

@@ -56,7 +56,7 @@ def outer_wall(shape: Array, layout: Layout) -> Array:
         oral_pharynx(shape, layout),
         layout.indices("arytenoid"),
     )
-    return shape[np.concatenate(stretches)]
+    return shape.take(np.concatenate(stretches), axis=0)
 
 
 def palate_axes(shape: Array, layout: Layout) -> tuple[Array, Array]:

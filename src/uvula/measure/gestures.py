@@ -1,6 +1,5 @@
 """Landmarks of a gesture: an articulator moves to its target, holds it, and leaves."""
 
-from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -125,7 +124,7 @@ def _fast_stretch(speed: Array, threshold: float) -> Array:
 def landmark_tier(table: pd.DataFrame, name: str) -> Tier:
     """A point tier of the landmarks in a table of gestures. Those that coincide share a point."""
     points: dict[float, list[str]] = {}
-    times: Sequence[Array] = table[list(COLUMNS[: len(LANDMARKS)])].to_numpy(float).round(6)
+    times = table[list(COLUMNS[: len(LANDMARKS)])].to_numpy(float).round(6)
     for label, row in zip(table["label"], times, strict=True):
         for landmark, time_s in zip(LANDMARKS, row.tolist(), strict=True):
             if np.isfinite(time_s):

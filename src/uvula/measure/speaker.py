@@ -45,6 +45,8 @@ def reference_shape(recordings: Sequence[xr.Dataset], *, like: xr.Dataset | None
         spread = usable[:: max(1, len(usable) // SAMPLED_FRAMES)]
         samples.append(shapes_of(tracks.isel(frame=spread)) * np.float64(pixel_mm_of(tracks)))
     shapes = np.concatenate(samples)
+    front, back = layout.indices("hard_palate")[[0, -1]]
+    shapes = shapes[(shapes[:, front] != shapes[:, back]).any(1)]  # Some tools fill gaps with 0.
     if not len(shapes):
         raise UvulaError(f"The tracks of {name_of(recordings[0])} have no usable frame.")
     return typical_shape(shapes, layout) / pixel_mm_of(like)

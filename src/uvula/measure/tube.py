@@ -75,37 +75,37 @@ def resonances_hz(area: Array, distance_mm: Array, length_mm: Array, count: int 
     length = length_mm[:, None]
     between = np.clip((distance_mm[:, 1:] + distance_mm[:, :-1]) / 2, 0, length)
     sections_cm = np.diff(between, prepend=0, append=length) / 10
-    return _resonances(np.maximum(_fill_gaps(area), NARROWEST_CM2), sections_cm, count)
+    areas = np.maximum(_fill_gaps(area), NARROWEST_CM2)
+    by_section = [np.ascontiguousarray(part.T, np.float32) for part in (areas, sections_cm)]
+    # Bisection by Sturm's rule: pressure has as many nodes as there are lower resonances.
+    step = np.pi * (count + 1) / sections_cm.sum(1)
+    wavenumbers = np.tile(step, (count, 1))
+    for _ in range(14):
+        step = step / 2
+        for lower, wavenumber in enumerate(wavenumbers):
+            nodes = _pressure_nodes(by_section[0], by_section[1], wavenumber.astype(np.float32))
+            wavenumber += np.where(nodes > lower, -step, step)
+    wavenumbers[:, np.isnan(areas[:, 0])] = np.nan
+    return np.asarray(wavenumbers.T * SOUND_CM_S / (2 * np.pi))
 
 
 @kernel
-def _resonances(areas: Array, lengths: Array, count: int) -> Array:
-    """Bisection on Sturm's rule: pressure has as many nodes as there are lower resonances."""
-    found = np.full((len(areas), count), np.nan)
-    state = np.empty((5, count))
-    wavenumber, pressure, flow, nodes, before = state[0], state[1], state[2], state[3], state[4]
-    for frame in range(len(areas)):
-        if not (areas[frame].sum() > 0 and lengths[frame].sum() > 0):
-            continue
-        step = np.pi * (count + 1) / lengths[frame].sum()
-        wavenumber[:] = step
-        for _ in range(14):
-            pressure[:], flow[:], nodes[:] = 1.0, 0.0, 0.0
-            for k in range(areas.shape[1]):
-                area, narrowness = areas[frame, k], 1 / areas[frame, k]
-                for n in range(count):
-                    # Only signs matter, so a series for tan(θ/2) stands in for cos θ and sin θ.
-                    half = wavenumber[n] * lengths[frame, k] / 2
-                    tangent = half * (1 + half**2 / 3)
-                    cosine, sine, before[n] = 1 - tangent**2, 2 * tangent, pressure[n]
-                    pressure[n] = cosine * before[n] - sine * narrowness * flow[n]
-                    flow[n] = cosine * flow[n] + sine * area * before[n]
-                    nodes[n] += (pressure[n] < 0) != (before[n] < 0)
-            step /= 2
-            for n in range(count):
-                wavenumber[n] += -step if nodes[n] > n else step
-        found[frame] = wavenumber * SOUND_CM_S / (2 * np.pi)
-    return found
+def _pressure_nodes(areas: Array, lengths: Array, wavenumber: Array) -> Array:
+    """How often a standing wave changes sign along each tube (sections, frames)."""
+    pressure, flow = np.ones_like(wavenumber), np.zeros_like(wavenumber)
+    nodes = np.zeros(len(wavenumber), np.int32)
+    one, two, three = np.float32(1), np.float32(2), np.float32(3)
+    for section in range(len(areas)):
+        area, length = areas[section], lengths[section]
+        for k in range(len(wavenumber)):  # Frames run innermost, several to an instruction.
+            # Only signs matter, so a series for tan(θ/2) stands in for cos θ and sin θ.
+            half = wavenumber[k] * length[k] / two
+            tangent = half * (one + half * half / three)
+            cosine, sine, before = one - tangent * tangent, two * tangent, pressure[k]
+            pressure[k] = cosine * before - sine * flow[k] / area[k]
+            flow[k] = cosine * flow[k] + sine * area[k] * before
+            nodes[k] += (pressure[k] < 0) != (before < 0)
+    return nodes
 
 
 @kernel

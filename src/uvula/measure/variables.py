@@ -67,7 +67,7 @@ def variables_of(
     port = between(layout.indices("velum"), layout.indices("pharynx"), mover_is_upper=True)
     fronts = np.mean([shapes[:, lip, 0].max(1) for lip in lips], axis=0)
     lips_sd, glottis_sd = sd[:, lip_points(layout)].mean(1), sd[:, glottis_points(layout)].mean(1)
-    measured = {
+    measured: dict[str, Array | tuple[Array, Array]] = {
         "lip_aperture_mm": between(*lips)[:2],
         "lip_protrusion_mm": (fronts, lips_sd),
         "tongue_tip_degree_mm": tip[:2],
@@ -82,7 +82,7 @@ def variables_of(
         "larynx_height_mm": (shapes[:, glottis_points(layout), 1].mean(1), glottis_sd),
         "tract_length_mm": (length, np.hypot(lips_sd, glottis_sd)),
     }
-    columns = {}
+    columns: dict[str, Array] = {}
     for name in VARIABLES:
         columns[name], columns[sd_name(name)] = measured[name]
     return columns

@@ -86,7 +86,7 @@ def plot_aperture(
     with new_figure(PAGE_IN, sum(timeline.heights(panels)) + AXIS_IN) as figure:
         (axes,) = timeline.draw(figure, panels)
         image = axes.pcolorfast(_edges(frame_s[shown]), _edges(distance), aperture, cmap="cividis")
-        image.set_clim(0, np.nanpercentile(aperture, 98))
+        image.set_clim(0, np.percentile(np.nan_to_num(aperture), 98))
         axes.set(xlim=(timeline.start_s, timeline.end_s), ylabel="Distance from the glottis (mm)")
         figure.colorbar(image, label="Aperture (mm)", extend="max", pad=0.01)
     return figure

@@ -22,7 +22,9 @@ def check_belongs(recording: Recording, tracks: xr.Dataset) -> None:
     rows, columns = recording.image_shape
     size = tracks.attrs.get("width_px", columns), tracks.attrs.get("height_px", rows)
     count = int(tracks.frame.max()) + 1
-    if size != (columns, rows) or count > recording.n_frames:
+    renamed = recording.path and tracks.attrs.get("recording", recording.name) != recording.name
+    fits = count == recording.n_frames or (count < recording.n_frames and not renamed)
+    if size != (columns, rows) or not fits:
         raise UvulaError(
             f"The tracks have {count} frames of {size[0]}×{size[1]} pixels, but {recording.name} "
             f"has {recording.n_frames} of {columns}×{rows}. Check that they belong together."

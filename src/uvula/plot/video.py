@@ -21,7 +21,7 @@ from uvula.plot.sound import own_sound
 from uvula.plot.style import contour_colours, grey_range
 from uvula.shape.arrays import Array
 
-USUAL_SIDE, LARGEST_SIDE = 420, 4096
+USUAL_SIDE, LARGEST_SIDE = 350, 4096
 VIDEO_BLACK, VIDEO_WHITE = 16, 235
 SUBPIXEL_BITS = 4
 
@@ -41,7 +41,7 @@ def render_video(
     """Write an MP4, MOV or MKV in which every frame keeps its time.
 
     `audio` replaces the recording's own sound, and starts when that would. `scale` is how many
-    times to enlarge; by default the picture is about 420 pixels wide.
+    times to enlarge; by default the picture is about 350 pixels wide.
     """
     check_output(path, recording.path)
     check_belongs(recording, tracks)
@@ -58,7 +58,7 @@ def render_video(
     fps = 1 / np.median(np.diff(heard_s)) if len(heard_s) > 1 else recording.fps or 1.0
 
     def frames() -> Iterator[tuple[Array, float]]:
-        painter, flags = _Painter(recording, tracks, scale), tracks.flag.values
+        painter, flags = _Painter(recording, tracks, scale), tracks.flag.values.tolist()
         for place, (image, shape) in enumerate(_tracked_frames(recording, tracks)):
             picture = painter.paint(image, shape, phones[place], flag_note(flags[place]))
             yield picture, heard_s[place] - heard_s[0]
