@@ -3,7 +3,7 @@
     frames.csv       a row per frame          tracks/NAME.nc    each recording's tracks
     tokens.csv       a row per interval       models/*.h5       each adapted model
     recordings.csv   a row per recording      results.json      what `read_results` reads
-    report.html                               .work/            what a rerun resumes from
+    report.html                               .uvula/           what a rerun resumes from
 
 All of it can be computed again. Corrections cannot, so they lie beside the videos.
 """
@@ -14,17 +14,19 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from uvula.data.labels import Labels
 from uvula.data.recording import Recording
 from uvula.errors import UvulaError
 from uvula.io.files import PathLike, replacing
 from uvula.io.guard import reading
+from uvula.io.labels import read_labels
 from uvula.io.recording import read_recording
 
 FRAMES, TOKENS, RECORDINGS, REPORT = "frames.csv", "tokens.csv", "recordings.csv", "report.html"
-TRACKS, MODELS, INDEX, WORK = "tracks", "models", "results.json", ".work"
+TRACKS, MODELS, INDEX, WORK = "tracks", "models", "results.json", ".uvula"
 FORMAT_VERSION = 1
 CORRECTIONS = ".labels.csv"
-_PATHS = ("video", "textgrid", "audio", "labels", "model", "tracks")
+_PATHS = ("video", "textgrid", "audio", "labels", "model", "adapted_model", "tracks")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,10 +46,15 @@ class Entry:
     """When the sound starts on the video's clock, beyond what the video file says."""
     reading: dict[str, Any] = field(default_factory=dict)
     """The options of `read_recording`."""
+    label_reading: dict[str, Any] = field(default_factory=dict)
+    """The options of `read_labels`, for `labels`."""
     columns: dict[str, str] = field(default_factory=dict)
     """The user's own columns of the manifest."""
     model: Path | None = None
-    """After a run, the one that tracked it, adapted or not. None is the shipped model."""
+    """None is the shipped model."""
+    adapted_model: Path | None = None
+    """`model`, tuned to the speaker's labels, if there are any."""
+    tier: str | None = None
     pixel_mm: float | None = None
     fps: float | None = None
     n_frames: int = 0
@@ -66,6 +73,21 @@ class Entry:
         """The recording, as the run read it."""
         return read_recording(self.video, **self.reading)
 
+    def read_labels(self) -> Labels:
+        """The labels that came with it, under its corrections."""
+        labels = Labels({})
+        if self.labels and self.labels != self.corrections:
+            labels = read_labels(self.labels, **self.label_reading)
+        if not self.corrections.exists():
+            return labels
+        newer = read_labels(self.corrections)
+        unusable = labels.unusable.difference(newer.frames) | newer.unusable
+        frames = {
+            frame: {**labels.frames.get(frame, {}), **newer.frames.get(frame, {})}
+            for frame in sorted({*labels.frames, *newer.frames} - unusable)
+        }
+        return Labels(frames, unusable, labels.path or newer.path)
+
 
 @dataclass(frozen=True)
 class Results:
@@ -74,7 +96,7 @@ class Results:
     """The corpus: a folder or a manifest."""
     recordings: tuple[Entry, ...]
     settings: dict[str, Any]
-    """The run's options, such as `tier`, `method` and `label_scale`."""
+    """The options that `run_corpus` was given."""
 
     @property
     def failures(self) -> list[Entry]:
@@ -96,7 +118,8 @@ def corrections_path(video: PathLike) -> Path:
 
 def is_results(folder: PathLike) -> bool:
     """Whether a run, finished or not, made this folder."""
-    return (Path(folder) / INDEX).is_file() or (Path(folder) / WORK / "lock").is_file()
+    folder = Path(folder)
+    return (folder / WORK).is_dir() or all((folder / name).exists() for name in (INDEX, TRACKS))
 
 
 def read_results(folder: PathLike) -> Results:
@@ -120,14 +143,16 @@ def read_results(folder: PathLike) -> Results:
         return Results(folder, located(index["source"]), recordings, index["settings"])
 
 
+def relative(path: Path, folder: Path) -> str:
+    """The way from the folder to the path, if they are on one drive."""
+    return Path(os.path.relpath(path, folder) if path.drive == folder.drive else path).as_posix()
+
+
 def write_results(results: Results) -> None:
     """Paths are stored relative to the folder, so that a project can move as a whole."""
 
     def stored(value: Entry | Path) -> object:
-        if isinstance(value, Entry):
-            return asdict(value)
-        same_drive = value.drive == results.folder.drive
-        return Path(os.path.relpath(value, results.folder) if same_drive else value).as_posix()
+        return asdict(value) if isinstance(value, Entry) else relative(value, results.folder)
 
     index = {
         "format_version": FORMAT_VERSION,

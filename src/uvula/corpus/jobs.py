@@ -1,0 +1,146 @@
+"""A job is a function whose result is filed under a digest of everything that it depends on.
+
+Its files are written whole or not at all, and a receipt after them. So a run may be killed at any
+moment: what has a receipt is done, and the rest is done again.
+"""
+
+import errno
+import hashlib
+import json
+import threading
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from uvula.corpus.results import WORK
+from uvula.errors import UvulaError, UvulaWarning
+from uvula.io.files import replacing
+
+VERSION = version("uvula")
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_one_at_a_time = threading.Lock()
+"""Warnings and thread limits belong to the whole process."""
+
+
+class RunError(UvulaError):
+    """No file is to blame, so the whole run stops."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """`function(*outputs, **arguments)` writes the outputs, and returns what JSON can hold."""
+
+    function: Callable[..., Any]
+    arguments: dict[str, Any]
+    key: str
+    outputs: tuple[Path, ...]
+    folder: Path
+    """The results folder."""
+    size: int = 1
+    """Its share of a progress bar."""
+    version: str = VERSION
+
+    @property
+    def receipt(self) -> Path:
+        return self.folder / WORK / f"{self.key}.json"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    value: Any = None
+    notes: list[str] = field(default_factory=list)
+    """The warnings of the job."""
+    error: str | None = None
+
+
+def digest(*things: object) -> str:
+    """Of things whose `repr` says all about them."""
+    return hashlib.sha256(repr((VERSION, things)).encode()).hexdigest()[:24]
+
+
+def perform(job: Job) -> Outcome:
+    """Do a job. Every one comes through here: in this process, a local worker or a cluster's."""
+    if job.version != VERSION:
+        raise RunError(f"A worker has uvula {VERSION}, not {job.version}. Install the same on all.")
+    if not job.receipt.parent.is_dir():
+        raise RunError(f"A worker cannot see {job.folder}. Give -o a folder that all can write to.")
+    with _one_at_a_time, _one_thread(), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UvulaWarning)
+        try:
+            with needing_room(job.folder):
+                value = job.function(*job.outputs, **job.arguments)
+                notes = [str(each.message) for each in caught if each.category is UvulaWarning]
+                receipt = {"value": value, "notes": notes, "files": _stamps(job)}
+                with replacing(job.receipt) as partial:
+                    partial.write_text(json.dumps(receipt))
+        except RunError:
+            raise
+        except (UvulaError, OSError) as error:
+            return Outcome(error=str(error))
+        except Exception as error:  # Even a fault of ours must cost only this one job.
+            return Outcome(error=f"{type(error).__name__}: {error}")
+    return Outcome(value, notes)
+
+
+def recall(job: Job) -> Outcome | None:
+    """The outcome of a job that was done before, if its files are still as it left them."""
+    try:
+        receipt = json.loads(job.receipt.read_bytes())
+        intact = receipt["files"] == _stamps(job)
+    except (OSError, ValueError):
+        return None
+    return Outcome(receipt["value"], receipt["notes"]) if intact else None
+
+
+def _stamps(job: Job) -> dict[str, list[int]]:
+    """A file with the key in its name is this job's. Another may be a later job's, by its time."""
+    stamps = {}
+    for path in job.outputs:
+        status = path.stat()
+        written = 0 if job.key in path.name else status.st_mtime_ns
+        stamps[path.relative_to(job.folder).as_posix()] = [status.st_size, written]
+    return stamps
+
+
+@contextmanager
+def needing_room(folder: Path) -> Iterator[None]:
+    """Turn a full disk, however a library reports it, into one message."""
+    try:
+        yield
+    except Exception as error:
+        cause: BaseException | None = error
+        while cause and not isinstance(error, RunError):
+            if getattr(cause, "errno", None) in _NO_ROOM:
+                raise RunError(
+                    f"The disk that holds {folder} is full. Finished work is safe: "
+                    "make room, and run the same command again."
+                ) from error
+            cause = cause.__context__
+        raise
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """Cores are shared out by job, which is faster and gives the same numbers on any machine."""
+    import cv2
+
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        with _thread_pools().limit(limits=1):
+            yield
+    finally:
+        cv2.setNumThreads(threads)
+
+
+@cache
+def _thread_pools() -> Any:
+    import scipy.linalg  # noqa: F401  It has a BLAS of its own, which must be loaded to be found.
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

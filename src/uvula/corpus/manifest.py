@@ -1,0 +1,135 @@
+"""A corpus as a table with a row per recording, read as people type and save it."""
+
+import os
+import warnings
+from collections import defaultdict
+from contextlib import suppress
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from uvula.corpus.folder import COMPANIONS, names_of, pair, speaker_of
+from uvula.corpus.results import Entry
+from uvula.corpus.settings import SpeakerRule
+from uvula.errors import UvulaError, UvulaWarning
+from uvula.io.text import numbers, plain, read_table
+
+MANIFEST_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+SPELLINGS = {
+    "video": ("video", "videos", "video file", "video path", "file", "file name", "path"),
+    "speaker": ("speaker", "speakers", "speaker id", "participant", "talker", "subject"),
+    "textgrid": ("textgrid", "textgrids", "textgrid file", "textgrid path"),
+    "audio": ("audio", "audio file", "audio path", "wav"),
+    "labels": ("labels", "label file", "labels file"),
+    "model": ("model", "model file"),
+    "pixel_mm": ("pixel mm", "pixel size", "pixel size mm", "mm per pixel", "pixel spacing"),
+    "fps": ("fps", "frame rate", "frame rate hz", "frame rate fps", "frames per second"),
+    "offset_s": ("offset s", "offset", "audio offset", "audio offset s"),
+}
+"""The first spelling that a manifest has is taken; any other stays the user's own column."""
+_NUMBERS = ("pixel_mm", "fps", "offset_s")
+_BLANKS = ("", "na", "n/a", "#n/a", "none", "-")
+
+
+def read_manifest(
+    path: Path, speakers: SpeakerRule | None, defaults: dict[str, Any]
+) -> tuple[list[Entry], list[str]]:
+    """Its rows, and every problem with them. Paths count from the manifest's folder."""
+    table, own = _read_columns(path, speakers)
+    problems: list[str] = []
+    rows = []
+    for line, cells in table.to_dict("index").items():
+        row = {}
+        for name, cell in cells.items():
+            try:
+                row[name] = _value(name, cell, path, line)
+            except UvulaError as error:
+                problems.append(str(error))
+        if "video" in row:
+            rows.append((line, row))
+    problems += _speakers_alike(path, {row.get("speaker", "") for _, row in rows})
+
+    entries, columns = [], own.to_dict("index")
+    names = names_of([row["video"] for _, row in rows], path.parent)
+    for name, (line, row) in zip(names, rows, strict=True):
+        row = {field: value for field, value in row.items() if value is not None}
+        row.setdefault("speaker", speaker_of(name, path.parent, speakers or "each"))
+        reading = {field: row.pop(field) for field in ("pixel_mm", "fps") if field in row}
+        row["reading"] = defaults["reading"] | reading
+        entries.append(Entry(name=name, columns=columns[line], **defaults | row))
+    unlisted = [kind for kind in COMPANIONS if kind not in table]
+    folders = {entry.video.parent for entry in entries}
+    beside = sorted(file for folder in folders for file in folder.iterdir() if file != path)
+    entries, unpaired = pair(entries, beside, unlisted, Path(path.anchor))
+    return entries, problems + unpaired
+
+
+def _read_columns(path: Path, speakers: SpeakerRule | None) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The columns that uvula acts on, by their names in `SPELLINGS`, and the user's own."""
+    table = read_table(path, {name: () for names in SPELLINGS.values() for name in names})
+    table.columns = [" ".join(str(name).split()) or "unnamed" for name in table.columns]
+    chosen = {
+        field: found[0]
+        for field, names in SPELLINGS.items()
+        if (found := [name for name in names if name in table])
+    }
+    header = ", ".join(name[:30] for name in table.columns[:12])
+    if "video" not in chosen:
+        raise UvulaError(f"{path} needs a column named video; it has {header}.")
+    if "speaker" not in chosen and speakers is None:
+        raise UvulaError(f"{path} needs a column named speaker, or --speakers; it has {header}.")
+    if "speaker" in chosen and speakers is not None:
+        raise UvulaError(f"{path} names the speakers, so leave out --speakers.")
+    if twice := table.columns[table.columns.duplicated()].tolist():
+        raise UvulaError(f"{path} has two columns named {twice[0]}. Rename one.")
+    if table.empty:
+        raise UvulaError(f"{path} lists no recordings under its header.")
+    own = table.drop(columns=list(chosen.values()))
+    absent = {plain(n): field for field in SPELLINGS.keys() - chosen for n in SPELLINGS[field]}
+    for name in own:
+        for near in get_close_matches(plain(name), absent, 1, 0.85):
+            message = f"{path}: the column {name} is only copied. Did you mean {absent[near]}?"
+            warnings.warn(message, UvulaWarning, stacklevel=2)
+    return table[list(chosen.values())].set_axis(list(chosen), axis=1), own
+
+
+def _value(name: str, cell: str, manifest: Path, line: int) -> Any:
+    place = f"{manifest}, line {line}"
+    if name in ("video", "speaker") and not cell:
+        raise UvulaError(f"{place}: the {name} is missing.")
+    if name == "speaker":
+        return cell
+    if name != "video" and cell.casefold() in _BLANKS:
+        return None
+    if name in _NUMBERS:
+        (number,) = numbers(pd.Series([cell], [line], object, name), manifest)
+        if name != "offset_s" and not number > 0:
+            raise UvulaError(f"{place}: {name} must be above 0, not {cell}.")
+        return float(number)
+    typed = os.path.expanduser(cell.strip('"').replace("\\", "/"))  # noqa: PTH111  Never raises.
+    path = Path(os.path.normpath(manifest.parent / typed))
+    if not os.path.exists(path):  # noqa: PTH110  Likewise, on a name that is too long.
+        raise UvulaError(f"{place}: {path} does not exist.{_hint(path)}")
+    return path
+
+
+def _hint(path: Path) -> str:
+    with suppress(OSError, ValueError):
+        for other in sorted(path.parent.iterdir()):
+            if plain(path.name) in (plain(other.name), plain(other.stem)):
+                return f" There is a {other.name}."
+    return ""
+
+
+def _speakers_alike(path: Path, speakers: set[str]) -> list[str]:
+    spellings = defaultdict(list)
+    for speaker in sorted(speakers):
+        spellings[speaker.casefold()].append(speaker)
+    return [
+        f"{path} has the speakers {' and '.join(names)}. Spell one person one way, and two people "
+        "with more than letter case between them."
+        for names in spellings.values()
+        if len(names) > 1
+    ]
