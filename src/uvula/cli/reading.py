@@ -37,6 +37,10 @@ class RecordingOptions:
 class LabelOptions:
     label_scale: float | None = None
     """How many times larger than the recording's frames the labelled pictures were."""
+    label_offset: int = 0
+    """Added to the labels' frame numbers, where they count frames of a longer recording."""
+    pts_order: str | None = None
+    """In .pts files: xy (x and y, from 1) or rc (row and column, from 0)."""
 
     def read(self, path: Path) -> "uvula.Labels":
         return uvula.read_labels(path, **asdict(self))
@@ -64,3 +68,9 @@ class SpatialOptions:
         from uvula.io.spatial import read_spatial
 
         return read_spatial(path, **asdict(self))
+
+
+@_flattened
+@dataclass(frozen=True, kw_only=True)
+class AnyOptions(RecordingOptions, LabelOptions, SpatialOptions):  # type: ignore[misc]
+    """For a verb that takes any kind of file, and so reads it by `asdict`."""

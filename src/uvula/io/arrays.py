@@ -24,9 +24,14 @@ def read_numpy(path: Path, **_: object) -> Recording:
 def read_matlab(path: Path, *, variable: str | None, **_: object) -> Recording:
     from uvula.io import matlab
 
+    shapes = matlab.variables(path)
+    if "template_struct" in shapes:
+        from uvula.io.span import template_frames
+
+        return Recording.from_array(template_frames(path))
     if h5py.is_hdf5(path):
         return read_hdf5(path, variable=variable)
-    usable = {k: _sizes(shape) for k, shape in matlab.variables(path).items() if _axes(shape)}
+    usable = {k: _sizes(shape) for k, shape in shapes.items() if frame_axes(shape)}
     content = matlab.load(path, choose(path, "array of frames", "variable", usable, variable))
     return from_array(path, content.T, column_major=True)
 
@@ -55,7 +60,7 @@ def from_array(path: Path, array: Array, *, column_major: bool = False) -> Recor
 def _recording(
     path: Path, shape: tuple[int, ...], read: "partial[Array]", column_major: bool
 ) -> Recording:
-    axes = _axes(shape)
+    axes = frame_axes(shape)
     if axes is None:
         raise UvulaError(
             f"{path} holds an array of {_sizes(shape)}, where a recording needs "
@@ -95,11 +100,11 @@ def _holds_frames(item: h5py.Dataset | h5py.Group) -> bool:
         isinstance(item, h5py.Dataset)
         and not (item.external or item.is_virtual or item.name.startswith("/#"))
         and item.dtype.kind in "iufcV"
-        and _axes(item.shape or ()) is not None
+        and frame_axes(item.shape or ()) is not None
     )
 
 
-def _axes(shape: tuple[int, ...]) -> tuple[int | None, int, int] | None:
+def frame_axes(shape: tuple[int, ...]) -> tuple[int | None, int, int] | None:
     """The axis of time and the two sides of a frame, or None if these cannot be frames."""
     long = [axis for axis, length in enumerate(shape) if length != 1]
     sides = [shape[axis] for axis in long]

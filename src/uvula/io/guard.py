@@ -84,6 +84,12 @@ def suffix_of(path: Path) -> str:
     return ".dcm" if not re.match(r"\.\d*[a-z]", suffix) and is_dicom(path) else suffix
 
 
+def ascii_head(path: Path) -> bytes:
+    """The ASCII among a file's first bytes, which tells a header in any encoding."""
+    with path.open("rb") as file:
+        return file.read(2**14).translate(None, bytes([0, *range(128, 256)])).replace(b"\r", b"\n")
+
+
 def is_dicom(path: Path) -> bool:
     if not path.is_file():
         return False

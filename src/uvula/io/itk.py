@@ -21,15 +21,20 @@ class Image(NamedTuple):
     """In LPS, like `directions`."""
 
 
-def read_image(path: Path, image_io: str) -> Image:
-    """Of a colour image, the green."""
+def open_image(path: Path, image_io: str) -> sitk.ImageFileReader:
+    """A reader that has read the header, and found its size reasonable."""
     reader = sitk.ImageFileReader()
     reader.SetImageIO(image_io)
     reader.SetFileName(str(path))
     reader.ReadImageInformation()
     item_bytes = sitk.Image([1, 1], reader.GetPixelID()).GetSizeOfPixelComponent()
     check_size(path, [*reader.GetSize(), reader.GetNumberOfComponents()], item_bytes)
-    image = reader.Execute()
+    return reader
+
+
+def read_image(path: Path, image_io: str) -> Image:
+    """Of a colour image, the green."""
+    image = open_image(path, image_io).Execute()
     pixels = sitk.GetArrayFromImage(image)
     if pixels.ndim > image.GetDimension():
         if pixels.shape[-1] not in (3, 4):  # Not colours, but frames that the file calls a list.

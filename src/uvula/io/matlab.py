@@ -7,9 +7,10 @@ from typing import Any
 import h5py
 import numpy as np
 from pymatreader import read_mat
-from scipy.io import whosmat
+from scipy.io import savemat, whosmat
 
 from uvula.io.guard import check_size, reading
+from uvula.io.protect import EXPORT_MARK
 
 _ITEM_BYTES = {"uint8": 1, "int8": 1, "logical": 1, "uint16": 2, "int16": 2, "single": 4}
 _NOT_NUMBERS = {"struct", "cell", "char", "object", "function", "opaque"}
@@ -29,6 +30,13 @@ def load(path: Path, name: str) -> Any:
     with reading(path, "a MATLAB file"), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # About MATLAB objects, which nothing here reads.
         return read_mat(path, variable_names=[name])[name]
+
+
+def save(path: Path, content: dict[str, Any]) -> None:
+    with path.open("wb") as file:
+        savemat(file, content, oned_as="column")
+        file.seek(0)
+        file.write((b"MATLAB 5.0 MAT-file. " + EXPORT_MARK).ljust(116))
 
 
 def records(structs: Any, field: str) -> list[dict[str, Any]]:

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -20,32 +20,27 @@ _SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".tif", ".tiff")
 _IMAGEJ_UNITS_MM = {"mm": 1.0, "cm": 10.0, "um": 0.001, "micron": 0.001}
 
 
-def in_number_order(files: Iterable[Path]) -> list[Path]:
-    """`2.png` before `10.png`, without hidden files."""
-
-    def key(file: Path) -> list[str | int]:
-        parts = re.split(r"(\d+)", file.name.casefold())
-        return [int(part) if place % 2 else part for place, part in enumerate(parts)]
-
-    return sorted((file for file in files if not file.name.startswith(".")), key=key)
-
-
 def read_folder(path: Path, *, series: str | None, **_: object) -> Recording:
-    """Pictures whose names differ in more than their numbers are different series."""
-    files = in_number_order(path.iterdir())
-    named = defaultdict(list)
-    for file in files:
-        if file.suffix.lower() in _SUFFIXES:
-            named[re.sub(r"\d+(?=\D*$)", "#", file.name)].append(file)
-    longest = max(map(len, named.values()), default=0)
-    if longest < 2 and (not named or any(map(is_dicom, files))):
+    found = picture_series(path)
+    if not found:
         from uvula.io.dicom import read_dicom_recording
 
         return read_dicom_recording(path, series=series)
-    if longest == 1:
-        return _recording(path, [file for (file,) in named.values()])
-    counts = {name: f"{len(group)} frames" for name, group in named.items() if len(group) > 1}
-    return _recording(path, named[choose(path, "series", "series", counts, series)])
+    counts = {name: f"{len(files)} frames" for name, files in found.items()}
+    return _recording(path, found[choose(path, "series", "series", counts, series)])
+
+
+def picture_series(folder: Path) -> dict[str, list[Path]]:
+    """Pictures in order of number, by what their names have besides numbers."""
+    files = sorted(folder.glob("[!.]*"), key=_number_order)
+    named = defaultdict(list)
+    for file in files:
+        if file.suffix.lower() in _SUFFIXES:
+            named[re.sub(r"\d+(?=\D*$)", "#", file.name.lower())].append(file)
+    several = {name: group for name, group in named.items() if len(group) > 1}
+    if several or not named or any(map(is_dicom, files)):
+        return several
+    return {"all": [file for (file,) in named.values()]}
 
 
 def read_pictures(path: Path, **_: object) -> Recording:
@@ -106,3 +101,9 @@ def _picture(file: Path) -> Array:
         check_frame(file, image.height, image.width)
         grey = image.mode == "L" or image.mode.startswith(("I", "F"))
         return np.asarray(image if grey else image.convert("RGB").getchannel("G"))
+
+
+def _number_order(file: Path) -> list[str | int]:
+    """`2.png` comes before `10.png`."""
+    parts = re.split(r"(\d+)", file.name.casefold())
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)]

@@ -6,12 +6,11 @@ from pathlib import Path
 
 from uvula.errors import UvulaError
 from uvula.io.files import PathLike
-from uvula.io.guard import suffix_of
+from uvula.io.guard import ascii_head, suffix_of
 
 EXPORT_MARK = b"Exported by uvula"
-"""Starts the header of our MATLAB files, and is the comment of our ROI sets."""
+"""In the header of our MATLAB files and masks, and the comment of our archives."""
 
-_HEAD_BYTES = 2**16
 _LABEL_HEADER = re.compile(
     rb"^(?=.*\bframe\b)(?=.*\bcontour\b)(?=.*\bx(.?px)?\b)|region_shape_attributes|^\W*bodyparts\b",
     re.IGNORECASE | re.MULTILINE,
@@ -30,19 +29,19 @@ def holds_labels(path: Path) -> bool:
     """Whether the file may be labels. Whole tracks and our own exports are not."""
     if not path.is_file() or path.stat().st_size == 0:
         return False
-    with path.open("rb") as file:
-        head = file.read(_HEAD_BYTES)
+    head = ascii_head(path)
     match suffix_of(path):
         case ".roi" | ".pts":
             return True
         case ".mat":
-            return not head.startswith(EXPORT_MARK)
+            return EXPORT_MARK not in head
+        case ".tif" | ".tiff":  # Drawn masks, or the recording itself.
+            return EXPORT_MARK not in head
         case ".zip":
             return _zip_comment(path) != EXPORT_MARK
         case ".xlsx":
             return _sheet_holds_labels(path)
-    lines = head.replace(b"\0", b"").replace(b"\r", b"\n")  # Zeros pad UTF-16.
-    return bool(_LABEL_HEADER.search(lines)) and not _holds_whole_tracks(path, head)
+    return bool(_LABEL_HEADER.search(head)) and not _holds_whole_tracks(path, head)
 
 
 def _holds_whole_tracks(path: Path, head: bytes) -> bool:

@@ -14,13 +14,13 @@ import pandas as pd
 
 from uvula.errors import UvulaError
 from uvula.io.files import PathLike, existing
-from uvula.io.guard import check_size, reading, suffix_of
+from uvula.io.guard import ascii_head, check_size, reading, suffix_of
 from uvula.shape.arrays import Array
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xyz", ".xlsx")
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SEPARATORS = "\t;,| "
-_HEAD_LINES = 200
+_HEAD_LINES = 100
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _GAPS = ("", "*", "na", "nan", "n/a", "#n/a", "null")
 
@@ -29,6 +29,7 @@ Spellings = Mapping[str, Collection[str]]
 
 
 def read_text(path: Path) -> str:
+    """With `\\n` ending each line."""
     check_size(path, [path.stat().st_size])
     text = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1.0)
     if not text:
@@ -57,7 +58,7 @@ def read_table(
     If `text` names the columns that must stay text, others may come as numbers, which is faster.
     """
     path = existing(path)
-    known = {plain(other): name for name, others in columns.items() for other in (name, *others)}
+    known = _known(columns)
     with reading(path, "a table"):
         data = (_sheet_as_text(path) if suffix_of(path) == ".xlsx" else read_text(path)).encode()
         head = [line.decode() for line in islice(io.BytesIO(data), _HEAD_LINES)]
@@ -102,6 +103,14 @@ def read_table(
     return table[keep].set_axis([names[k] if names else n for n, k in enumerate(keep)], axis=1)
 
 
+def header_of(path: Path, columns: Spellings) -> list[str]:
+    """Which of `columns` the header names. Quick, however long the table."""
+    text = _sheet_as_text(path) if suffix_of(path) == ".xlsx" else ascii_head(path).decode()
+    known = _known(columns)
+    _, header, _ = _named_layout(text.split("\n")[:_HEAD_LINES], known) or ("", [], 0)
+    return [known[name] for name in map(plain, header) if name in known]
+
+
 def numbers(cells: pd.Series, path: PathLike, *, gaps: bool = False) -> Array:
     """A column as floats, with a decimal point or comma. If `gaps`, blanks and `*` become NaN."""
     if cells.dtype.kind in "iuf":
@@ -120,6 +129,10 @@ def numbers(cells: pd.Series, path: PathLike, *, gaps: bool = False) -> Array:
             f"{path}, line {cells.index[at]}: column {column} holds {found}, and needs a number."
         )
     return values
+
+
+def _known(columns: Spellings) -> dict[str, str]:
+    return {plain(other): name for name, others in columns.items() for other in (name, *others)}
 
 
 def _split(line: str, separator: str) -> list[str]:

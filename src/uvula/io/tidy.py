@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from uvula.data.labels import Contour, Labels
-from uvula.data.layout import VOCAL_TRACT
 from uvula.errors import UvulaError
 from uvula.io.cells import csv_rows, csv_text, number_cells, text_cells
+from uvula.io.curves import own_name
 from uvula.io.text import numbers, plain, read_table
 from uvula.shape.arrays import Array
 
@@ -24,7 +24,6 @@ COLUMNS = {
     "y_px": ("y",),
 }
 _FURTHER = ("sd_px", "quality", "flag", "pixel_mm", "about", "format_version")
-_OWN_NAMES = {plain(name): name for name in (*VOCAL_TRACT.contours, *VOCAL_TRACT.articulators)}
 
 
 def read_points(path: Path) -> pd.DataFrame:
@@ -96,9 +95,8 @@ def tidy_labels(labels: Labels) -> bytes:
 
 
 def _own_spelling(names: pd.Series) -> pd.Series:
-    """`Lower Lip` is our `lower_lip`; a name that is not ours stays as typed."""
     codes, typed = pd.factorize(names)
-    spelled = np.array([_OWN_NAMES.get(plain(name), name) for name in typed], object)
+    spelled = np.array([own_name(name) for name in typed], object)
     return pd.Series(spelled[codes], names.index, object)
 
 

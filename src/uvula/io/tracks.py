@@ -1,6 +1,7 @@
-"""Tracks as netCDF or as a tidy CSV."""
+"""Tracks as netCDF, as a tidy CSV, or as a MATLAB struct."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 
 import h5py
@@ -15,17 +16,24 @@ from uvula.io.guard import by_suffix, check_size, reading
 from uvula.io.protect import check_not_labels
 from uvula.io.text import plain
 from uvula.io.tidy import COLUMNS, check_version, read_points
+from uvula.shape.arrays import Array
 
-_READERS = {".nc": "tracks:_read_netcdf"} | dict.fromkeys(
+_READERS = {".nc": "tracks:_read_netcdf", ".mat": "tracks:_read_matlab"} | dict.fromkeys(
     (".csv", ".tsv", ".txt", ".xlsx"), "tracks:_read_csv"
 )
-_WRITERS = {".nc": "tracks:_write_netcdf", ".csv": "tracks:_write_csv"}
+_WRITERS = {
+    ".nc": "tracks:_write_netcdf",
+    ".csv": "tracks:_write_csv",
+    ".mat": "tracks:_write_matlab",
+}
 _PER_POINT = ("x_px", "y_px", "sd_px")
+_PER_FRAME = ("frame", "time_s", "quality", "flag")
+_NAMES = ("contour", "articulator")
 _CHUNK_ROWS = 2**14
 
 
 def read_tracks(path: PathLike) -> xr.Dataset:
-    """Open tracks from `.nc` or `.csv`."""
+    """Open tracks from `.nc`, `.csv` or `.mat`."""
     path = existing(path)
     with reading(path, "tracks"):
         tracks: xr.Dataset = by_suffix(path, _READERS, "tracks")(path)
@@ -40,7 +48,7 @@ def check_tracks_output(path: PathLike) -> None:
 
 
 def write_tracks(tracks: xr.Dataset, path: PathLike) -> None:
-    """Save as `.nc` or `.csv`. Earlier tracks are replaced; labels never are."""
+    """Save as `.nc`, `.csv` or `.mat`. Earlier tracks are replaced; labels never are."""
     check_tracks_output(path)
     with replacing(path) as partial:
         by_suffix(partial, _WRITERS, "tracks")(tracks, partial)
@@ -59,12 +67,48 @@ def _write_netcdf(tracks: xr.Dataset, path: Path) -> None:
     tracks.drop_encoding().to_netcdf(path, engine="h5netcdf")
 
 
+def _read_matlab(path: Path) -> xr.Dataset:
+    from uvula.io import matlab
+
+    if "tracks" not in matlab.variables(path):
+        raise UvulaError(f"{path} holds no tracks. Make them with `uvula track`.")
+    struct = matlab.load(path, "tracks")
+    arrays = {name: np.atleast_1d(struct.pop(name)) for name in (*_PER_POINT, *_PER_FRAME, *_NAMES)}
+    return _dataset(arrays, struct)
+
+
+def _write_matlab(tracks: xr.Dataset, path: Path) -> None:
+    from uvula.io import matlab
+
+    arrays = {name: tracks[name].values.astype(float) for name in (*_PER_POINT, *_PER_FRAME)}
+    names = {name: tracks[name].values.astype(object) for name in _NAMES}
+    matlab.save(path, {"tracks": arrays | names | tracks.attrs})
+
+
+def _dataset(arrays: Mapping[str, Array], facts: Mapping[str, object]) -> xr.Dataset:
+    shape = len(arrays["frame"]), len(arrays["contour"])
+    return xr.Dataset(
+        {
+            **{k: (("frame", "point"), arrays[k].reshape(shape).astype("f4")) for k in _PER_POINT},
+            "quality": ("frame", arrays["quality"].astype(np.float32)),
+            "flag": ("frame", arrays["flag"].astype(np.int8)),
+        },
+        coords={
+            "frame": arrays["frame"].astype(int),
+            "time_s": ("frame", arrays["time_s"].astype(float)),
+            "point": np.arange(shape[1]),
+            **{name: ("point", arrays[name].tolist()) for name in _NAMES},
+        },
+        attrs=facts,
+    )
+
+
 def _read_csv(path: Path) -> xr.Dataset:
     table = read_points(path)
     count = table.frame.nunique()
     size = len(table) // max(count, 1)
 
-    def grid(name: str) -> np.typing.NDArray[np.generic]:
+    def grid(name: str) -> Array:
         return np.reshape(table[name].to_numpy(), (count, size))
 
     even = count > 0 and (table.groupby("frame").size() == size).all()
@@ -80,27 +124,14 @@ def _read_csv(path: Path) -> xr.Dataset:
     facts.pop("rows", None)
     if table.pixel_mm.notna().any():
         facts["pixel_mm"] = float(table.pixel_mm.dropna().iloc[0])
-    per_frame = table.iloc[::size]
     flags = {plain(flag.name): flag.value for flag in Flag} | {"": Flag.OK, "nan": Flag.OK}
-    names = [plain(str(name)) for name in per_frame.get("flag", [""] * count)]
+    names = [plain(str(name)) for name in table[::size].get("flag", [""] * count)]
     if unknown := set(names) - set(flags):
         known = ", ".join(flag.name.lower() for flag in Flag)
         raise UvulaError(f"{path} has the flag {unknown.pop()!r}; flags are {known}.")
-    return xr.Dataset(
-        {
-            **{name: (("frame", "point"), grid(name).astype(np.float32)) for name in _PER_POINT},
-            "quality": ("frame", per_frame.quality.to_numpy(np.float32)),
-            "flag": ("frame", np.array([flags[name] for name in names], np.int8)),
-        },
-        coords={
-            "frame": per_frame.frame.to_numpy(),
-            "time_s": ("frame", per_frame.time_s.to_numpy()),
-            "point": np.arange(size),
-            "contour": ("point", grid("contour")[0].tolist()),
-            "articulator": ("point", grid("articulator")[0].tolist()),
-        },
-        attrs=facts,
-    )
+    arrays = {name: grid(name) for name in _PER_POINT} | {name: grid(name)[0] for name in _NAMES}
+    arrays |= {name: grid(name)[:, 0] for name in ("frame", "time_s", "quality")}
+    return _dataset(arrays | {"flag": np.array([flags[name] for name in names])}, facts)
 
 
 def _write_csv(tracks: xr.Dataset, path: Path) -> None:
@@ -109,9 +140,7 @@ def _write_csv(tracks: xr.Dataset, path: Path) -> None:
     names = zip(tracks.contour.values, tracks.articulator.values, tracks.point.values, strict=True)
     points = text_cells(",".join(csv_text(str(cell)) for cell in row) for row in names)
     flags = text_cells(flag.name.lower() for flag in Flag)
-    frame, time_s, quality, flag = (
-        tracks[name].values[:, None] for name in ("frame", "time_s", "quality", "flag")
-    )
+    frame, time_s, quality, flag = (tracks[name].values[:, None] for name in _PER_FRAME)
     per_point = [tracks[name].values for name in _PER_POINT]
     pixel_mm = str(tracks.attrs.get("pixel_mm", "")).encode()
     facts = {"rows": count * size} | tracks.attrs

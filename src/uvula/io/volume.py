@@ -35,6 +35,14 @@ def read_volume(path: PathLike, *, series: str | None = None) -> Volume:
     return volume
 
 
+def holds_volume(path: Path) -> bool:
+    """Whether a file that ITK reads has three dimensions of space, and no others."""
+    from uvula.io.itk import open_image
+
+    size = open_image(path, ITK_FORMATS[suffix_of(path)]).GetSize()
+    return [length > 1 for length in (*size, 1)][:4] == [True, True, True, False]
+
+
 def read_itk_recording(path: Path, **_: object) -> Recording:
     """The last axis is time. A spacing of exactly 1 is what programs write when they have none."""
     from uvula.io.itk import read_image

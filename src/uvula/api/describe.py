@@ -1,0 +1,173 @@
+"""What a file holds, in a few facts."""
+
+from collections.abc import Callable
+from inspect import signature
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+import uvula
+from uvula.errors import UvulaError
+from uvula.io.files import PathLike, existing
+from uvula.io.guard import MissingOptionError
+from uvula.io.kinds import kind_of
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+Facts = dict[str, object]
+
+
+def describe(path: PathLike, *, model: Any = None, **options: Any) -> Facts:
+    """Facts about any file that uvula reads, as plain values that JSON can hold.
+
+    `options` are those of the file's reader. Where the file needs one that was not given, `needs`
+    says so, and `shown_with` is the value that the facts assume. With a palate `model`, a mesh's
+    coefficients are included.
+    """
+    path = existing(path)
+    kind, needs, assumed = kind_of(path, options.get("series")), [], {}
+    if kind == "volume" and any(options.get(name) for name in ("fps", "corpus", "pixel_mm")):
+        kind = "recording"  # Only the user knows that the third axis is time.
+    if model is not None and kind != "mesh":
+        raise UvulaError(f"--model goes with a palate mesh, and {path} holds {kind}.")
+    while True:
+        try:
+            content = read_as(kind, path, **options | assumed)
+            break
+        except MissingOptionError as missing:
+            if model is not None or missing.example.keys() <= assumed.keys():
+                raise
+            needs.append(str(missing))
+            assumed |= missing.example
+    facts = {"file": path.name, "kind": kind, **_FACTS[kind](content)}
+    if model is not None:
+        coefficients, log_probability = uvula.palate_coefficients(content, model=model)
+        facts |= {"coefficients": _rounded(coefficients), "log_probability": float(log_probability)}
+    return facts | ({"needs": " ".join(needs), "shown_with": assumed} if needs else {})
+
+
+def read_as(kind: str, path: Path, **options: Any) -> Any:
+    """Open a file of this kind, with those of the options that its reader has."""
+    read = getattr(uvula, "read_audio" if kind == "sound" else f"read_{kind}")
+    own = signature(read).parameters
+    return read(
+        path, **{k: value for k, value in options.items() if k in own and value is not None}
+    )
+
+
+def _recording(recording: "uvula.Recording") -> Facts:
+    rows, columns = recording.image_shape
+    recording.take([recording.n_frames - 1])  # A file that was cut short fails here.
+    return {
+        "frames": recording.n_frames,
+        "width_px": columns,
+        "height_px": rows,
+        "pixel_mm": recording.pixel_mm,
+        "fps": recording.fps,
+        "duration_s": round(recording.n_frames / recording.fps, 3) if recording.fps else None,
+    } | ({"audio_start_s": recording.audio_start_s} if recording.audio_start_s else {})
+
+
+def _labels(labels: "uvula.Labels") -> Facts:
+    drawn = [item for contours in labels.frames.values() for item in contours.items()]
+    points = np.concatenate([contour.points for _, contour in drawn] or [np.zeros((1, 2))])
+    return {
+        "labelled_frames": len(labels.frames),
+        "first_frame": min(labels.frames, default=None),
+        "last_frame": max(labels.frames, default=None),
+        "unusable_frames": sorted(labels.unusable),
+        "contours": list(dict.fromkeys(name for name, _ in drawn)),
+        "articulators": list(
+            dict.fromkeys(k for _, contour in drawn for k in contour.articulators)
+        ),
+        "x_range_px": _rounded([points[:, 0].min(), points[:, 0].max()]),
+        "y_range_px": _rounded([points[:, 1].min(), points[:, 1].max()]),
+    }
+
+
+def _tracks(tracks: "xr.Dataset") -> Facts:
+    from uvula.data.tracks import Flag
+
+    quality = tracks.quality.values[np.isfinite(tracks.quality.values)]
+    return {
+        "frames": tracks.sizes["frame"],
+        "points": tracks.sizes["point"],
+        "contours": list(dict.fromkeys(tracks.contour.values.tolist())),
+        "median_quality": _rounded(np.median(quality)) if len(quality) else None,
+        "flags": {flag.name.lower(): int((tracks.flag.values == flag).sum()) for flag in Flag},
+        "pixel_mm": None,
+        **{name: np.asarray(value).tolist() for name, value in tracks.attrs.items()},
+    }
+
+
+def _volume(volume: "uvula.Volume") -> Facts:
+    axes = volume.affine[:3, :3]
+    return {
+        "voxels": list(volume.voxels.shape),
+        "voxel_mm": _rounded(np.linalg.norm(axes, axis=0)),
+        "axes_towards": "".join(
+            "RASLPI"[k + 3 * (axis[k] < 0)] for axis in axes.T for k in [np.abs(axis).argmax()]
+        ),
+        "first_voxel_mm": _rounded(volume.affine[:3, 3]),
+        "intensities": _rounded([volume.voxels.min(), volume.voxels.max()]),
+    }
+
+
+def _surface(surface: "uvula.Mesh | uvula.Points") -> Facts:
+    if isinstance(surface, uvula.Mesh):
+        points, counts = (
+            surface.vertices,
+            {"vertices": len(surface.vertices), "triangles": len(surface.faces)},
+        )
+    else:
+        points, counts = (
+            surface.points,
+            {"points": len(surface.points), "dimensions": surface.points.shape[1]},
+        )
+    return {
+        **counts,
+        "size_mm": _rounded(np.ptp(points, axis=0)),
+        "mean_mm": _rounded(points.mean(0)),
+    }
+
+
+def _landmarks(landmarks: "uvula.Landmarks") -> Facts:
+    positions = {name: _rounded(position) for name, position in landmarks.positions.items()}
+    return {
+        "landmarks": len(positions),
+        "voxels" if landmarks.in_voxels else "positions_mm": positions,
+    }
+
+
+def _textgrid(grid: "uvula.TextGrid") -> Facts:
+    tiers = {
+        f"{number} {tier.name}": f"{len(tier.intervals)} {'points' if tier.is_points else 'intervals'}"
+        for number, tier in enumerate(grid.tiers, 1)
+    }
+    return {"start_s": grid.start_s, "end_s": grid.end_s, "tiers": tiers}
+
+
+def _sound(audio: "uvula.Audio | None") -> Facts:
+    if audio is None:
+        return {"duration_s": 0}
+    return {"rate_hz": audio.rate_hz, "duration_s": _rounded(len(audio.samples) / audio.rate_hz)}
+
+
+def _rounded(values: Any) -> Any:
+    return np.asarray(values, float).round(3).tolist()
+
+
+_FACTS: dict[str, Callable[[Any], Facts]] = {
+    "recording": _recording,
+    "labels": _labels,
+    "tracks": _tracks,
+    "model": lambda model: model.describe(),
+    "volume": _volume,
+    "mesh": _surface,
+    "trace": _surface,
+    "landmarks": _landmarks,
+    "textgrid": _textgrid,
+    "sound": _sound,
+}

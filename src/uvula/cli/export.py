@@ -1,0 +1,28 @@
+"""`uvula export`"""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import uvula
+from uvula.cli.options import Output
+from uvula.cli.reading import AnyOptions
+
+
+def export(
+    file: Path, /, *, output: Output, to: str | None = None, reading: AnyOptions | None = None
+) -> None:
+    """Write tracks or palates for other programs.
+
+    Parameters
+    ----------
+    file
+        Tracks, labels, a mesh, a trace or landmarks.
+    output
+        Its suffix picks the format. Tracks: .csv, .nc, .mat (MATLAB), .zip (ImageJ ROIs) or .tif
+        (masks). Labels: .csv or .zip. Meshes: .ply, .stl or .obj. Traces: .csv or .ply.
+        Landmarks: .json, .csv, .mrk.json or .fcsv.
+    to
+        The format by name. Only `span`, for SPAN's track layout in a .mat, needs saying.
+    """
+    uvula.export(file, output, to=to, **asdict(reading or AnyOptions()))
+    print(f"Wrote {output}.")

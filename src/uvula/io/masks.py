@@ -1,0 +1,59 @@
+"""Tracks as a TIFF stack in which each pixel holds the number of its region."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import tifffile
+
+from uvula.data.layout import VOCAL_TRACT, Layout
+from uvula.io.protect import EXPORT_MARK
+from uvula.shape.arrays import Array
+
+_CLOSED = ("tongue", "lower_lip", "upper_lip", "velum")
+_BLOCK_FRAMES = 128
+
+
+def regions(layout: Layout) -> dict[str, Array]:
+    """The points round each region, which are numbered from 1; later ones cover earlier ones."""
+    points = {name: np.arange(len(layout))[place] for name, place in layout.slices.items()}
+    if not {*VOCAL_TRACT.slices, *_CLOSED} <= {*points, *layout.articulators}:
+        return points
+    # The airway starts at the middle of each lip's arc, where the lips come closest.
+    lower, upper = (points[k][len(layout.indices(f"{k}_lip")) // 2 :] for k in ("lower", "upper"))
+    airway = np.concatenate([lower, points["wall"][::-1], upper[::-1]])
+    return {"airway": airway} | {name: layout.indices(name) for name in _CLOSED}
+
+
+def write_masks(shapes: Array, layout: Layout, image_shape: tuple[int, int], path: Path) -> None:
+    outlines = regions(layout)
+
+    def frames() -> Iterator[Array]:
+        for first in range(0, len(shapes), _BLOCK_FRAMES):
+            block = shapes[first : first + _BLOCK_FRAMES]
+            masks = np.zeros((len(block), *image_shape), np.uint8)
+            for number, points in enumerate(outlines.values(), 1):
+                masks[_inside(block[:, points], *image_shape)] = number
+            yield from masks
+
+    tifffile.imwrite(
+        path,
+        frames(),
+        shape=(len(shapes), *image_shape),
+        dtype=np.uint8,
+        imagej=True,
+        metadata={"axes": "TYX", "regions": " ".join(outlines).encode("ascii", "replace").decode()},
+        software=EXPORT_MARK.decode(),
+    )
+
+
+def _inside(polygons: Array, rows: int, columns: int) -> Array:
+    """Whether each pixel's centre has an odd number of edges to its left."""
+    start, end = polygons, np.roll(polygons, -1, axis=1)
+    y = np.arange(rows)
+    frame, edge, row = np.nonzero((start[..., 1:] <= y) != (end[..., 1:] <= y))
+    (x0, y0), (x1, y1) = start[frame, edge].T, end[frame, edge].T
+    x = np.nan_to_num(x0 + (row - y0) * (x1 - x0) / (y1 - y0), nan=columns)
+    crossings = np.zeros((len(polygons), rows, columns + 1), np.uint8)
+    np.add.at(crossings, (frame, row, np.clip(np.ceil(x), 0, columns).astype(int)), np.uint8(1))
+    return (crossings.cumsum(axis=2, dtype=np.uint8)[..., :-1] & 1).astype(bool)

@@ -1,0 +1,104 @@
+"""The MATLAB tracks and templates of USC's SPAN group, whose origin is the image's centre."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from uvula.data.labels import Contour, Labels
+from uvula.data.layout import VOCAL_TRACT
+from uvula.errors import UvulaError
+from uvula.io import matlab
+from uvula.io.curves import CONTOUR_OF, Curve, join_curves
+from uvula.shape.arrays import Array
+
+_SEGMENTS = (
+    ("epiglottis", "tongue", "jaw", "lower_lip", "chin", "larynx"),
+    ("pharynx", None, None, None),
+    ("hard_palate", "velum", "nasal_cavity", "nose", "upper_lip"),
+)
+"""Our name for each section, or None along the border. SPAN calls our jaw the incisor."""
+
+
+def read_track(path: Path) -> Labels:
+    frames = {}
+    for struct in matlab.records(matlab.load(path, "trackdata"), "frameNo"):
+        segments = matlab.records(struct["contours"]["segment"], "v")
+        half = np.abs(segments[3]["v"]).max(axis=0)  # The fourth segment is the image's border.
+        curves = [
+            Curve(name, segment["v"][np.ravel(segment["i"]) == section] * [1, -1] + _centre(half))
+            for names, segment in zip(_SEGMENTS, segments, strict=False)
+            for section, name in enumerate(names, 1)
+            if name and section in segment["i"]
+        ]
+        frames[int(struct["frameNo"]) - 1] = _contours(curves)
+    return Labels(frames)
+
+
+def read_template(path: Path) -> Labels:
+    """Template k is frame k of `template_frames`."""
+    frames = {}
+    names = [name for segment in _SEGMENTS for name in segment]
+    for number, struct in enumerate(_templates(path)):
+        centre = _centre(np.array(struct["MRI"].shape[::-1]) / 2)
+        drawn = zip(names, matlab.records(struct["curves"], "position"), strict=True)
+        frames[number] = _contours([Curve(k, c["position"] + centre) for k, c in drawn if k])
+    return Labels(frames)
+
+
+def template_frames(path: Path) -> Array:
+    return np.stack([struct["MRI"] for struct in _templates(path)])
+
+
+def write_track(labels: Labels, image_shape: tuple[int, int], path: Path) -> None:
+    """Sections that we do not track, such as the nose, have no vertices."""
+    half = np.array(image_shape[::-1]) / 2
+    border = {"v": half * [[1, 1], [1, -1], [-1, -1], [-1, 1]], "i": np.ones((4, 1))}
+    cells = np.empty((1, len(labels.frames)), object)
+    for place, (frame, contours) in enumerate(labels.frames.items()):
+        if not set(VOCAL_TRACT.slices) <= set(contours):
+            raise UvulaError("SPAN's layout needs the contours lower, upper and wall.")
+        segments = np.array([[*(_segment(names, contours, half) for names in _SEGMENTS), border]])
+        cells[0, place] = {
+            "contours": {"segment": segments},
+            "frameNo": frame + 1.0,
+            "template": 1.0,
+        }
+    matlab.save(path, {"trackdata": cells})
+
+
+def _segment(
+    names: tuple[str | None, ...], contours: Mapping[str, Contour], half: Array
+) -> dict[str, Array]:
+    """SPAN runs clockwise round the tissue, which is against our lower contour and our wall."""
+    whole = contours[CONTOUR_OF[str(names[0])]]
+    order = slice(None, None, 1 if "velum" in names else -1)
+    sections = np.array([names.index(k) + 1 if k in names else 1 for k in whole.articulators])[
+        order
+    ]
+    by_section = np.argsort(sections, kind="stable")
+    vertices = (whole.points[order] - _centre(half)) * [1, -1]
+    return {"v": vertices[by_section], "i": sections[by_section, None].astype(float)}
+
+
+def _contours(curves: list[Curve]) -> dict[str, Contour]:
+    """Section 6 climbs the neck's skin, rounds the border, and only then faces the airway."""
+    kept = []
+    for curve in curves:
+        y = curve.points[:, 1]
+        if curve.name == "larynx" and min(y[0], y[-1]) < max(y[0], y[-1]) < y.max() - 3:
+            turn = np.flatnonzero(y > y.max() - 3)[-1]
+            kept += [Curve("neck", curve.points[:turn]), Curve("larynx", curve.points[turn:])]
+        else:
+            kept.append(curve)
+    return join_curves(kept)
+
+
+def _centre(half: Array) -> Array:
+    return half - 0.5
+
+
+def _templates(path: Path) -> list[dict[str, Any]]:
+    structs = matlab.records(matlab.load(path, "template_struct"), "template")
+    return [struct["template"] for struct in structs]
