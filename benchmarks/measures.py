@@ -48,20 +48,19 @@ def tracked_and_labelled(clip, model):
 
 
 def agreement(tracked, labelled):
-    """`r_clip` is the mean correlation within a clip. `r_labels` is the same for the mean of the
-    previous and next frames' labels, which shows how noisy the labels are."""
+    """The labels' r sets each label against its neighbours' mean, to show how noisy labels are."""
     rows = {}
     for name in (*VARIABLES, *RESONANCES):
         ours, theirs = tracked[name], labelled[name]
         error, clips = ours - theirs, theirs.groupby(labelled["clip"])
         neighbours = (clips.shift(1) + clips.shift(-1)) / 2
         rows[name] = {
-            "rmse": np.sqrt((error**2).mean()),
-            "bias": error.mean(),
+            "RMSE": np.sqrt((error**2).mean()),
+            "Bias": error.mean(),
             "r": ours.corr(theirs),
-            "r_clip": np.mean([part.corr(ours) for _, part in clips]),
-            "r_labels": np.mean([part.corr(neighbours) for _, part in clips]),
-            "in_2_sd": (abs(error) < 2 * tracked[sd_name(name)]).mean()
+            "r within clips": np.mean([part.corr(ours) for _, part in clips]),
+            "Labels' r": np.mean([part.corr(neighbours) for _, part in clips]),
+            "In 2 SD": (abs(error) < 2 * tracked[sd_name(name)]).mean()
             if name in VARIABLES
             else np.nan,
         }
@@ -89,20 +88,27 @@ def count_closures(tracked, labelled, closed_mm):
         meets = meets.reshape(len(theirs), len(ours))
         rows.append(
             {
-                "labelled": len(theirs),
-                "found": meets.any(1).sum(),
-                "false": (~meets.any(0)).sum(),
-                "closed_frames_labelled": np.sum(theirs),
-                "closed_frames_tracked": np.sum(ours),
+                "In the labels": len(theirs),
+                "Found": meets.any(1).sum(),
+                "False": (~meets.any(0)).sum(),
+                "Closed frames, labels": np.sum(theirs),
+                "Closed frames, tracks": np.sum(ours),
             }
         )
     return pd.DataFrame(rows).sum().astype(int)
 
 
 CLOSURE_RULES = {
-    "under one pixel": lambda _: PIXEL_MM,
-    "within half a pixel of the clip's floor": lambda mm: np.percentile(mm, 5) + PIXEL_MM / 2,
+    "Under one pixel": lambda _: PIXEL_MM,
+    "Within half a pixel of the clip's 5th percentile": lambda mm: (
+        np.percentile(mm, 5) + PIXEL_MM / 2
+    ),
 }
+
+
+def print_table(corner, table):
+    rows = [(corner, *table), ("---",) * (1 + table.shape[1]), *table.itertuples()]
+    print("", *(f"| {' | '.join(map(str, row))} |" for row in rows), sep="\n")
 
 
 def accuracy(model, speakers):
@@ -112,9 +118,9 @@ def accuracy(model, speakers):
     clips = [clip for clip in ALL if speaker(clip) in speakers]
     tables = measured_both_ways(clips, uvula.read_model(model) if model else unseen_tracker())
     print(f"{len(tables[0])} frames of {', '.join(speakers)} at {FPS} frames/s")
-    print(agreement(*tables).round(2).to_string(), end="\n\n")
+    print_table("Variable", agreement(*tables).map("{:.2f}".format).replace("nan", ""))
     counts = {name: count_closures(*tables, rule) for name, rule in CLOSURE_RULES.items()}
-    print(pd.DataFrame(counts).T.to_string())
+    print_table("Closed in the tracks", pd.DataFrame(counts).T)
 
 
 def speed():

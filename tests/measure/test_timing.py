@@ -112,3 +112,15 @@ def test_a_tone_shows_at_its_time_and_frequency():
     level, _, _, top_hz = spectrogram(uvula.Audio(tone, 16_000))
     assert level.sum(1).argmax() / (len(level) - 1) * top_hz == pytest.approx(2000, abs=40)
     assert np.average(np.arange(1000), weights=level.sum(0)) == pytest.approx(700, abs=2)
+
+
+def test_real_stops_are_released_at_their_bursts(real_data):
+    """The times of the bursts in "apa", "ata" and "aka" were read off the spectrogram."""
+    video = real_data / "rtmri" / "unlabelled" / "sub001_2drt_01_vcv1_r1_video.mp4"
+    measured = uvula.tract_variables(uvula.track(uvula.read_recording(video, corpus="usc-75")))
+    bursts_s = {"lip_aperture": 2.48, "tongue_tip_degree": 8.66, "tongue_body_degree": 14.76}
+    for variable, burst_s in bursts_s.items():
+        closure = textgrid(phones=[(burst_s - 0.18, burst_s, "stop")])
+        row = uvula.gestures(measured, closure, variable=variable, labels=["stop"]).iloc[0]
+        assert row.release_s - 0.03 < burst_s < row.release_velocity_s + 0.03
+        assert row.amplitude_mm > 4
