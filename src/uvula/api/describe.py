@@ -143,8 +143,9 @@ def _landmarks(landmarks: "uvula.Landmarks") -> Facts:
 
 def _textgrid(grid: "uvula.TextGrid") -> Facts:
     tiers = {
-        f"{number} {tier.name}": f"{len(tier.intervals)} {'points' if tier.is_points else 'intervals'}"
+        f"{number} {tier.name}": f"{len(tier.intervals)} {unit}"
         for number, tier in enumerate(grid.tiers, 1)
+        for unit in ["points" if tier.is_points else "intervals"]
     }
     return {"start_s": grid.start_s, "end_s": grid.end_s, "tiers": tiers}
 

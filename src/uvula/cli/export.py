@@ -3,7 +3,6 @@
 from dataclasses import asdict
 from pathlib import Path
 
-import uvula
 from uvula.cli.options import Output
 from uvula.cli.reading import AnyOptions
 
@@ -24,5 +23,7 @@ def export(
     to
         The format by name. Only `span`, for SPAN's track layout in a .mat, needs saying.
     """
-    uvula.export(file, output, to=to, **asdict(reading or AnyOptions()))
+    from uvula.api.export import export as export_file
+
+    export_file(file, output, to=to, **asdict(reading or AnyOptions()))
     print(f"Wrote {output}.")

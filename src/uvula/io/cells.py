@@ -25,6 +25,11 @@ def csv_text(text: str) -> str:
     return text
 
 
+def from_csv_text(text: str) -> str:
+    """Without the apostrophe that `csv_text` may have added."""
+    return text[1:] if text[:1] == "'" and _FORMULA.match(text, 1) else text
+
+
 def text_cells(texts: Iterable[str]) -> Array:
     encoded = np.array([text.encode() for text in texts], "S")
     return encoded.view(np.uint8).reshape(len(encoded), encoded.itemsize)

@@ -102,7 +102,7 @@ def _is_volume(slices: Sequence[_Slice]) -> bool:
 
 
 def _chosen(path: Path, found: dict[str, list[_Slice]], series: str | None) -> list[_Slice]:
-    sizes = {k: "{} images of {2}×{1}".format(len(s), *s[0].shape) for k, s in found.items()}
+    sizes = {k: "{0} images of {2}×{1}".format(len(s), *s[0].shape) for k, s in found.items()}
     return found[choose(path, "series", "series", sizes, series)]
 
 

@@ -37,9 +37,7 @@ def read_image(path: Path, image_io: str) -> Image:
     image = open_image(path, image_io).Execute()
     pixels = sitk.GetArrayFromImage(image)
     if pixels.ndim > image.GetDimension():
-        if pixels.shape[-1] not in (3, 4):  # Not colours, but frames that the file calls a list.
-            pixels = np.moveaxis(pixels, -1, 0)
-        else:
-            pixels = pixels[..., 1]
+        # Any other count is not of colours, but of frames that the file calls a list.
+        pixels = pixels[..., 1] if pixels.shape[-1] in (3, 4) else np.moveaxis(pixels, -1, 0)
     directions = np.reshape(image.GetDirection(), (image.GetDimension(), -1))
     return Image(pixels, np.array(image.GetSpacing()), directions, np.array(image.GetOrigin()))

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from uvula.errors import UvulaError
+from uvula.io.files import existing
 from uvula.io.guard import reading, suffix_of
 from uvula.io.protect import holds_labels
 from uvula.io.recording import RECORDING_FORMATS
@@ -43,6 +44,12 @@ def kind_of(path: Path, series: str | None = None) -> str:
     if suffix not in _BY_SUFFIX and suffix not in RECORDING_FORMATS:
         raise UvulaError(f"{path} is not a kind of file that uvula reads; see docs/formats.md.")
     return _BY_SUFFIX.get(suffix, "recording")
+
+
+def is_tracks(path: Path) -> bool:
+    """Whether a file offered as evidence of a palate holds contours, and not points in space."""
+    could_be = suffix_of(path) in (".nc", ".mat", ".csv", ".tsv", ".txt", ".xlsx")
+    return could_be and kind_of(existing(path)) in ("tracks", "labels")
 
 
 def _folder_kind(path: Path, series: str | None) -> str:

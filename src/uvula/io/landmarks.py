@@ -11,11 +11,12 @@ import numpy as np
 from uvula.data.spatial import Landmarks
 from uvula.errors import UvulaError
 from uvula.io.cells import csv_text
+from uvula.io.dialect import plain
 from uvula.io.files import PathLike, existing, replacing
 from uvula.io.guard import by_suffix, reading
 from uvula.io.protect import check_not_labels
 from uvula.io.space import LPS_TO_RAS
-from uvula.io.text import TABLE_SUFFIXES, numbers, plain, read_table, read_text
+from uvula.io.text import TABLE_SUFFIXES, numbers, read_table, read_text
 from uvula.palate.anatomy import LANDMARKS
 
 LANDMARK_FORMATS = {".json": "landmarks:_read_json"} | dict.fromkeys(
@@ -95,7 +96,7 @@ def _placed(node: dict[str, Any]) -> Iterable[tuple[str, Any, None]]:
 
 
 def _read_table(path: Path) -> Landmarks:
-    table = read_table(path, _COLUMNS)
+    table = read_table(path, _COLUMNS, may_be_bare=True)
     if list(table) == [0, 1, 2, 3]:
         table.columns = ["name", *"xyz"]
     axes = next((axes for axes in ("xyz", "ras", "lps", "ijk") if {*axes} <= {*table}), None)

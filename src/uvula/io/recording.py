@@ -2,11 +2,15 @@
 
 import math
 from dataclasses import replace
+from typing import TYPE_CHECKING, cast
 
 from uvula.data.recording import Recording
 from uvula.io.files import PathLike, existing
-from uvula.io.guard import by_suffix, check_frame, reading
+from uvula.io.guard import by_suffix, check_frame, reading, suffix_of
 from uvula.io.presets import find_preset, preset_pixel_mm
+
+if TYPE_CHECKING:
+    from uvula.io.video import VideoSource
 
 VIDEO_SUFFIXES = (".avi", ".mp4", ".mov", ".mkv", ".m4v", ".webm", ".mpg", ".mpeg", ".wmv")
 RECORDING_FORMATS = {
@@ -52,4 +56,7 @@ def read_recording(
         recording = replace(recording, pixel_mm=pixel_mm)
     if fps is not None:
         recording = replace(recording, fps=fps, retimed=True)
+        if suffix_of(path) in VIDEO_SUFFIXES:  # The sound keeps its distance from the first frame.
+            first_s = cast("VideoSource", recording.source).first_s
+            recording = replace(recording, audio_start_s=recording.audio_start_s - first_s)
     return replace(recording, path=path)

@@ -10,7 +10,8 @@ from uvula.data.labels import Contour, Labels
 from uvula.errors import UvulaError
 from uvula.io.cells import csv_rows, csv_text, number_cells, text_cells
 from uvula.io.curves import own_name
-from uvula.io.text import numbers, plain, read_table
+from uvula.io.dialect import plain
+from uvula.io.text import numbers, read_table
 from uvula.shape.arrays import Array
 
 FORMAT_VERSION = 1

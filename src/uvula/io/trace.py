@@ -9,10 +9,11 @@ import pandas as pd
 
 from uvula.data.spatial import Points
 from uvula.errors import UvulaError
+from uvula.io.dialect import plain
 from uvula.io.files import PathLike, existing
 from uvula.io.guard import by_suffix, check_size, choose, reading
 from uvula.io.space import in_millimetres
-from uvula.io.text import TABLE_SUFFIXES, numbers, plain, read_table
+from uvula.io.text import TABLE_SUFFIXES, numbers, read_table
 from uvula.shape.arrays import Array
 
 TRACE_FORMATS = {".pos": "trace:_read_carstens", ".mat": "trace:_read_matlab"} | dict.fromkeys(
@@ -21,7 +22,7 @@ TRACE_FORMATS = {".pos": "trace:_read_carstens", ".mat": "trace:_read_matlab"} |
 _UNITS = ("mm", "cm", "um", "µm", "m")
 _COLUMNS = {
     "speaker": ("subject", "participant", "channel", "sensor"),
-    "ch1_x": (),
+    **{f"ch1_{axis}": () for axis in "xyz"},
     **{f"{axis}{unit}": () for axis in "xyz" for unit in ("", *_UNITS)},
 }
 _CARSTENS_VALUES = 7
@@ -99,7 +100,7 @@ def _holds_points(shape: tuple[int, ...]) -> bool:
 
 
 def _read_table(path: Path, _: str | None) -> _Channels:
-    table = read_table(path, _COLUMNS, text=("speaker",))
+    table = read_table(path, _COLUMNS, text=("speaker",), may_be_bare=True)
     names = [plain(name) if isinstance(name, str) else "" for name in table]
 
     def points(places: "range | list[int]") -> Array:

@@ -11,10 +11,10 @@ import xarray as xr
 from uvula.data.tracks import Flag
 from uvula.errors import UvulaError
 from uvula.io.cells import csv_rows, csv_text, number_cells, text_cells
+from uvula.io.dialect import plain
 from uvula.io.files import PathLike, existing, replacing
 from uvula.io.guard import by_suffix, check_size, reading
 from uvula.io.protect import check_not_labels
-from uvula.io.text import plain
 from uvula.io.tidy import COLUMNS, check_version, read_points
 from uvula.shape.arrays import Array
 

@@ -66,14 +66,15 @@ def read_video(path: Path, **_: object) -> Recording:
         )
         rate = stream.average_rate or stream.guessed_rate
         fps = float(rate) if rate else None
-        return Recording(source, fps=fps, audio_start_s=sound_start_s(container))
+        # A sound that was recorded apart from the video is taken to start with its first frame.
+        start_s = sound_start_s(container) if container.streams.audio else source.first_s
+        return Recording(source, fps=fps, audio_start_s=start_s)
 
 
 def sound_start_s(container: InputContainer) -> float:
     """When the first sample plays, on the clock of the frames' timestamps."""
-    for sound in container.streams.audio[:1]:
-        return float((sound.start_time or 0) * (sound.time_base or 0))
-    return 0.0
+    sound = container.streams.audio[0]
+    return float((sound.start_time or 0) * (sound.time_base or 0))
 
 
 def _list_packets(container: InputContainer) -> tuple[list[int], list[int], int]:
@@ -114,6 +115,10 @@ class VideoSource:
     tick_s: float
     keys: Array | None
     """The stamps that decoding can start from; None if frames can only be told by counting."""
+
+    @property
+    def first_s(self) -> float:
+        return float(self.stamps[0] * self.tick_s)
 
     def blocks(self) -> Iterator[Block]:
         count, rows, columns = self.shape

@@ -1,0 +1,150 @@
+import json
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+import tifffile
+import xarray as xr
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.io import loadmat, savemat
+
+import uvula
+from uvula.data.layout import VOCAL_TRACT
+from uvula.data.tracks import shapes_of
+from uvula.io.files import replacing
+
+
+@pytest.fixture
+def saved(tmp_path, tracks):
+    uvula.write_tracks(tracks, tmp_path / "s.nc")
+    return tmp_path / "s.nc"
+
+
+@pytest.mark.parametrize("name", ["t.nc", "t.csv", "t.mat"])
+def test_tracks_survive_a_round_trip_and_replace_earlier_ones(saved, tracks, command, name):
+    for _ in range(2):
+        assert command("export", saved, "-o", saved.with_name(name))[0] == 0
+    found = uvula.read_tracks(saved.with_name(name))
+    xr.testing.assert_allclose(found, tracks, atol=1e-4)
+    assert found.attrs == tracks.attrs
+    facts = json.loads(command("info", saved.with_name(name), "--json")[1])
+    assert (facts["kind"], facts["pixel_mm"], facts["flags"]["unusable"]) == ("tracks", 2.5, 1)
+
+
+def test_the_csv_is_a_plain_table(tmp_path, tracks):
+    uvula.write_tracks(tracks, tmp_path / "t.csv")
+    table = pd.read_csv(tmp_path / "t.csv")
+    assert ",".join(table).startswith("frame,time_s,contour,articulator,point,x_px,y_px")
+    assert np.allclose(table.x_px, tracks.x_px.values.ravel(), atol=1e-4, equal_nan=True)
+    table.sample(frac=1, random_state=0).to_csv(tmp_path / "r.csv", sep=";", decimal=",")
+    xr.testing.assert_allclose(uvula.read_tracks(tmp_path / "r.csv"), tracks, atol=1e-4)
+
+
+@pytest.mark.parametrize(("name", "to"), [("t.zip", "imagej"), ("t.mat", "span")])
+def test_contours_come_back_from_other_programs_files(saved, tracks, command, name, to):
+    for _ in range(2):
+        assert command("export", saved, "-o", saved.with_name(name), "--to", to)[0] == 0
+    labels = uvula.read_labels(saved.with_name(name))
+    assert list(labels.frames) == [0, 1, 2, 4]
+    for contour, expected in VOCAL_TRACT.split(shapes_of(tracks)[4]).items():
+        assert np.allclose(labels.frames[4][contour].points, expected.points, atol=1e-4)
+        assert labels.frames[4][contour].articulators[:16] == expected.articulators[:16]
+
+
+def test_span_gets_its_own_layout(saved, command):
+    command("export", saved, "-o", saved.with_name("t.mat"), "--to", "span")
+    cell = loadmat(saved.with_name("t.mat"))["trackdata"][0, 0]
+    segments = cell["contours"][0, 0]["segment"][0, 0]
+    assert (cell["frameNo"][0, 0], segments.shape) == (1, (1, 4))
+    upper = segments[0, 2][0, 0]
+    assert np.unique(upper["i"]).tolist() == [1, 2, 5]
+    assert np.allclose(upper["v"][:, 1], 19.5 - 10.31, atol=1e-4), "y is up, from the centre"
+
+
+def test_masks_hold_the_pixels_whose_centres_are_inside(saved, command):
+    for _ in range(2):
+        assert command("export", saved, "-o", saved.with_name("m.tif"))[0] == 0
+    masks = tifffile.imread(saved.with_name("m.tif"))
+    assert masks.shape == (5, 40, 48)
+    assert (masks[0, 11:31, 10:41] == 1).all()
+    assert not (
+        masks[0, :11].any() or masks[0, 31:].any() or masks[0, :, 41:].any() or masks[3].any()
+    )
+
+
+def test_nothing_computed_replaces_labels_or_an_input(saved, tracks, frames, command):
+    folder = saved.parent
+    uvula.write_tracks(tracks, folder / "all.csv")
+    lines = (folder / "all.csv").read_text().splitlines(keepends=True)
+    (folder / "some.csv").write_text("".join(lines[:125] + lines[-124:]))
+    (folder / "typed.csv").write_text("My labels\nFrame;Contour;X;Y\n0;lower;1;2\n", "utf-16")
+    uvula.write_labels(uvula.read_labels(folder / "some.csv"), folder / "own.csv")
+    savemat(folder / "iisc.mat", {"annotation": {"UL": [1, 2]}})
+    tifffile.imwrite(folder / "s.tif", frames)
+    for name in ("some.csv", "typed.csv", "own.csv", "iisc.mat", "s.tif", "s.nc"):
+        before = (folder / name).read_bytes()
+        status, _, error = command("export", saved, "-o", folder / name)
+        assert (status, (folder / name).read_bytes()) == (1, before)
+        assert "another name" in error
+    with pytest.raises(uvula.UvulaError, match="labels"):
+        uvula.write_table(pd.DataFrame({"a": [1]}), folder / "own.csv")
+    with pytest.raises(uvula.UvulaError, match="labels"):
+        uvula.write_tracks(tracks, folder / "own.csv")
+
+
+def test_an_interrupted_write_leaves_the_old_file_alone(saved):
+    before = saved.read_bytes()
+    with pytest.raises(KeyboardInterrupt), replacing(saved) as partial:
+        partial.write_text("half")
+        raise KeyboardInterrupt
+    assert [path.read_bytes() for path in saved.parent.iterdir()] == [before]
+
+
+PHONES = [
+    "ʃ",
+    "t͡ʃʰ",
+    "@",
+    "@:",
+    "@U",
+    "-",
+    "NA",
+    "007",
+    "=n",
+    "+",
+    "@(r)",
+    'a"b',
+    "a,b",
+    "<&>",
+    "{",
+]
+FORMULAS = ["=SUM(A1)", "@SUM(1,2)", "+cmd|' /c x'!A0", '-HYPERLINK("x")', "=1+1", "\t=NOW ()"]
+
+
+def test_phones_are_exact_and_formulas_inert_in_csv(tmp_path):
+    uvula.write_table(
+        pd.DataFrame({"label": PHONES + FORMULAS, "gap_mm": -1.5}), tmp_path / "t.csv"
+    )
+    table = pd.read_csv(tmp_path / "t.csv", keep_default_na=False)
+    assert table.label.tolist() == PHONES + [f"'{formula}" for formula in FORMULAS]
+    assert (table.gap_mm == -1.5).all()
+
+
+def test_every_label_is_text_in_a_spreadsheet(tmp_path):
+    labels = [*PHONES, *FORMULAS]
+    gaps = [np.nan, *range(1, len(labels))]
+    uvula.write_table(pd.DataFrame({"gap_mm": gaps, "label": labels}), tmp_path / "t.xlsx")
+    _, *rows = openpyxl.load_workbook(tmp_path / "t.xlsx").active.rows
+    assert [(label.value, label.data_type) for _, label in rows] == [(k, "s") for k in labels]
+    assert [gap.value for gap, _ in rows] == [None, *gaps[1:]]
+
+
+@given(st.lists(st.floats(), min_size=1, max_size=8), st.integers(-(2**62), 2**62))
+def test_numbers_keep_ten_digits_of_their_column(tmp_path_factory, values, whole):
+    path = tmp_path_factory.getbasetemp() / "numbers.csv"
+    uvula.write_table(pd.DataFrame({"x": values, "n": whole}), path)
+    table = pd.read_csv(path, dtype={"x": float})
+    largest = max((abs(value) for value in values if np.isfinite(value)), default=0)
+    assert np.allclose(table.x, values, rtol=0, atol=1e-9 * largest + 1e-17, equal_nan=True)
+    assert (table.n == whole).all()
