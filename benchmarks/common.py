@@ -1,13 +1,18 @@
 """The real data, the independent scorers, and a fair stopwatch."""
 
 import json
+import os
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+import av
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 DATA = SHARED / "data"
+MP4 = DATA / "rtmri" / "unlabelled" / "sub001_2drt_01_vcv1_r1_video.mp4"
+UVULA = Path(sys.executable).with_name("uvula")
 
 
 def score(scorer, *arguments):
@@ -26,3 +31,31 @@ def best_times(jobs, *, repeats=5, clock=time.perf_counter):
             job()
             best[name] = min(best[name], clock() - start)
     return best
+
+
+def run_measured(*command):
+    """The seconds and peak megabytes of one process."""
+    start = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def repeat_video(source, path, repeats):
+    """The video's pictures several times over, copied without encoding them again."""
+    with av.open(path, "w") as output:
+        for repeat in range(repeats):
+            with av.open(source) as container:
+                video = container.streams.video[0]
+                if not repeat:
+                    stream = output.add_stream_from_template(video)
+                for packet in container.demux(video):
+                    if packet.dts is not None:
+                        packet.pts += repeat * video.duration
+                        packet.dts += repeat * video.duration
+                        packet.stream = stream
+                        output.mux(packet)
+    return path

@@ -1,8 +1,11 @@
+from .api.corrections import read_tracks as read_tracks
+from .api.corrections import with_corrections as with_corrections
 from .api.describe import describe as describe
 from .api.measure import calibrate as calibrate
 from .api.measure import evaluate as evaluate
 from .api.measure import gestures as gestures
 from .api.measure import measure_intervals as measure_intervals
+from .api.measure import profile_table as profile_table
 from .api.measure import reference_shape as reference_shape
 from .api.measure import tract_profile as tract_profile
 from .api.measure import tract_variables as tract_variables
@@ -18,7 +21,7 @@ from .api.tracking import adapt as adapt
 from .api.tracking import suggest as suggest
 from .api.tracking import track as track
 from .api.tracking import train as train
-from .api.tracking import with_corrections as with_corrections
+from .corpus.results import read_results as read_results
 from .corpus.run import run_corpus as run_corpus
 from .data.audio import Audio as Audio
 from .data.labels import Contour as Contour
@@ -45,7 +48,6 @@ from .io.table import write_table as write_table
 from .io.textgrid import read_textgrid as read_textgrid
 from .io.textgrid import write_textgrid as write_textgrid
 from .io.trace import read_trace as read_trace
-from .io.tracks import read_tracks as read_tracks
 from .io.tracks import write_tracks as write_tracks
 from .io.volume import read_volume as read_volume
 from .plot.figures import plot_aperture as plot_aperture

@@ -11,7 +11,6 @@ from training.tracker.augment import Spread, batch
 from training.tracker.morph import partners
 from training.tracker.muon import Muon
 
-MUON = True
 from training.tracker.network import VotingNetwork
 from uvula.data.layout import VOCAL_TRACT
 from uvula.shape.procrustes import Similarity, align
@@ -81,7 +80,7 @@ def loss_of(outputs, shapes, segments):
     return loss + 0.1 * laplace.mean() + 4 * (1 - is_tract.mean()) * found, across.mean().item()
 
 
-def fit(recipe, speakers, mean_shape, *, steps, seed=0, network=None, rate=4e-3):
+def fit(recipe, speakers, mean_shape, *, steps, seed=0, rate=4e-3, decay=0.05):
     """A network trained on speakers, each a list of clips as (frames from 0 to 1, shapes)."""
     rng = np.random.default_rng(seed)
     torch.manual_seed(seed)
@@ -94,14 +93,12 @@ def fit(recipe, speakers, mean_shape, *, steps, seed=0, network=None, rate=4e-3)
         for frame, shape in zip(frames, shapes, strict=True)
     ]
     alike = partners(samples)
-    network = network or VotingNetwork(recipe.size, len(VOCAL_TRACT), recipe.widths)
+    network = VotingNetwork(recipe.size, len(VOCAL_TRACT), recipe.widths)
     network.train().to(memory_format=torch.channels_last)
     inner = [w for w in network.parameters() if w.ndim == 4 and w.shape[-1] == 3]
     others = [w for w in network.parameters() if not any(w is kernel for kernel in inner)]
     optimisers = (
-        Muon(inner, 3 * rate, weight_decay=0.05)
-        if MUON
-        else torch.optim.AdamW(inner, rate, weight_decay=0.05),
+        Muon(inner, 3 * rate, weight_decay=decay),
         torch.optim.AdamW(others, rate, weight_decay=0.02, fused=True),
     )
     schedules = [

@@ -30,14 +30,13 @@ class Residual(nn.Module):
 class VotingNetwork(nn.Module):
     """From patches (n, 1, size, size) to points, their log errors, and the odds of a tract.
 
-    Points come as (n, 2, points) in patch pixels. Voting with an offset gives sub-pixel places
-    from a coarse grid, which is what keeps the network cheap.
+    Points come as (n, 2, points) in patch pixels. Each point gathers the features of the cells
+    that vote for it, and reads its sub-pixel offset off those, so a coarse grid will do.
     """
 
     def __init__(self, size, n_points, widths):
         super().__init__()
         half, quarter, eighth, sixteenth = widths
-        self.n_points = n_points
         self.to_quarter = nn.Sequential(
             convolution(1, half, 4, 2),
             Residual(half),
@@ -49,12 +48,12 @@ class VotingNetwork(nn.Module):
         self.from_sixteenth = convolution(sixteenth, eighth, 1)
         self.from_eighth = convolution(eighth, quarter)
         self.last = Residual(quarter)
-        self.votes = nn.Conv2d(quarter, 3 * n_points, 1)
-        self.errors = nn.Conv2d(quarter, n_points, 1)
+        self.votes = nn.Conv2d(quarter, n_points, 1)
+        self.readout = nn.Parameter(torch.zeros(3, n_points, quarter))
         self.presence = nn.Linear(sixteenth, 1)
         nn.init.normal_(self.votes.weight, std=0.01)
         centres = torch.arange(size // STRIDE) * STRIDE + (STRIDE - 1) / 2
-        self.register_buffer("grid", torch.stack(torch.meshgrid(centres, centres, indexing="xy")))
+        self.register_buffer("grid", torch.cartesian_prod(centres, centres).flip(1))
 
     def forward(self, patches):
         quarter = self.to_quarter(patches)
@@ -63,14 +62,14 @@ class VotingNetwork(nn.Module):
         eighth = eighth + functional.interpolate(self.from_sixteenth(sixteenth), scale_factor=2)
         quarter = quarter + functional.interpolate(self.from_eighth(eighth), scale_factor=2)
         features = self.last(quarter)
-        cells = self.grid[0].numel()
-        votes = self.votes(features).contiguous().float().reshape(-1, 3, self.n_points, cells)
-        # Errors are read off the features without shaping them.
-        errors = self.errors(features.detach()).float().reshape(-1, self.n_points, cells)
-        weights = votes[:, :1].softmax(-1)
-        points = (weights * (votes[:, 1:] + self.grid.reshape(1, 2, 1, cells))).sum(-1)
-        log_errors = (weights[:, 0].detach() * errors).sum(-1)
-        return points, log_errors, self.presence(sixteenth.mean((2, 3))).float()
+        votes, presence = self.votes(features), self.presence(sixteenth.mean((2, 3)))
+        with torch.autocast("cpu", enabled=False):
+            weights = votes.flatten(2).contiguous().float().softmax(-1)
+            gathered = weights @ features.flatten(2).transpose(1, 2).float()
+            offsets = (gathered[:, None] * self.readout[:2]).sum(-1)
+            # Errors are read off the features without shaping them.
+            log_errors = (gathered.detach() * self.readout[2]).sum(-1)
+            return (weights @ self.grid).transpose(1, 2) + offsets, log_errors, presence.float()
 
 
 def to_onnx(network, size):

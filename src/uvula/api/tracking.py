@@ -10,10 +10,10 @@ import xarray as xr
 
 from uvula.data.labels import Example, Labels
 from uvula.data.recording import Progress, Recording
-from uvula.data.tracks import Flag, layout_of, shapes_of
+from uvula.data.tracks import Flag, shapes_of
 from uvula.errors import UvulaError
 from uvula.io.model import shipped_model
-from uvula.tracking.correspondence import laid_over, layout_for
+from uvula.tracking.correspondence import layout_for
 from uvula.tracking.learn import learn
 from uvula.tracking.snake.settings import SnakeSettings
 from uvula.tracking.suggest import most_informative
@@ -150,26 +150,6 @@ def suggest(
     shapes = np.concatenate(postures).reshape(len(table), -1)
     picks = most_informative(shapes, 1.05 - table.quality.fillna(0.5).to_numpy(), count)
     return table.iloc[picks].reset_index(drop=True)
-
-
-def with_corrections(tracks: xr.Dataset, labels: Labels) -> xr.Dataset:
-    """The tracks with a user's labels in place of the predictions, flagged as such."""
-    size = (tracks.attrs.get("height_px", np.inf), tracks.attrs.get("width_px", np.inf))
-    labels.check_fit("the tracks", int(tracks.frame.max()) + 1, size)
-    tracks, layout = tracks.copy(deep=True), layout_of(tracks)
-    x_px, y_px, rows = tracks.x_px.values, tracks.y_px.values, tracks.indexes["frame"]
-    for number in rows.intersection([*labels.frames, *labels.unusable]):
-        row = rows.get_loc(number)
-        if number in labels.unusable:
-            x_px[row] = y_px[row] = tracks.sd_px.values[row] = np.nan
-            tracks.flag.values[row], tracks.quality.values[row] = Flag.UNUSABLE, 0
-            continue
-        shape = laid_over(labels.frames[number], layout, np.column_stack([x_px[row], y_px[row]]))
-        drawn = np.isfinite(shape[:, 0])
-        if drawn.any():
-            x_px[row, drawn], y_px[row, drawn] = shape[drawn].T
-            tracks.flag.values[row], tracks.quality.values[row] = Flag.CORRECTED, 1
-    return tracks
 
 
 def _check_method(method: str | None) -> None:

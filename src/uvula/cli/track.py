@@ -40,8 +40,10 @@ def track(
     smooth_s
         Smooth over time with this SD in seconds, keeping peaks. 0.015 suits 83 frames/s.
     key_frames
-        How many frames in 4,096 the network sees at first (176). More is slower.
+        How many frames in 4,096 the network sees at first (96). More is slower.
     """
+    from uvula.api.corrections import linked_to_corrections
+    from uvula.corpus.results import corrections_path
     from uvula.io.tracks import check_tracks_output
 
     check_output(output, video, model, start)
@@ -58,6 +60,6 @@ def track(
             snake=snake,
             progress=progress,
         )
-    uvula.write_tracks(tracks, output)
     flagged = int((tracks.flag.values > 0).sum())
+    uvula.write_tracks(linked_to_corrections(tracks, corrections_path(video), output), output)
     print(f"{output}: {tracks.sizes['frame']:,} frames, {flagged:,} flagged")

@@ -44,6 +44,8 @@ def replacing(path: PathLike) -> Iterator[Path]:
     partial = path.with_name(f".partial-{secrets.token_hex(4)}-{path.name}")
     try:
         yield partial
+        with partial.open("rb+") as file:
+            os.fsync(file.fileno())  # Or a power cut could leave the new name on an empty file.
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -1,15 +1,31 @@
 """What holds in every vocal tract: the hard palate is bone, and tissues do not pass through."""
 
+from itertools import combinations, permutations
+
 import numpy as np
 
 from uvula.data.layout import Layout
 from uvula.shape.arrays import Array
-from uvula.tracking.contact import keep_apart, side_of
+from uvula.tracking.contact import carry_along, close_gap, keep_apart, side_of
 from uvula.tracking.footage import spread
 
-BLEND = np.array([0.7, 0.4, 0.15], np.float32)
-"""How much of the palate's correction the soft points beside it share."""
-PAIRS = (("lower", "upper"), ("lower", "wall"), ("upper", "wall"))
+BLEND = 3
+"""How many soft points at each end of the hard palate share its correction."""
+TISSUES = ("lower", "upper", "wall")
+CLOSURES = (
+    (("lower_lip",), ("upper_lip",), 0.64),
+    (("tongue",), ("hard_palate", "velum"), 0.9),
+)
+"""What closes against what, and how bright the seam then is: the lips' rims are dark themselves."""
+
+
+def close_gaps(shapes: Array, patches: Array, layout: Layout) -> None:
+    """Make the closures that the patches show, in the network's shapes, in place."""
+    give = _give(layout)
+    for moving, target, dip in CLOSURES:
+        points, curve = layout.indices(*moving), layout.indices(*target)
+        for shape, patch in zip(shapes, patches, strict=True):
+            close_gap(shape, patch, points, curve, give, dip)
 
 
 def impose_anatomy(shapes: Array, layout: Layout, good: Array, palate: Array | None = None) -> None:
@@ -18,19 +34,20 @@ def impose_anatomy(shapes: Array, layout: Layout, good: Array, palate: Array | N
     The hard palate becomes `palate`, or else its mean over the `good` frames, moved with the head.
     """
     bone, slices = layout.indices("hard_palate"), layout.slices
-    sample = shapes[spread(np.flatnonzero(good), 512)]
+    sampled = spread(np.flatnonzero(good), 512)
+    sample = shapes[sampled]
     if len(bone) > 2 and np.ptp(bone) == len(bone) - 1:
         _make_rigid(shapes, layout, sample, palate)
-    give = np.ones(len(layout), np.float32)
-    give[bone] = 0
     pairs = [
-        (a.start, a.stop, b.start, b.stop, side_of(sample, a, b))
-        for first, second in PAIRS
-        if first in slices and second in slices
-        for a, b in ((slices[first], slices[second]), (slices[second], slices[first]))
+        [(own.start, own.stop, side_of(sample, other, own)) for own, other in permutations(pair)]
+        for pair in combinations([slices[name] for name in TISSUES if name in slices], 2)
     ]
     if pairs:
-        keep_apart(shapes, np.array(pairs), give)
+        keep_apart(shapes, np.array(pairs), _give(layout), shapes[sampled].mean(0))
+
+
+def _give(layout: Layout) -> Array:
+    return np.not_equal(layout.articulators, "hard_palate").astype(np.float32)
 
 
 def _make_rigid(shapes: Array, layout: Layout, sample: Array, palate: Array | None) -> None:
@@ -46,16 +63,17 @@ def _make_rigid(shapes: Array, layout: Layout, sample: Array, palate: Array | No
         head[: len(bone)] = (given * turn + shift)[0]
     head -= head[: len(bone)].mean()
     contour = layout.slices[layout.contours[bone[0]]]
+    moved = np.arange(max(bone[0] - BLEND, contour.start), min(bone[-1] + BLEND + 1, contour.stop))
+    nearest_bone = moved.clip(bone[0], bone[-1]) - bone[0]
+    shares = 1 - np.abs(moved - bone[nearest_bone]) / (BLEND + 1)
+    reach = float(np.abs(head[0] - head[len(bone) - 1])) / 6
     for first in range(0, len(shapes), 4096):
         chunk = shapes[first : first + 4096]
         turn, shift = _head_pose(head, len(bone), _complex(chunk[:, skull]))
         placed = head[: len(bone)] * turn + shift
         correction = np.stack([placed.real, placed.imag], -1) - chunk[:, bone]
-        chunk[:, bone] += correction
-        for step, share in enumerate(BLEND, 1):
-            for end, point in ((0, bone[0] - step), (-1, bone[-1] + step)):
-                if contour.start <= point < contour.stop:
-                    chunk[:, point] += share * correction[:, end]
+        moves = (correction[:, nearest_bone] * shares[:, None]).astype(np.float32)
+        carry_along(chunk, int(moved[0]), moves, layout.indices("tongue"), reach)
 
 
 def _head_pose(head: Array, n_bone: int, seen: Array) -> tuple[Array, Array]:

@@ -27,7 +27,7 @@ def learn(base: Tracker, examples: Sequence[Example], layout: Layout) -> Tracker
     parts = [_in_patches(base, example, share) for example in examples]
     patches = np.concatenate([patches for patches, _ in parts])
     frames = [contours for _, frames in parts for contours in frames]
-    seen = base.tuned(patches, base.tracer(patches))
+    seen = base.refine(patches, base.tracer(patches))
     same_points = layout == base.layout
     shapes = np.array(
         [

@@ -4,7 +4,7 @@ Within one recording a tract that looks the same is the same. Each region of it 
 velum and so on) gets its own kernel regression from pixels to points, fitted to the key frames.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -12,22 +12,22 @@ import numpy as np
 from uvula.shape.arrays import Array
 from uvula.tracking.contrast import normalise
 from uvula.tracking.footage import Footage, spread
-from uvula.tracking.view import View, pool, unpool
+from uvula.tracking.view import View, pool
 
 # Lengths are in patch pixels, about 2.6 mm each.
 REGIONS, REACH, OVERLAP = 8, 4.0, 3.3
 """How many regions; how far from its points a region looks; how far neighbouring regions blend."""
-BLUR, SHADING = 0.6, 7.0
+SPACING, SHADING = 1.4, 7.0
+"""Between the pixels that are compared; over which brightness is evened out."""
 SUMMARY_SIZE = 32
 WIDTH, NOISE = 0.9, 0.003
 """Of the kernel, as shares of the key frames' own spread."""
-CHUNK = 512
 
 
 @dataclass(frozen=True)
 class Likeness:
     pixels: Array
-    """(frames, pixels): those near the tract, normalised and centred"""
+    """(pixels, frames): those near the tract, normalised and centred"""
     pixel_weights: Array
     """(regions, pixels)"""
     point_weights: Array
@@ -36,58 +36,66 @@ class Likeness:
     @classmethod
     def of(cls, footage: Footage, frames: Array, view: View, shapes: Array) -> "Likeness":
         """For these frames of the footage, given a few of their shapes in image pixels."""
-        factor = max(1, int(view.scale + 0.1))
+        margin = 1.4 * REACH * view.scale
+        low = np.maximum(shapes.min((0, 1)) - margin, 0).astype(int)
+        high = np.minimum(shapes.max((0, 1)) + margin, footage.frames.shape[:0:-1]).astype(int)
+        box = replace(footage, frames=footage.frames[:, low[1] : high[1], low[0] : high[0]])
+        size = np.maximum((high - low) / (SPACING * view.scale), 2).astype(int)
+        cells = np.indices(size[::-1])[::-1].reshape(2, -1).T
+        places = view.to_patch(low + (cells + 0.5) * (high - low) / size - 0.5)
         shapes = view.to_patch(shapes)
-        mean_image = pool(footage.images(spread(frames, 64)), factor).mean(0)
-        places = unpool(np.indices(mean_image.shape)[::-1].reshape(2, -1).T, factor)
         point_weights = _regions(shapes.mean(0))
-        pixel_weights = _reach(view.to_patch(places), shapes, point_weights.argmax(0))
+        pixel_weights = _reach(places, shapes, point_weights.argmax(0))
         near = np.flatnonzero(pixel_weights.any(0))
 
-        patch_px = view.scale / factor
-        shading = cv2.GaussianBlur(mean_image, (0, 0), SHADING * patch_px).ravel()[near]
+        def small(chunk: Array) -> Array:
+            # Resizing the frames as one tall image is far quicker than one by one.
+            images = pool(box.images(chunk), max(1, int(view.scale)))
+            tall = cv2.resize(images.reshape(-1, images.shape[2]), (size[0], len(chunk) * size[1]))
+            return tall.reshape(len(chunk), *size[::-1])
+
+        mean_image = small(spread(frames, 64)).mean(0)
+        shading = cv2.GaussianBlur(mean_image, (0, 0), SHADING / SPACING).ravel()[near, None]
         level = shading + 0.15 * shading.mean() + np.float32(1e-9)
-        pixels = np.empty((len(frames), len(near)), np.float32)
-        for first in range(0, len(frames), CHUNK // 8):
-            chunk = slice(first, first + CHUNK // 8)
-            images = pool(footage.images(frames[chunk]), factor)
-            # Blurring the frames as one tall image is far quicker, and mixes only their edges.
-            tall = cv2.GaussianBlur(images.reshape(-1, images.shape[2]), (3, 3), BLUR * patch_px)
-            pixels[chunk] = normalise(tall.reshape(len(images), -1).take(near, 1), level)
-        pixels -= pixels.mean(0)
+        pixels = np.empty((len(near), len(frames)), np.float32)
+        for first in range(0, len(frames), 64):
+            images = small(frames[first : first + 64])
+            pixels[:, first : first + 64] = normalise(
+                images.reshape(len(images), -1).T[near], level
+            )
+        pixels -= pixels.mean(1, keepdims=True)
         return cls(pixels, pixel_weights[:, near], point_weights)
 
     def summary(self) -> Array:
         """A few numbers per frame (frames, numbers), between which distances mean unlikeness."""
-        sample = spread(self.pixels, 4 * SUMMARY_SIZE)
+        sample = spread(self.pixels.T, 3 * SUMMARY_SIZE)
         axes = np.linalg.eigh((sample @ sample.T).astype(float))[1][:, -SUMMARY_SIZE:]
         axes = sample.T @ axes.astype(np.float32)
-        kept = self.pixels @ (axes / (np.linalg.norm(axes, axis=0) + 1e-3))
+        kept = self.pixels.T @ (axes / (np.linalg.norm(axes, axis=0) + 1e-3))
         # What the axes miss sets a corrupt frame apart.
-        rest = np.einsum("fp,fp->f", self.pixels, self.pixels) - (kept**2).sum(1)
+        rest = np.einsum("pf,pf->f", self.pixels, self.pixels) - (kept**2).sum(1)
         return np.column_stack([kept, np.sqrt(rest.clip(np.median(rest).clip(0)))])
 
-    def interpolate(self, keys: Array, values: Array, wanted: Array) -> Array:
+    def interpolate(self, keys: Array, values: Array, wanted: Array | slice) -> Array:
         """Values (frames, points, numbers) at the `wanted` frames, from those at the `keys`."""
-        mean = values.mean(0)
-        result = np.tile(mean, (len(wanted), 1, 1))
+        all_known, all_looks, mean = self.pixels[:, keys], self.pixels[:, wanted], values.mean(0)
+        result = np.zeros((*mean.shape, all_looks.shape[1]), np.float32)
         for pixel_weights, point_weights in zip(
             self.pixel_weights, self.point_weights, strict=True
         ):
             pixels, points = np.flatnonzero(pixel_weights), np.flatnonzero(point_weights)
-            known = self.pixels[keys].take(pixels, 1) * pixel_weights[pixels]
-            scale = 1 / (WIDTH * np.sqrt((known**2).sum(1).mean()) + 1e-3)
+            weights = pixel_weights[pixels, None]
+            known = all_known[pixels] * weights
+            scale = 1 / (WIDTH * np.sqrt((known**2).sum(0).mean()) + 1e-3)
             known *= scale
+            looks = all_looks[pixels]
+            looks *= weights * scale
             targets = (values - mean)[:, points] * point_weights[points, None]
-            gram = _kernel(known, known) + NOISE * np.eye(len(keys))
+            gram = _kernel(known.T, known.T) + NOISE * np.eye(len(keys))
             gains = np.linalg.solve(gram, targets.reshape(len(keys), -1)).astype(np.float32)
-            for first in range(0, len(wanted), CHUNK):
-                chunk = slice(first, first + CHUNK)
-                looks = self.pixels[wanted[chunk]].take(pixels, 1)
-                looks *= pixel_weights[pixels] * scale
-                part = _kernel(looks, known) @ gains
-                result[chunk, points] += part.reshape(len(looks), len(points), -1)
-        return result
+            result[points] += (gains.T @ _kernel(known.T, looks.T)).reshape(-1, *result.shape[1:])
+        result += mean[..., None]
+        return result.transpose(2, 0, 1)
 
 
 def most_unlike(summary: Array, count: int, chosen: Array) -> Array:
@@ -105,7 +113,7 @@ def most_unlike(summary: Array, count: int, chosen: Array) -> Array:
 
 
 def squared_distances(first: Array, second: Array) -> Array:
-    distances: Array = first @ (-2 * second.T)
+    distances: Array = -2 * first @ second.T
     distances += np.einsum("ij,ij->i", first, first)[:, None]
     distances += np.einsum("ij,ij->i", second, second)
     return distances

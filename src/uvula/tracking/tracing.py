@@ -10,7 +10,7 @@ from uvula.tracking.footage import Footage, spread
 from uvula.tracking.likeness import Likeness, most_unlike, squared_distances
 from uvula.tracking.view import View
 
-PROBES = 24
+PROBES = 16
 """Ordinary frames on which likeness is checked against the network."""
 TOLERANCE = 0.2
 """The mean miss on the probes, in patch pixels, above which the key frames are doubled."""
@@ -49,7 +49,9 @@ def trace_stretch(
     """Traces of every frame, given the slow and exact way to `trace` some of them."""
     usable = np.flatnonzero(~footage.blank)
     first = (
-        spread(np.arange(len(usable)), 8) if len(usable) > key_frames else np.arange(len(usable))
+        spread(np.arange(len(usable)), 8)
+        if len(usable) > 2 * key_frames
+        else np.arange(len(usable))
     )
     started = trace(usable[first])
     traces = Traces.empty(len(usable), started.values.shape[1])
@@ -75,13 +77,14 @@ def trace_stretch(
             if len(probes):
                 guessed = likeness.interpolate(keys, traces.shapes[keys], probes)
                 miss = _across(guessed, traces.shapes[probes]).mean(0)
-                if miss.mean() < TOLERANCE * view.scale or seen.sum() >= 4 * key_frames:
+                if miss.mean() < TOLERANCE * view.scale or seen.sum() >= 6 * key_frames:
                     break
             more = int(seen.sum()) - PROBES
         look_at(_like_bad_frames(summary, seen, traces.good))
         keys, rest = np.flatnonzero(traces.good), np.flatnonzero(~seen)
-        traces.values[rest] = likeness.interpolate(keys, traces.values[keys], rest)
-        traces.errors[rest] = np.hypot(traces.errors[rest], miss)
+        guessed = likeness.interpolate(keys, traces.values[keys], slice(None))
+        np.copyto(traces.values, guessed, where=~seen[:, None, None])
+        traces.errors[rest] = np.sqrt(traces.errors[rest] ** 2 + miss**2)
         traces.log_odds[rest] = np.median(traces.log_odds[keys])
     else:
         look_at(np.flatnonzero(~seen))

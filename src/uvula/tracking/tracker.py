@@ -9,12 +9,12 @@ from typing import Any, TypeVar
 import numpy as np
 import xarray as xr
 
-from uvula.data.layout import Layout
+from uvula.data.layout import VOCAL_TRACT, Layout
 from uvula.data.recording import Progress, Recording
 from uvula.data.tracks import Flag, make_tracks
 from uvula.errors import UvulaError
 from uvula.shape.arrays import Array
-from uvula.tracking.anatomy import impose_anatomy
+from uvula.tracking.anatomy import close_gaps, impose_anatomy
 from uvula.tracking.finder import find_tract, follow_head
 from uvula.tracking.footage import Footage, spread, stretches
 from uvula.tracking.network import Network, Prediction
@@ -23,7 +23,7 @@ from uvula.tracking.tracing import Traces, trace_stretch
 from uvula.tracking.tuning import Tuning
 from uvula.tracking.view import View, unpool
 
-KEY_FRAMES = 176
+KEY_FRAMES = 96
 SD_PER_ERROR = 1.5
 """Makes ±1.645 SD hold 90% of the labels of speakers that the network has not seen."""
 DOUBTFUL_ERROR = 0.8
@@ -117,7 +117,10 @@ class Tracker:
             return None
         return find_tract(footage.images(spread(usable, 7)), self.finder, self.tracer)
 
-    def tuned(self, patches: Array, seen: Prediction) -> Prediction:
+    def refine(self, patches: Array, seen: Prediction) -> Prediction:
+        """From what the tracer has `seen` in these patches to this model's contours."""
+        seen = seen._replace(shapes=seen.shapes.copy())
+        close_gaps(seen.shapes, patches, VOCAL_TRACT)
         for tuning in self.tunings:
             seen = tuning(patches, seen)
         return seen
@@ -155,7 +158,7 @@ class Tracker:
         patches = view.cut(images, self.tracer.size)
         seen = self.tracer(patches)
         drift = np.linalg.norm((seen.shapes - self.tracer.standard).mean(1), axis=1)
-        seen = self.tuned(patches, seen)
+        seen = self.refine(patches, seen)
         kept = seen.log_odds > traces.log_odds[rows].clip(max=0)
         traces.shapes[rows[kept]] = view.to_image(seen.shapes[kept])
         traces.errors[rows[kept]] = seen.errors[kept] * view.scale

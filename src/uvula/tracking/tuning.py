@@ -22,6 +22,10 @@ NEIGHBOURS = np.array([-2, 0, 2])
 """The points, counted along the contour, whose profiles each point sees."""
 CONTEXT = 12
 """How many of the network's points each point sees."""
+DOUBT = 0.8
+"""Labels are noisy, so an offset is averaged as if this many more of them had shown none."""
+FEW = 4
+"""Fewer labels than this give an offset alone."""
 RIDGES = 10.0 ** np.arange(-3, 3.1, 0.5)
 
 
@@ -78,14 +82,18 @@ def fit_tuning(
     distances = np.linalg.norm(guide[:, None] - seen.shapes.mean(0), axis=2)
     context = distances.argsort(1, kind="stable")[:, : 2 * CONTEXT : 2]
     shapes = seen.shapes[:, context[:, 0]]
-    targets = _slide(shapes, labels, layout) if same_points else labels
-    start, moves = _fit_ridge(_around(seen.shapes, context), targets - shapes, layout)
+    # Where a point lies along a label is only a guess, so the network's own guess counts too.
+    targets = _closest(0.6 * shapes + 0.4 * labels, labels, layout) if same_points else labels
+    start, moves = _fit_ridge(
+        _around(seen.shapes, context), targets - shapes, layout, doubt=DOUBT if same_points else 0
+    )
     shapes = shapes + moves
     images, stages = normalise(patches), []
-    for step in (0.9,) if same_points else (1.6, 1.1, 0.8):
+    steps = (0.9,) if same_points else (1.6, 1.1, 0.8)
+    for step in steps if len(labels) >= FEW else ():
         profiles, normals = _profiles(images, shapes, layout, step)
         misses = ((_closest(shapes, labels, layout) - shapes) * normals).sum(2, keepdims=True)
-        ridge, moves = _fit_ridge(profiles, misses, layout)
+        ridge, moves = _fit_ridge(profiles, misses, layout, doubt=DOUBT)
         shapes = shapes + normals * moves
         stages.append(Stage(step, ridge))
     misses = np.linalg.norm(_closest(shapes, labels, layout) - shapes, axis=2)
@@ -95,7 +103,9 @@ def fit_tuning(
     return Tuning(layout, context, start, tuple(stages), ratios.astype(np.float32))
 
 
-def _fit_ridge(features: Array, targets: Array, layout: Layout) -> tuple[Ridge, Array]:
+def _fit_ridge(
+    features: Array, targets: Array, layout: Layout, *, doubt: float
+) -> tuple[Ridge, Array]:
     """The ridge whose left-out error is least on each contour, and its left-out predictions."""
     n_frames, n_points, n_features = features.shape
     gains = np.zeros((n_points, n_features, targets.shape[2]), np.float32)
@@ -111,14 +121,14 @@ def _fit_ridge(features: Array, targets: Array, layout: Layout) -> tuple[Ridge, 
         along = left.swapaxes(1, 2) @ (y - y_mean)
         best = np.inf
         left_out[drawn, points] = y.swapaxes(0, 1)
-        for ridge in RIDGES * count if count > 3 else [np.inf]:
+        for ridge in RIDGES * count if count >= FEW else [np.inf]:
             kept = (singular**2 / (singular**2 + ridge))[..., None]
             misses = (y - y_mean - left @ (kept * along)) / (1 - left**2 @ kept - 1 / max(count, 2))
             if (loss := np.abs(misses).mean()) < best:
                 best, left_out[drawn, points] = loss, (y - misses).swapaxes(0, 1)
                 shrunk = (singular / (singular**2 + ridge))[..., None]
                 gains[points] = right.swapaxes(1, 2) @ (shrunk * along)
-        offsets[points] = (y_mean - x_mean @ gains[points])[:, 0]
+        offsets[points] = (y_mean * count / (count + doubt) - x_mean @ gains[points])[:, 0]
     return Ridge(gains, offsets), left_out
 
 
@@ -153,11 +163,3 @@ def _closest(shapes: Array, labels: Array, layout: Layout) -> Array:
             curve = labels[frame, points]
             closest[frame, points] = points_at(curve, nearest(shapes[frame, points], curve)[1])
     return closest
-
-
-def _slide(shapes: Array, labels: Array, layout: Layout) -> Array:
-    """Labels whose points have slid towards the network's, as their spacing is only a guess."""
-    return _closest(shapes + SLIDE * (labels - shapes), labels, layout)
-
-
-SLIDE = 0.4
