@@ -1,0 +1,85 @@
+"""`uvula studio`"""
+
+import os
+import sys
+import webbrowser
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from threading import Thread
+
+from cyclopts import Group, Parameter
+
+from uvula.cli.reading import RecordingOptions, SpatialOptions
+
+
+@Parameter(name="*", group=Group("Reading files", sort_key=9))
+@dataclass(frozen=True, kw_only=True)
+class Reading(RecordingOptions, SpatialOptions):  # type: ignore[misc]
+    """The path may hold either kind of data."""
+
+
+def studio(
+    path: Path,
+    /,
+    *,
+    tracks: Path | None = None,
+    textgrid: Path | None = None,
+    tier: str | None = None,
+    audio: Path | None = None,
+    audio_offset: float | None = None,
+    model: Path | None = None,
+    port: int | None = None,
+    browser: bool = True,
+    reading: Reading | None = None,
+) -> None:
+    """See, correct and retrain in the browser. Nothing leaves this machine.
+
+    Parameters
+    ----------
+    path
+        A recording, a results folder of `uvula run`, or a palate's volume, scan or trace.
+    tracks
+        The recording's tracks; made if missing. By default NAME.nc beside it.
+    textgrid
+        By default NAME.TextGrid beside the recording.
+    tier
+        The tier of phones. By default the one with the most intervals.
+    audio
+        By default NAME.wav beside the recording, or its own sound.
+    audio_offset
+        Seconds by which the sound starts after the video, beyond what the video file says.
+    model
+        A tracker or a palate model, in place of the shipped one.
+    port
+        By default 8745, or any free one if that is taken.
+    browser
+        Open the page in a browser.
+    """
+    from uvula.studio.opening import open_studio
+    from uvula.studio.server import serve
+
+    opened = open_studio(
+        path,
+        tracks=tracks,
+        textgrid=textgrid,
+        tier=tier,
+        audio=audio,
+        audio_offset=audio_offset,
+        model=model,
+        **asdict(reading or Reading()),
+    )
+
+    def announce(address: str, port: int) -> None:
+        print(f"The studio is at {address}")
+        if "SSH_CONNECTION" in os.environ:
+            print(f"To reach it from your own machine: ssh -L {port}:127.0.0.1:{port} THIS_HOST")
+        print("Edits are saved as you make them. Press Ctrl+C to stop.", flush=True)
+        if browser and _has_desktop():
+            Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+    serve(opened, port=port, on_ready=announce)
+
+
+def _has_desktop() -> bool:
+    """Without one, `webbrowser` would start a text browser over this terminal."""
+    return sys.platform != "linux" or bool({"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys())

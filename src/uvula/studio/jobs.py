@@ -1,0 +1,33 @@
+"""Work that takes long enough for a progress bar."""
+
+from collections.abc import Callable
+from threading import Lock, Thread
+from typing import Any
+
+from uvula.data.recording import Progress
+from uvula.errors import UvulaError
+from uvula.studio.wire import explain
+
+
+class Job:
+    """Runs one piece of work at a time, in the background. The page polls `state`."""
+
+    def __init__(self) -> None:
+        self.state: dict[str, Any] = {"busy": False}
+        self._running = Lock()
+
+    def start(self, title: str, work: Callable[[Progress], object]) -> None:
+        if not self._running.acquire(blocking=False):
+            raise UvulaError(f"{self.state.get('title')} is still under way. Wait for it to end.")
+        self.state = {"busy": True, "title": title, "done": 0, "total": 0}
+        Thread(target=self._run, args=[work], daemon=True).start()
+
+    def _run(self, work: Callable[[Progress], object]) -> None:
+        try:
+            outcome = {
+                "result": work(lambda done, total: self.state.update(done=done, total=total))
+            }
+        except Exception as error:
+            outcome = {"error": explain(error)}
+        self.state = {"busy": False, **outcome}
+        self._running.release()

@@ -1,0 +1,87 @@
+"""From a path to the studio that suits it."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import uvula
+from uvula.corpus.folder import pair
+from uvula.corpus.results import Entry, is_results, stem_of
+from uvula.errors import UvulaError
+from uvula.io.files import check_output, existing
+from uvula.io.kinds import kind_of
+from uvula.io.tracks import check_tracks_output
+
+if TYPE_CHECKING:
+    from uvula.studio.server import Studio
+
+RECORDING_READING = ("pixel_mm", "fps", "corpus", "series", "variable")
+RECORDING_FILES = ("tracks", "model", "textgrid", "audio", "tier", "audio_offset")
+SPATIAL_READING = ("unit", "channel", "series", "variable")
+
+
+def open_studio(path: Path, **options: Any) -> "Studio":
+    """For a recording, a results folder, or a palate's data. `options` are the command's."""
+    path = existing(path).absolute()
+    given = {name: value for name, value in options.items() if value is not None}
+    if is_results(path):
+        from uvula.studio.workspace import Workspace
+
+        _refuse_others(given, (), "a results folder, which has the options of its run")
+        return Workspace(uvula.read_results(path).recordings, path)
+    kind = kind_of(path, given.get("series"))
+    # A NIfTI file's third axis may be time.
+    if kind == "recording" or (kind == "volume" and given.keys() & {"fps", "corpus"}):
+        from uvula.studio.workspace import Workspace
+
+        _refuse_others(given, RECORDING_READING + RECORDING_FILES, "a recording")
+        return Workspace([_entry(path, given)])
+    if kind in ("volume", "mesh", "trace"):
+        from uvula.io.spatial import read_spatial
+        from uvula.studio.palate import PalateWorkspace
+
+        _refuse_others(given, (*SPATIAL_READING, "model"), f"a {kind}")
+        model = uvula.read_model(given.pop("model"), "palate") if "model" in given else None
+        return PalateWorkspace(path, read_spatial(path, **given), model)
+    remedy = f" Give its recording, with --tracks {path.name}." if kind == "tracks" else ""
+    raise UvulaError(
+        f"{path} is a {kind} file, and the studio opens a recording, a results folder, a volume, "
+        f"a scan or a trace.{remedy}"
+    )
+
+
+def _entry(video: Path, given: Mapping[str, Any]) -> Entry:
+    """A lone recording, described as a corpus would, with the files that lie beside it."""
+    stem = stem_of(video)
+    tracks = given.get("tracks", video.with_name(f"{stem}.nc"))
+    files = {
+        name: existing(given[name]) for name in ("model", "textgrid", "audio") if name in given
+    }
+    adapted = tracks.with_name(f"{tracks.stem}.adapted.h5")
+    check_output(tracks, video, *files.values())
+    check_tracks_output(tracks)
+    if "model" in files and adapted.exists() and adapted.samefile(files["model"]):
+        del files["model"]  # It is used anyway, and must not become the start of its own successor.
+    entry = Entry(
+        name=stem,
+        video=video,
+        speaker=stem,
+        tracks=tracks,
+        adapted_model=adapted,
+        tier=given.get("tier"),
+        offset_s=given.get("audio_offset", 0.0),
+        reading={name: given[name] for name in RECORDING_READING if name in given},
+    )
+    kinds = [kind for kind in ("textgrid", "audio") if kind not in files]
+    (entry,), problems = pair([entry], sorted(video.parent.iterdir()), kinds, video.parent)
+    if problems:
+        raise UvulaError(f"{video} has several TextGrids beside it. Give --textgrid.")
+    entry.read()  # A file that cannot be read is refused here, before a browser opens.
+    return replace(entry, **files)
+
+
+def _refuse_others(given: Collection[str], allowed: Collection[str], what: str) -> None:
+    for name in given:
+        if name not in allowed:
+            raise UvulaError(f"--{name.replace('_', '-')} does not apply to {what}.")

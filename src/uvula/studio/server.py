@@ -1,0 +1,76 @@
+"""The web server, on this machine alone."""
+
+import errno
+import secrets
+import socket
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import Protocol
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.responses import FileResponse
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from uvula.errors import UvulaError
+from uvula.studio.guard import Guard
+
+STATIC = Path(__file__).with_name("static")
+USUAL_PORT = 8745
+
+
+class Studio(Protocol):
+    """What is opened: recordings, or a palate."""
+
+    page: str
+
+    def routes(self) -> list[Route]: ...
+
+    def close(self) -> None: ...
+
+
+def make_app(studio: Studio, token: str) -> ASGIApp:
+    """The only files that it serves by name are the page's own."""
+
+    @asynccontextmanager
+    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        yield
+        studio.close()
+
+    routes = [
+        Route("/", lambda _: FileResponse(STATIC / studio.page)),
+        Mount("/static", StaticFiles(directory=STATIC)),
+        Mount("/api", routes=studio.routes()),
+    ]
+    return Guard(Starlette(routes=[Mount(f"/{token}", routes=routes)], lifespan=lifespan), token)
+
+
+def serve(studio: Studio, *, port: int | None, on_ready: Callable[[str, int], None]) -> None:
+    """Serve until interrupted. `on_ready` is called with the page's address and its port."""
+    token = secrets.token_hex(16)
+    config = uvicorn.Config(
+        make_app(studio, token), log_level="warning", ws="none", timeout_graceful_shutdown=2
+    )
+    with _listen(port) as listener, suppress(KeyboardInterrupt):
+        port = listener.getsockname()[1]
+        on_ready(f"http://127.0.0.1:{port}/{token}/", port)
+        uvicorn.Server(config).run([listener])
+
+
+def _listen(port: int | None) -> socket.socket:
+    if port is not None and not 0 <= port < 2**16:
+        raise UvulaError(f"--port must be from 0 to 65535, not {port}.")
+    try:
+        listener = socket.create_server(("127.0.0.1", USUAL_PORT if port is None else port))
+    except OSError as error:
+        if error.errno != errno.EADDRINUSE:
+            raise
+        if port is None:
+            return _listen(0)
+        raise UvulaError(f"Port {port} is in use. Give --port another, or leave it out.") from None
+    # Otherwise a reply's body waits 40 ms for its header to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

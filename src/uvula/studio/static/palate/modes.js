@@ -1,0 +1,45 @@
+// Sliders that explore the model's modes.
+
+import { $, element } from "../shared/page.js";
+import { change, onChange, state } from "./state.js";
+
+const LIMIT_SD = 3;
+let rows = [];
+
+export function showModes() {
+  const { sd } = state.model;
+  const variance = sd.reduce((sum, own) => sum + own ** 2, 0);
+  rows = sd.map((own, k) => {
+    const limits = { min: -LIMIT_SD, max: LIMIT_SD, step: 0.05 };
+    const slider = element("input", { type: "range", ...limits, value: 0, oninput: generate });
+    const value = element("output", {}, "0.0");
+    const share = `${Math.round((100 * own ** 2) / variance)}%`;
+    const name = element("span", {}, `${k + 1} `, element("small", {}, share));
+    $("modes").append(element("label", { title: `Mode ${k + 1}: ${share} of the variance` }, name, slider, value));
+    return { slider, value };
+  });
+  onChange(() => {
+    document.body.classList.toggle("exploring", Boolean(state.explored));
+    $("explore").ariaPressed = Boolean(state.explored);
+    $("like-fit").disabled = !state.fit;
+  });
+}
+
+export function setModes(coefficients) {
+  rows.forEach(({ slider }, k) => (slider.value = coefficients[k] ?? 0));
+  generate();
+}
+
+export const toggleExploring = () => (state.explored ? change({ explored: null }) : generate());
+
+/** The mean, plus each mode times its coefficient. */
+function generate() {
+  const { mean, basis } = state.model;
+  const explored = mean.slice();
+  rows.forEach(({ slider, value }, mode) => {
+    const coefficient = slider.valueAsNumber;
+    value.textContent = coefficient.toFixed(1);
+    for (let k = 0; coefficient && k < mean.length; k++) explored[k] += coefficient * basis[mode * mean.length + k];
+  });
+  change({ explored });
+}

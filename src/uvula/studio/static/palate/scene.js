@@ -1,0 +1,143 @@
+// The 3D view: a scan or a trace, the fit, and the landmarks.
+
+import { onDrag, onWheel, painter } from "../shared/canvas.js";
+import { $ } from "../shared/page.js";
+import { Camera } from "./camera.js";
+import { uncertaintyColour } from "./colours.js";
+import { moving, put } from "./landmarks.js";
+import { drawMark, markAt } from "./marks.js";
+import { normalsOf, Raster } from "./raster.js";
+import { onChange, state } from "./state.js";
+import { boxOf, cross, inner, minus, plus, unit, vertexOf } from "./vectors.js";
+
+const [BONE, PROBE, GUM] = [[214, 205, 194], [240, 240, 240], [232, 160, 150]];
+/** A fit lies in its scan. Drawn this much nearer, it shows wherever it is as close as that. */
+const LIFT_MM = 0.6;
+const canvas = $("scene");
+const buffer = new OffscreenCanvas(1, 1);
+const normals = new WeakMap();
+const cameras = { data: null, model: null };
+let raster = new Raster(1, 1);
+
+const redraw = painter(canvas, draw);
+onChange(redraw);
+
+export function camera() {
+  const { data, explored, fit, model } = state;
+  if (explored) return (cameras.model ??= facingPalate(model.mean));
+  return (cameras.data ??= data.vertices ? facingData(data) : fit && facingPalate(fit.vertices));
+}
+
+export function resetScene() {
+  cameras[state.explored ? "model" : "data"] = null;
+  redraw();
+}
+
+export function turnScene(step) {
+  camera()?.turn(step);
+  redraw();
+}
+
+export function zoomScene(factor) {
+  camera()?.zoomBy(factor);
+  redraw();
+}
+
+onWheel(canvas, zoomScene);
+onDrag(canvas, (start, { button, shiftKey }) => {
+  if (!state.data || !camera()) return;
+  const places = button === 0 && !shiftKey && state.data.vertices && !state.explored;
+  const held = places && markAt(start, (point) => camera().toScreen(point));
+  if (held) return moving(held, pick);
+  let last = start;
+  return {
+    move(at) {
+      camera()[button || shiftKey ? "pan" : "turn"](minus(at, last));
+      last = at;
+      redraw();
+    },
+    end: (moved) => places && !moved && put(pick(start)),
+  };
+});
+
+/** The place on the data that is under the pointer, or null. */
+function pick(at) {
+  const [x, y] = at.map(Math.floor);
+  const { vertices, faces } = state.data;
+  const places = camera().project(vertices);
+  if (faces) {
+    // Only the one pixel under the pointer is drawn.
+    const probe = new Raster(1, 1);
+    probe.clear();
+    probe.triangles(places.map((v, k) => v - [x, y, 0][k % 3]), places, faces);
+    return probe.depth[0] > -Infinity ? camera().toWorld([x + 0.5, y + 0.5, probe.depth[0]]) : null;
+  }
+  let [best, least] = [null, 12];
+  for (let k = 0; k < places.length / 3; k++) {
+    const gap = Math.hypot(places[3 * k] - x, places[3 * k + 1] - y);
+    if (gap < least) [best, least] = [vertexOf(vertices, k), gap];
+  }
+  return best;
+}
+
+function draw(context, ...size) {
+  const { data, explored, fit, model, positions } = state;
+  const view = data && camera();
+  $("scene-empty").hidden = !data || Boolean(view);
+  if (!view) return;
+  view.size = size;
+  const [width, height] = size.map(Math.ceil);
+  if (raster.width !== width || raster.height !== height) {
+    raster = new Raster(width, height);
+    Object.assign(buffer, { width, height });
+  }
+  raster.clear();
+  if (explored) surface(explored, model.faces, () => GUM);
+  else {
+    if (data.faces) surface(data.vertices, data.faces, () => BONE);
+    else if (data.vertices) raster.points(view.project(data.vertices, 3 * LIFT_MM), PROBE);
+    if (fit && state.showFit) surface(fit.vertices, model.faces, (k) => uncertaintyColour(fit.sd[k]), LIFT_MM);
+  }
+  buffer.getContext("2d").putImageData(raster.image, 0, 0);
+  context.drawImage(buffer, 0, 0);
+  for (const [name, point] of Object.entries(explored ? {} : positions)) {
+    const [x, y, depth] = view.toScreen(point);
+    drawMark(context, name, [x, y], raster.depth[Math.floor(y) * width + Math.floor(x)] > depth + 4);
+  }
+}
+
+/** Lit from over the viewer's shoulder, on both sides. */
+function surface(vertices, faces, colourOf, nearer) {
+  if (!normals.has(vertices)) normals.set(vertices, normalsOf(vertices, faces));
+  const own = normals.get(vertices);
+  const [right, up, towards] = camera().axes;
+  const light = unit(plus(plus(towards, up, 0.45), right, -0.3));
+  const colours = new Float32Array(vertices.length);
+  for (let k = 0; k < vertices.length / 3; k++) {
+    const shade = 0.25 + 0.75 * Math.abs(inner(vertexOf(own, k), light));
+    const colour = colourOf(k);
+    for (let part = 0; part < 3; part++) colours[3 * k + part] = shade * colour[part];
+  }
+  raster.triangles(camera().project(vertices, nearer), colours, faces);
+}
+
+/** From below and a little from the side, with the front teeth at the top. */
+function facingPalate(vertices) {
+  const at = (name) => vertexOf(vertices, state.model.landmarks[name]);
+  if (!("BackLeft" in state.model.landmarks)) return new Camera(vertices, [0, 0, -1], [0, 1, 0]);
+  const right = unit(minus(at("BackRight"), at("BackLeft")));
+  const down = unit(cross(minus(at("FrontTeethCenter"), at("BackLeft")), right));
+  const forwards = cross(right, down);
+  return new Camera(vertices, plus(plus(down, right, 0.45), forwards, -0.55), forwards);
+}
+
+/** A scan is an open shell whose normals point into the mouth. A trace is seen on its broad side. */
+function facingData({ vertices, faces }) {
+  const { size } = boxOf(vertices);
+  let towards = size.map((side) => (side === Math.min(...size) ? -1 : 0));
+  if (faces) {
+    towards = [0, 0, 1e-6];
+    normalsOf(vertices, faces).forEach((part, k) => (towards[k % 3] += part));
+  }
+  return new Camera(vertices, towards, Math.abs(unit(towards)[1]) > 0.8 ? [0, 0, 1] : [0, 1, 0]);
+}

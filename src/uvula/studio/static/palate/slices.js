@@ -1,0 +1,145 @@
+// Three slices of a volume, along the axes of its own space, with the fit's outline on each.
+
+import { greyImage, onDrag, onWheel, painter, polyline } from "../shared/canvas.js";
+import { greyScale } from "../shared/contrast.js";
+import { $, clamp } from "../shared/page.js";
+import { Viewport } from "../shared/viewport.js";
+import { uncertaintyColour } from "./colours.js";
+import { moving, put } from "./landmarks.js";
+import { drawMark, markAt } from "./marks.js";
+import { change, onChange, state } from "./state.js";
+import { boxOf, minus, transform, vertexOf } from "./vectors.js";
+
+/** The axes of RAS that run to the right and down each view, with their signs, and through it. */
+const PLANES = {
+  sagittal: { across: [1, -1], down: [2, -1], through: 0 },
+  coronal: { across: [0, 1], down: [2, -1], through: 1 },
+  axial: { across: [0, 1], down: [1, -1], through: 2 },
+};
+/** How far from a slice a landmark still counts as on it. */
+const ON_SLICE_MM = 1.5;
+/** Screen pixels per sample. A voxel is far larger. */
+const COARSENESS = 2;
+
+export const slices = [];
+let [box, stepMm, pointed] = [null, 1, null];
+
+export function showSlices() {
+  const { size, toWorld } = state.data;
+  const corners = [0, 1, 2, 3, 4, 5, 6, 7].map((bits) => size.map((n, k) => (bits >> k) % 2 * n - 0.5));
+  box = boxOf(corners.flatMap((corner) => transform(toWorld, corner)));
+  stepMm = Math.min(...[0, 1, 2].map((k) => Math.hypot(...toWorld.map((row) => row[k]))), 2) / 2;
+  slices.push(...Object.entries(PLANES).map(([id, plane]) => new Slice($(id), plane)));
+  change({ cursor: box.centre });
+}
+
+/** Move the slice that the pointer was last over. */
+export const stepSlice = (steps) => (pointed ?? slices[0])?.step(steps);
+
+export function zoomSlices(factor) {
+  for (const slice of slices) {
+    slice.view.zoomBy(factor);
+    slice.view.centre = slice.view.zoom > 1 ? slice.flat(state.cursor) : slice.view.home;
+  }
+  change();
+}
+
+class Slice {
+  #buffer = new OffscreenCanvas(1, 1);
+
+  constructor(canvas, plane) {
+    Object.assign(this, plane, { canvas });
+    this.view = new Viewport(this.flat(box.centre), this.flat(box.size).map(Math.abs));
+    onChange(painter(canvas, (...surface) => this.#draw(...surface)));
+    canvas.onpointerenter = () => (pointed = this);
+    onDrag(canvas, (at, event) => this.#grab(at, event));
+    onWheel(canvas, (factor, at, { ctrlKey, metaKey }) => {
+      if (ctrlKey || metaKey) change(this.view.zoomBy(factor, at));
+      else this.step(clamp(Math.log(factor) * 5, -1, 1));
+    });
+  }
+
+  flat = (point) => [this.across, this.down].map(([axis, sign]) => sign * point[axis]);
+  toScreen = (point) => this.view.toScreen(this.flat(point));
+  isOn = (point) => Math.abs(point[this.through] - state.cursor[this.through]) <= ON_SLICE_MM;
+
+  toWorld = (at) => {
+    const [flat, point] = [this.view.toPicture(at), [...state.cursor]];
+    [this.across, this.down].forEach(([axis, sign], k) => (point[axis] = sign * flat[k]));
+    return point;
+  };
+
+  step(steps) {
+    const [middle, half] = [box.centre[this.through], box.size[this.through] / 2];
+    const level = clamp(state.cursor[this.through] + steps * stepMm, middle - half, middle + half);
+    change({ cursor: state.cursor.with(this.through, level) });
+  }
+
+  #grab(start, { button, shiftKey }) {
+    if (button || shiftKey) {
+      const held = this.view.toPicture(start);
+      return { move: (at) => change(this.view.bring(held, at)) };
+    }
+    const held = markAt(start, (point) => (this.isOn(point) ? this.toScreen(point) : null));
+    if (held) return moving(held, this.toWorld);
+    return {
+      move: (at) => change({ cursor: this.toWorld(at) }),
+      end: (moved) => moved || put(this.toWorld(start)),
+    };
+  }
+
+  #draw(context, width, height) {
+    this.view.resize(width, height);
+    const size = [width, height].map((side) => Math.ceil(side / COARSENESS));
+    const image = greyImage(this.#sample(size), size, greyScale(state.data.headroom), this.#buffer);
+    context.drawImage(image, 0, 0, ...size.map((side) => side * COARSENESS));
+    const [x, y] = this.toScreen(state.cursor);
+    polyline(context, [[x, 0], [x, height]], "#56b4e955", 1);
+    polyline(context, [[0, y], [width, y]], "#56b4e955", 1);
+    if (state.fit && state.showFit) this.#outline(context, state.fit);
+    for (const [name, point] of Object.entries(state.positions)) {
+      drawMark(context, name, this.toScreen(point), !this.isOn(point));
+    }
+    this.canvas.parentElement.querySelector("output").value = `${state.cursor[this.through].toFixed(1)} mm`;
+  }
+
+  /** The volume's bytes at the samples of the screen, interpolated along all three axes. */
+  #sample([columns, rows]) {
+    const { voxels, toVoxels } = state.data;
+    const [ni, nj, nk] = state.data.size;
+    const voxelAt = (...at) => transform(toVoxels, this.toWorld(at.map((v) => (v + 0.5) * COARSENESS)));
+    const origin = voxelAt(0, 0);
+    const [right, down] = [voxelAt(1, 0), voxelAt(0, 1)].map((next) => minus(next, origin));
+    const alongK = (at, share) => voxels[at] + share * (voxels[at + 1] - voxels[at]);
+    const alongJ = (at, j, k) => (1 - j) * alongK(at, k) + j * alongK(at + nk, k);
+    const bytes = new Uint8Array(columns * rows);
+    for (let y = 0; y < rows; y++) {
+      for (let x = 0; x < columns; x++) {
+        const i = origin[0] + x * right[0] + y * down[0];
+        const j = origin[1] + x * right[1] + y * down[1];
+        const k = origin[2] + x * right[2] + y * down[2];
+        if (!(i >= 0 && j >= 0 && k >= 0 && i < ni - 1 && j < nj - 1 && k < nk - 1)) continue;
+        const at = ((i | 0) * nj + (j | 0)) * nk + (k | 0);
+        const [near, far] = [alongJ(at, j % 1, k % 1), alongJ(at + nj * nk, j % 1, k % 1)];
+        bytes[y * columns + x] = near + (i % 1) * (far - near) + 0.5;
+      }
+    }
+    return bytes;
+  }
+
+  /** A short line wherever a triangle crosses the slice. */
+  #outline(context, { vertices, sd }) {
+    const { faces } = state.model;
+    const above = (vertex) => vertices[3 * vertex + this.through] - state.cursor[this.through];
+    for (let face = 0; face < faces.length; face += 3) {
+      const ends = [];
+      for (let corner = 0; corner < 3; corner++) {
+        const [a, b] = [faces[face + corner], faces[face + ((corner + 1) % 3)]];
+        if (above(a) > 0 === above(b) > 0) continue;
+        const share = above(a) / (above(a) - above(b));
+        ends.push(vertexOf(vertices, a).map((v, k) => v + share * (vertices[3 * b + k] - v)));
+      }
+      if (ends.length) polyline(context, ends.map(this.toScreen), `rgb(${uncertaintyColour(sd[faces[face]])})`, 2);
+    }
+  }
+}

@@ -1,0 +1,52 @@
+// The panel that adapts the model to the corrections, and reports what that gained.
+
+import { call } from "../shared/api.js";
+import { drained } from "../shared/outbox.js";
+import { $, count, element, progressBar } from "../shared/page.js";
+import { poll } from "./opening.js";
+import { announce, on, state } from "./state.js";
+
+on("clip edit job", () => {
+  const { clip, job } = state;
+  const edits = [...(clip?.corrections.byFrame.values() ?? [])];
+  const corrected = edits.filter(Array.isArray).length;
+  const unusable = edits.length > corrected ? `, ${edits.length - corrected} unusable` : "";
+  $("edits").textContent = edits.length ? count(corrected, "corrected frame") + unusable : "No corrections yet";
+  $("adapt").disabled = !clip || job.busy || !(corrected || state.isCorpus);
+  $("restore").hidden = !clip?.adapted || job.busy || state.isCorpus;
+  $("undo").disabled = !clip?.corrections.history.done.length;
+  $("redo").disabled = !clip?.corrections.history.undone.length;
+  $("adaptation").replaceChildren(...report(clip ? job : {}));
+});
+
+function report(job) {
+  const note = (text, className = "hint") => element("p", { className }, text);
+  if (job.busy) return [progressBar(job), note(job.total ? "Retracking…" : `${job.title}…`)];
+  if (job.error) return [note(job.error, "problem")];
+  if (!job.result) return [note("Correct or accept a few varied frames, then adapt the model to them.")];
+  const { leftOut, frames, wasTuned } = job.result;
+  if (!leftOut) return [note("Adapted to one frame. With two or more, the error can be measured too.")];
+  const [scale, unit] = state.clip.pixelMm ? [state.clip.pixelMm, "mm"] : [1, "px"];
+  const [before, after] = [leftOut.before_px, leftOut.after_px].map((px) => (px * scale).toFixed(2));
+  const figure = (id, value, word) => element("div", {}, element("b", { id }, value), `${unit} ${word}`);
+  const className = `gain ${Number(after) < Number(before) ? "good" : "bad"}`;
+  return [
+    element("div", { className }, figure("before", before, "before"), "→", figure("after", after, "after")),
+    note(`Mean error on ${leftOut.frames} of ${count(frames, "corrected frame")}, each left out of training.`),
+    wasTuned ? note("The starting model was adapted earlier. If to these frames, both are too low.") : "",
+  ];
+}
+
+async function start(name) {
+  const { index } = state.clip;
+  await drained();
+  await call(`${index}/${name}`);
+  state.job = { busy: true, title: "Starting" };
+  announce("job");
+  poll();
+}
+
+export const adaptingCommands = [
+  { id: "adapt", key: "T", label: "Adapt the model and retrack", run: () => start("adapt") },
+  { id: "restore", key: "Shift+T", label: "Retrack with the starting model", run: () => start("restore") },
+];

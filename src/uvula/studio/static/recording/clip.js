@@ -1,0 +1,46 @@
+// An open recording: the server's outline of it (see `views.py`), with its frames and corrections.
+
+import { Frames } from "./frames.js";
+import { Measures } from "./measures.js";
+
+export class Clip {
+  frames = new Frames(this);
+  measures = new Measures(this);
+
+  constructor(index, outline, corrections) {
+    Object.assign(this, outline, { index, corrections, length: outline.times.length });
+    this.period = (this.times.at(-1) - this.times[0]) / (this.length - 1) || 0.1;
+    this.start = this.times[0] - this.period / 2;
+    this.end = this.times.at(-1) + this.period / 2;
+  }
+
+  /** The frame that is nearest in time. */
+  frameAt(time) {
+    let [low, high] = [0, this.length - 1];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (time > (this.times[middle] + this.times[middle + 1]) / 2) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+
+  flagOf(frame) {
+    const correction = this.corrections.get(frame);
+    if (!correction) return this.flagNames[this.flags[frame]];
+    return correction === "unusable" ? correction : "corrected";
+  }
+
+  /** The contours to show and edit: null if the frame is unusable, or not here yet. */
+  shapeOf(frame) {
+    const predicted = this.frames.get(frame)?.shape;
+    if (!predicted || this.flagOf(frame) === "unusable") return null;
+    return this.corrections.get(frame) ?? predicted;
+  }
+
+  /** The intervals [start, end, label] of the tier that has the most. */
+  get phones() {
+    const all = this.tiers.map(({ intervals }) => intervals.filter(([start, end]) => end > start));
+    return all.reduce((a, b) => (b.length > a.length ? b : a), []);
+  }
+}

@@ -1,0 +1,68 @@
+// Frames and their predicted contours, fetched in chunks round the place that the user is at.
+
+import { call } from "../shared/api.js";
+import { announce } from "./state.js";
+
+const KEPT_BYTES = 2 ** 27;
+const AHEAD = [1, -1, 2, 3, -2, 4];
+const MOST_REQUESTS = 2;
+
+export class Frames {
+  #chunks = new Map();
+  #loading = new Set();
+  #wanted = 0;
+
+  constructor(clip) {
+    this.clip = clip;
+  }
+
+  /** {pixels, shape}, or null until they are here. A shape is a list of [x, y]. */
+  get(frame) {
+    const { chunkFrames, size, articulators } = this.clip;
+    const chunk = this.#chunks.get(Math.floor(frame / chunkFrames));
+    if (!chunk) return null;
+    const row = frame % chunkFrames;
+    const area = size[0] * size[1];
+    return {
+      pixels: chunk.pixels.subarray(row * area, (row + 1) * area),
+      shape: shapeAt(chunk.shapes, row, articulators.length),
+    };
+  }
+
+  want(frame) {
+    this.#wanted = Math.floor(frame / this.clip.chunkFrames);
+    this.#pump();
+  }
+
+  /** One request is always kept free for the wanted chunk, so that a seek never queues. */
+  #pump() {
+    const last = (this.clip.length - 1) / this.clip.chunkFrames;
+    const missing = (n) => n >= 0 && n <= last && !this.#chunks.has(n) && !this.#loading.has(n);
+    if (missing(this.#wanted)) {
+      if (this.#loading.size < MOST_REQUESTS) this.#load(this.#wanted);
+    } else if (!this.#loading.size) {
+      const next = AHEAD.map((step) => this.#wanted + step).find(missing);
+      if (next !== undefined) this.#load(next);
+    }
+  }
+
+  async #load(number) {
+    this.#loading.add(number);
+    const chunk = await call(`${this.clip.index}/chunk`, { number }).finally(() =>
+      this.#loading.delete(number),
+    );
+    this.#chunks.set(number, chunk);
+    if (this.#chunks.size > Math.max(KEPT_BYTES / chunk.pixels.length, AHEAD.length + 1)) {
+      const distance = (n) => Math.abs(n - this.#wanted);
+      const farthest = [...this.#chunks.keys()].reduce((a, b) => (distance(a) > distance(b) ? a : b));
+      this.#chunks.delete(farthest);
+    }
+    if (number === this.#wanted) announce("data");
+    this.#pump();
+  }
+}
+
+export function shapeAt(numbers, row, points) {
+  const start = 2 * row * points;
+  return Array.from({ length: points }, (_, k) => [numbers[start + 2 * k], numbers[start + 2 * k + 1]]);
+}

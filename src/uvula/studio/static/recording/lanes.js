@@ -1,0 +1,110 @@
+// The lanes of the timeline. Each draws the stretch `span`, which is {start, end} in seconds.
+
+import { call, latestOnly } from "../shared/api.js";
+import { greyImage, polyline } from "../shared/canvas.js";
+
+const COLOURS = { corrected: "#4cc38a", unusable: "#c678dd", bad_frame: "#e5484d" };
+const [FAINT, TEXT] = ["#8d97a5", "#e6e9ee"];
+
+const xOf = (time, { start, end }, width) => ((time - start) / (end - start)) * width;
+
+/** Calls `visit(left, right, first, last)` for each frame, or each screen column if that is wider. */
+function eachColumn(clip, span, width, visit) {
+  const [from, to] = [clip.frameAt(span.start), clip.frameAt(span.end)];
+  const step = Math.ceil((to - from + 1) / width);
+  const edge = (frame) => {
+    const time = frame < clip.length ? clip.times[frame] - clip.period / 2 : clip.end;
+    return Math.round(xOf(time, span, width));
+  };
+  for (let first = from - (from % step); first <= to; first += step) {
+    const last = Math.min(first + step, clip.length) - 1;
+    visit(edge(first), edge(last + 1), first, last);
+  }
+}
+
+export function ruler(clip, span, context, width, height) {
+  const perSecond = clip.timed ? 1 : 1 / clip.period;
+  const least = ((span.end - span.start) * perSecond * 80) / width;
+  const power = 10 ** Math.floor(Math.log10(least));
+  const step = Math.max(clip.timed ? 0 : 1, [1, 2, 5, 10].find((k) => k * power >= least) * power);
+  const digits = Math.max(0, -Math.floor(Math.log10(step) + 1e-9));
+  Object.assign(context, { fillStyle: FAINT, font: context.font.replace("12px", "11px") });
+  for (let k = Math.ceil((span.start * perSecond) / step); k * step < span.end * perSecond; k++) {
+    const x = Math.round(xOf((k * step) / perSecond, span, width));
+    context.fillRect(x, height - 7, 1, 7);
+    context.fillText((k * step).toFixed(digits), x + 4, height - 5);
+  }
+}
+
+/** A bar per frame, the taller and redder the more doubt there is. Edits fill the whole height. */
+export function quality(clip, span, context, width, height) {
+  eachColumn(clip, span, width, (left, right, first, last) => {
+    let [doubt, marked] = [0, null];
+    for (let frame = first; frame <= last; frame++) {
+      marked = COLOURS[clip.flagOf(frame)] ?? marked;
+      doubt = Math.max(doubt, 1 - clip.quality[frame] || 0);
+    }
+    const share = marked ? 1 : Math.max(0.08, Math.sqrt(doubt));
+    context.fillStyle = marked ?? (doubt > 0.5 ? "#e5484d" : doubt > 0.25 ? "#e6a23c" : "#55657a");
+    context.fillRect(left, height * (1 - share), Math.max(right - left, marked ? 2 : 1), height);
+  });
+}
+
+export function tier(intervals) {
+  return (clip, span, context, width, height) => {
+    Object.assign(context, { textAlign: "center", textBaseline: "middle" });
+    context.font = context.font.replace("12px", "13px");
+    let drawn = -Infinity;
+    for (const [start, end, label] of intervals) {
+      const [left, right] = [start, end].map((time) => xOf(time, span, width));
+      if (right < 0 || left > width || right - drawn < 2) continue;
+      drawn = right;
+      const [from, to] = [Math.max(left, 0), Math.min(right, width)];
+      context.fillStyle = label.trim() ? "#2a323e" : "#0000";
+      context.fillRect(from, 0, to - from, height);
+      context.fillStyle = "#5d8fc9";
+      for (const x of [left, right]) context.fillRect(Math.round(x), 0, 1, height);
+      context.fillStyle = TEXT;
+      if (start === end) context.fillText(label, left + 4 + context.measureText(label).width / 2, height / 2);
+      else if (to - from > 9) context.fillText(label, (from + to) / 2, height / 2 + 1, to - from - 4);
+    }
+  };
+}
+
+export function variable(name, colour) {
+  return (clip, span, context, width, height) => {
+    const { measures } = clip;
+    context.fillStyle = FAINT;
+    if (measures.problem) return context.fillText(measures.problem, 8, height / 2 + 4, width - 16);
+    measures.want(clip.frameAt(span.start), clip.frameAt(span.end));
+    const runs = [[]];
+    let [low, high] = [Infinity, -Infinity];
+    eachColumn(clip, span, width, (left, right, first, last) => {
+      const values = [];
+      for (let frame = first; frame <= last; frame++) values.push(measures.get(name, frame));
+      const known = values.filter(Number.isFinite);
+      if (!known.length) return runs.push([]);
+      const [least, most] = [Math.min(...known), Math.max(...known)];
+      [low, high] = [Math.min(low, least), Math.max(high, most)];
+      runs.at(-1).push([(left + right) / 2, least], [(left + right) / 2, most]);
+    });
+    const yOf = (value) => height - 4 - ((value - low) / Math.max(high - low, 1)) * (height - 8);
+    for (const run of runs) polyline(context, run.map(([x, value]) => [x, yOf(value)]), colour, 1.5);
+  };
+}
+
+/** Shows the last picture, in its right place, until that of the new stretch has come. */
+export function spectrogram(redraw) {
+  let [shown, asked] = [null, null];
+  const fetch = latestOnly(async (clip, { start, end }, columns) => {
+    const { levels, size } = await call(`${clip.index}/spectrum`, { start, end, columns });
+    shown = { start, end, image: greyImage(levels, size, (byte) => 245 - byte) };
+    redraw();
+  });
+  return (clip, span, context, width, height) => {
+    if (asked !== span) fetch(clip, (asked = span), Math.round(width));
+    if (!shown) return;
+    const [left, right] = [shown.start, shown.end].map((time) => xOf(time, span, width));
+    context.drawImage(shown.image, left, 0, right - left, height);
+  };
+}

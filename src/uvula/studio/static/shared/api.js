@@ -1,0 +1,70 @@
+// Calls to the server. `wire.py` is the other end.
+
+const ARRAYS = {
+  uint8: Uint8Array,
+  uint32: Uint32Array,
+  float32: Float32Array,
+  float64: Float64Array,
+};
+
+/** The server cannot be reached, so a call may be worth repeating. */
+export class Offline extends Error {
+  message = "The studio is not answering. If you restarted it, open the new address that it printed.";
+}
+
+export async function call(path, fields = {}) {
+  let response, bytes;
+  try {
+    response = await fetch(`api/${path}`, { method: "POST", body: JSON.stringify(fields) });
+    bytes = new Uint8Array(await response.arrayBuffer());
+  } catch {
+    throw new Offline();
+  }
+  if (response.status === 403) throw new Offline();
+  if (!response.ok) throw new Error(parse(bytes).error);
+  if (response.headers.get("content-type").startsWith("text/csv")) return new Blob([bytes]);
+  const end = bytes.indexOf(10);
+  const body = bytes.subarray(end + 1);
+  return parse(bytes.subarray(0, end), (_, value) =>
+    value?.dtype ? new ARRAYS[value.dtype](body.slice(...value.bytes).buffer) : value,
+  );
+}
+
+export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** Starts a job on the server, reports its state as it goes, and returns its result. */
+export async function runJob(name, fields, report) {
+  report({});
+  await call(name, fields);
+  for (;;) {
+    const job = await call(`${name}/state`);
+    if (job.error) throw new Error(job.error);
+    if (!job.busy) return job.result;
+    report(job);
+    await pause(100);
+  }
+}
+
+/** Runs `work` one call at a time. Of the calls made meanwhile, only the last follows. */
+export function latestOnly(work) {
+  let running = false;
+  let waiting = null;
+  return async (...given) => {
+    waiting = given;
+    if (running) return;
+    running = true;
+    try {
+      while (waiting) {
+        const next = waiting;
+        waiting = null;
+        await work(...next);
+      }
+    } finally {
+      running = false;
+    }
+  };
+}
+
+function parse(bytes, reviver) {
+  return JSON.parse(new TextDecoder().decode(bytes), reviver);
+}

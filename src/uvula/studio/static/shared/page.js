@@ -1,0 +1,44 @@
+// The page's furniture. Text only ever enters as text nodes, so names and labels are never markup.
+
+import { Offline } from "./api.js";
+
+export const $ = (id) => document.getElementById(id);
+export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+export const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+
+export function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+/** A passing message. An error stays until it is clicked away, or replaced. */
+export function toast(text, kind = "good") {
+  const note = element("div", { className: `toast ${kind}`, onclick: () => note.remove() }, text);
+  $("toasts").replaceChildren(note);
+  setTimeout(() => note.remove(), kind === "bad" ? 20000 : 4000);
+}
+
+export function showOffline(error) {
+  Object.assign($("offline"), { hidden: !error, textContent: error?.message ?? "" });
+}
+
+/** What stands over the picture while there is none: {title, text, done, total, failed}. */
+export function cover(state) {
+  $("cover").hidden = !state;
+  if (!state) return;
+  $("cover").className = state.failed ? "failed" : "";
+  $("cover").replaceChildren(
+    element("h2", {}, state.title),
+    state.failed ? "" : progressBar(state),
+    element("p", {}, state.text ?? ""),
+  );
+}
+
+export function progressBar({ done, total }) {
+  return element("progress", total ? { max: total, value: done } : {});
+}
+
+addEventListener("unhandledrejection", ({ reason }) =>
+  reason instanceof Offline ? showOffline(reason) : toast(reason.message, "bad"),
+);

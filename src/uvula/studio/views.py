@@ -1,0 +1,149 @@
+"""What the page shows of a recording, as plain data. All times are on the frames' clock."""
+
+import io
+import wave
+from typing import Any
+
+import numpy as np
+
+import uvula
+from uvula.data.tracks import Flag, layout_of, shapes_of
+from uvula.errors import UvulaError
+from uvula.measure.spectrogram import spectrogram
+from uvula.measure.variables import VARIABLES
+from uvula.plot.style import contour_colours
+from uvula.shape.arrays import Array
+from uvula.studio.corrections import tag_of
+from uvula.studio.session import Session
+
+CHUNK_PIXELS = 2**17
+"""Small enough to cross a slow tunnel quickly."""
+HEADROOM = 1.5
+"""Frames are sent with room above the usual white, for the page's contrast control."""
+PAGE_FRAMES = 1024
+UNTIMED_FPS = 10.0
+
+
+def status(session: Session) -> dict[str, Any]:
+    """Enough for the page to tell what it must fetch again."""
+    job, labels = session.job.state, session.corrections.labels
+    if not job["busy"]:
+        session.refresh()
+    return {
+        "job": job,
+        "tracks": session.version,
+        "labels": session.corrections.stamp,
+        "labelsName": labels.name,
+    }
+
+
+def outline(session: Session) -> dict[str, Any]:
+    """Everything about a recording that is small, or has only one number per frame."""
+    tracks, problems = session.predicted, []
+    layout, time_s = layout_of(tracks), tracks.time_s.values.astype(float)
+    timed = bool(np.isfinite(time_s).all() and (np.diff(time_s) > 0).all())
+    start_s, has_audio, tiers = _sound_start_s(session), False, []
+    try:
+        has_audio = timed and session.audio is not None
+        tiers = [
+            {
+                "name": t.name,
+                "intervals": [(a + start_s, b + start_s, c) for a, b, c in t.intervals],
+            }
+            for t in (session.textgrid.tiers if session.textgrid and timed else ())
+        ]
+    except UvulaError as error:
+        problems.append(str(error))
+    colours = contour_colours(layout)
+    return {
+        "version": session.version,
+        "size": session.recording.image_shape[::-1],
+        "chunkFrames": _chunk_frames(session),
+        "pageFrames": PAGE_FRAMES,
+        "headroom": HEADROOM,
+        "pixelMm": float(tracks.attrs.get("pixel_mm", 0)),
+        "contours": [
+            {"name": name, "start": at.start, "stop": at.stop, "colour": colours[name]}
+            for name, at in layout.slices.items()
+        ],
+        "articulators": layout.articulators,
+        "timed": timed,
+        "times": time_s if timed else np.arange(len(time_s)) / UNTIMED_FPS,
+        "quality": tracks.quality.values.astype(np.float32),
+        "flags": tracks.flag.values.astype(np.uint8),
+        "flagNames": [flag.name.lower() for flag in Flag],
+        "soundStart": start_s if has_audio else None,
+        "tiers": tiers,
+        "variables": VARIABLES,
+        "adapted": "tuned on frames" in tracks.attrs.get("settings", ""),
+        "problems": problems,
+    }
+
+
+def chunk(session: Session, number: int) -> dict[str, Array]:
+    """Pixels and predictions travel together, so that they cannot get out of step."""
+    size = _chunk_frames(session)
+    frames = range(session.recording.n_frames)[number * size : (number + 1) * size]
+    black, white = session.greys
+    greys = (session.recording.take(frames) - np.float32(black)) / (HEADROOM * (white - black))
+    return {
+        "pixels": as_bytes(greys),
+        "shapes": shapes_of(session.predicted.isel(frame=frames)).astype(np.float32),
+    }
+
+
+def corrections(session: Session) -> dict[str, Any]:
+    """Each corrected frame in the tracks' own points, which are NaN if it is unusable."""
+    labels, stamp = session.corrections.labels, session.corrections.stamp
+    frames = sorted({*labels.frames, *labels.unusable})
+    shapes = np.empty(0)
+    if frames:
+        shapes = shapes_of(uvula.with_corrections(session.predicted.isel(frame=frames), labels))
+    tags = [tag_of(labels, frame) for frame in frames]
+    return {"stamp": stamp, "frames": frames, "tags": tags, "shapes": shapes.astype(np.float32)}
+
+
+def variables(session: Session, page: int) -> dict[str, Array]:
+    """A page at a time, so that a long recording opens as fast as a short one."""
+    reference = uvula.reference_shape([session.predicted.isel(frame=session.sample(500))])
+    tracks = session.corrected(page * PAGE_FRAMES, (page + 1) * PAGE_FRAMES)
+    table = uvula.tract_variables(tracks, reference=reference)
+    return {name: table[name].to_numpy(np.float32) for name in VARIABLES}
+
+
+def spectrum(session: Session, start: float, end: float, columns: int) -> dict[str, Any]:
+    shift = _sound_start_s(session)
+    found = spectrogram(
+        _audio(session), start_s=start - shift, end_s=end - shift, max_columns=min(columns, 2000)
+    )
+    size = found.level.shape[::-1]
+    return {"levels": as_bytes(found.level[::-1]), "size": size, "topHz": found.top_hz}
+
+
+def sound(session: Session) -> bytes:
+    """As WAV, which every browser plays."""
+    audio, buffer = _audio(session), io.BytesIO()
+    with wave.open(buffer, "wb") as file:
+        file.setparams((1, 2, audio.rate_hz, 0, "NONE", ""))
+        file.writeframes((audio.samples.clip(-1, 1) * 32767).astype(np.int16).tobytes())
+    return buffer.getvalue()
+
+
+def as_bytes(levels: Array) -> Array:
+    """From 0 to 1, as 0 to 255."""
+    return np.asarray(np.nan_to_num(levels).clip(0, 1) * 255 + 0.5, np.uint8)
+
+
+def _audio(session: Session) -> uvula.Audio:
+    if session.audio is None:
+        raise UvulaError(f"{session.entry.name} has no sound.")
+    return session.audio
+
+
+def _sound_start_s(session: Session) -> float:
+    return float(session.predicted.attrs.get("audio_start_s", 0.0)) + session.entry.offset_s
+
+
+def _chunk_frames(session: Session) -> int:
+    rows, columns = session.recording.image_shape
+    return max(4, CHUNK_PIXELS // (rows * columns))
