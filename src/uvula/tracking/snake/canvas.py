@@ -54,7 +54,10 @@ class Canvas:
         # The root evens out contrast between the bright face and the dim pharynx.
         image = np.sqrt(image - image.min())
         total = float(image.sum())
-        return image * (image.size / total) if 0 < total < np.inf else np.ones_like(image)
+        if not 0 < total < np.inf:
+            return np.ones_like(image)
+        image *= image.size / total
+        return image
 
 
 def facing_like(shape: Array, other: Array) -> Array:

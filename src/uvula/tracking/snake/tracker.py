@@ -2,9 +2,11 @@
 
 import warnings
 from dataclasses import asdict, dataclass, replace
+from functools import cache
 
 import numpy as np
 import xarray as xr
+from threadpoolctl import ThreadpoolController
 
 from uvula.data.labels import Labels
 from uvula.data.layout import Layout
@@ -28,6 +30,8 @@ MIN_LIKENESS = 0.4
 """A frame that correlates less with the start frame is black or corrupt."""
 DOUBTFUL = 1.3
 """The mismatch, as a multiple of the usual one, at which quality falls to 0.5."""
+
+_thread_pools = cache(ThreadpoolController)  # Finding them takes as long as ten frames.
 
 
 @dataclass(frozen=True)
@@ -80,19 +84,19 @@ class SnakeTracker:
         snake = self._for_speaker(start_image, fit.shape, settings)
 
         shapes, mismatches, times = [], [], []
-        for frames, time_s in recording.blocks():
-            found = np.empty((len(frames), *label.shape))
-            for index, image in enumerate(map(canvas.paint, frames)):
-                if likeness(image, start_image) > MIN_LIKENESS:
-                    fit = snake.follow(image, fit)
-                else:
-                    fit = fit._replace(image=None, mismatch=np.inf)
-                found[index] = fit.shape
-                mismatches.append(fit.mismatch)
-            shapes.append(canvas.points_off(found).astype(np.float32))
-            times.append(time_s)
-            if progress:
-                progress(len(mismatches), recording.n_frames)
+        # On matrices this small, threads spend far longer waiting for each other than working.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            for frames, time_s in recording.blocks():
+                found = np.empty((len(frames), *label.shape))
+                for index, image in enumerate(map(canvas.paint, frames)):
+                    is_good = likeness(image, start_image) > MIN_LIKENESS
+                    fit = snake.follow(image, fit) if is_good else Fit(None, fit.shape, fit.head)
+                    found[index] = fit.shape
+                    mismatches.append(fit.mismatch)
+                shapes.append(canvas.points_off(found).astype(np.float32))
+                times.append(time_s)
+                if progress:
+                    progress(len(mismatches), recording.n_frames)
 
         tracked, bad = np.concatenate(shapes), np.isinf(mismatches)
         if (~bad).sum() == 1 < bad.sum():
