@@ -52,12 +52,10 @@ class Canvas:
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         image = cv2.warpAffine(image, self.to_frame, self.size, None, flags, cv2.BORDER_REPLICATE)
         # The root evens out contrast between the bright face and the dim pharynx.
-        image = np.sqrt(image - image.min())
-        total = float(image.sum())
-        if not 0 < total < np.inf:
-            return np.ones_like(image)
-        image *= image.size / total
-        return image
+        root = np.sqrt(image - image.min())
+        total = float(root.sum())
+        painted: Array = root * (root.size / total) if 0 < total < np.inf else np.ones_like(root)
+        return painted
 
 
 def facing_like(shape: Array, other: Array) -> Array:
