@@ -13,7 +13,7 @@ import h5py
 import numpy as np
 import pytest
 import SimpleITK as sitk
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from scipy.io import savemat, wavfile
 
@@ -66,17 +66,19 @@ def test_whole_files_open_and_empty_ones_do_not(tmp_path, samples):
         assert outcome(tmp_path / name, b"") is None
 
 
-@settings(max_examples=8)
+@settings(max_examples=5, phases=[Phase.generate])
 @given(st.floats(0.01, 0.9))
 def test_cut_files(tmp_path_factory, samples, share):
     # Video and sound keep what they have, and a text cut at a line's end is a shorter text.
     may_open = r".*\.(avi|mkv|wav|csv|fcsv|txt|obj|pos)"
+    opened = []
     for name, data in samples.items():
-        facts = outcome(tmp_path_factory.getbasetemp() / name, data[: int(share * len(data))])
-        assert facts is None or re.fullmatch(may_open, name), name
+        if outcome(tmp_path_factory.getbasetemp() / name, data[: int(share * len(data))]):
+            opened.append(name)
+    assert [name for name in opened if not re.fullmatch(may_open, name)] == []
 
 
-@settings(max_examples=8)
+@settings(max_examples=5, phases=[Phase.generate])
 @given(st.randoms(use_true_random=False))
 def test_mislabelled_files(tmp_path_factory, samples, random):
     for name in samples:

@@ -77,6 +77,24 @@ def test_dicom_series_are_listed_and_nothing_identifying_is(tmp_path, frames, sa
     assert "1999" not in said
 
 
+def test_dicom_of_any_storage_gives_its_true_values(tmp_path, frames, save_dicom):
+    save_dicom(
+        tmp_path / "a.dcm",
+        frames[0] + np.uint16(2**15),
+        BitsStored=12,
+        HighBit=11,
+        RescaleSlope=2,
+        RescaleIntercept=-5,
+    )
+    assert np.array_equal(
+        uvula.read_recording(tmp_path / "a.dcm").take([0])[0], frames[0] * 2.0 - 5
+    )
+    packed = pydicom.dcmread(save_dicom(tmp_path / "b.dcm", frames[0]))
+    packed.compress(pydicom.uid.RLELossless)
+    packed.save_as(tmp_path / "b.dcm")
+    assert np.array_equal(uvula.read_recording(tmp_path / "b.dcm").take([0]), frames[:1])
+
+
 def test_several_arrays_are_listed_and_chosen(tmp_path, frames):
     savemat(tmp_path / "two.mat", {"raw": frames.transpose(1, 2, 0), "mean": frames[0], "n": 3})
     with pytest.raises(uvula.UvulaError, match=r"--variable one of: raw \(40×48×30\), mean"):

@@ -110,8 +110,8 @@ def frame_axes(shape: tuple[int, ...]) -> tuple[int | None, int, int] | None:
     sides = [shape[axis] for axis in long]
     found: tuple[int | None, int, int] = (None, 0, 0)
     if len(long) == 3:
-        # Time comes first, unless only the first two sides make a square.
-        last = sides[0] == sides[1] != sides[2]
+        # Time comes first, unless only the first two sides could be a frame's.
+        last = sides[0] == sides[1] != sides[2] or sides[2] < MIN_SIDE_PX
         found = (long[2], sides[0], sides[1]) if last else (long[0], sides[1], sides[2])
     elif len(long) == 2:
         found = (None, sides[0], sides[1])

@@ -1,7 +1,9 @@
 """Other programs label one curve per articulator. These join them into our contours, and back."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise, product
 
 import numpy as np
@@ -66,10 +68,13 @@ def _chain(contour: str, parts: Mapping[str, Array]) -> Contour:
     if contour == "wall" and len(pieces) == 1 and pieces[0][0, 1] > pieces[0][-1, 1]:
         pieces = [pieces[0][::-1]]
     elif contour in VOCAL_TRACT.slices:
-        pieces = list(min(product(*((piece, piece[::-1]) for piece in pieces)), key=_jumps))
-    names = tuple(name for name, piece in parts.items() for _ in piece)
+        ends = [piece[[0, -1]].tolist() for piece in pieces]
+        steps = min(product((1, -1), repeat=len(pieces)), key=partial(_jumps, ends))
+        pieces = [piece[::step] for piece, step in zip(pieces, steps, strict=True)]
+    names = tuple(name for name, piece in parts.items() for _ in range(len(piece)))
     return Contour(np.concatenate(pieces), names)
 
 
-def _jumps(pieces: tuple[Array, ...]) -> float:
-    return sum(float(np.hypot(*(first[-1] - second[0]))) for first, second in pairwise(pieces))
+def _jumps(ends: list[list[list[float]]], steps: tuple[int, ...]) -> float:
+    turned = [pair[::step] for pair, step in zip(ends, steps, strict=True)]
+    return sum([math.dist(first[1], second[0]) for first, second in pairwise(turned)])

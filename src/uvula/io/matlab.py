@@ -49,7 +49,7 @@ def records(structs: Any, field: str) -> list[dict[str, Any]]:
 
 
 def _list_variables(path: Path) -> list[tuple[str, tuple[int, ...], str]]:
-    with reading(path, "a MATLAB file"):
+    with reading(path, "a MATLAB file"), np.errstate(over="raise"):
         if not h5py.is_hdf5(path):
             return list(whosmat(path))
         with h5py.File(path) as file:

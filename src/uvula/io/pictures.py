@@ -1,9 +1,10 @@
 """Recordings as pictures: one image, a folder of them, or a TIFF stack. Colour gives its green."""
 
+import logging
 import re
-import warnings
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from uvula.data.recording import Recording
-from uvula.errors import UvulaError, UvulaWarning
+from uvula.errors import UvulaError
 from uvula.io.guard import check_frame, check_size, choose, is_dicom, reading
 from uvula.io.stack import StackSource, square_pixel_mm
 from uvula.shape.arrays import Array
@@ -53,7 +54,7 @@ def read_tiff(path: Path, **_: object) -> Recording:
 
     from uvula.io.arrays import from_array
 
-    with tifffile.TiffFile(path) as file:
+    with _errors_raised(), tifffile.TiffFile(path) as file:
         stack, page, notes = file.series[0], file.pages.first, file.imagej_metadata or {}
         check_frame(path, page.imagelength, page.imagewidth)
         if len(file.series) > 1 and all(other.shape == stack.shape for other in file.series):
@@ -72,11 +73,22 @@ def read_tiff(path: Path, **_: object) -> Recording:
         unit_mm = _IMAGEJ_UNITS_MM.get(notes.get("unit", ""), 0)
         pixel_mm = square_pixel_mm(*(unit_mm / (count or 1) for count in page.resolution))
     recording = from_array(path, pixels)
-    if notes.get("images", 0) > recording.n_frames * notes.get("channels", 1):
-        message = f"{path} claims {notes['images']} frames and holds {recording.n_frames}."
-        warnings.warn(message, UvulaWarning, stacklevel=3)
     fps = 1 / notes["finterval"] if notes.get("finterval") else None
     return replace(recording, pixel_mm=pixel_mm, fps=fps, retimed=fps is not None)
+
+
+@contextmanager
+def _errors_raised() -> Iterator[None]:
+    """tifffile only logs that a stack was cut short, and hands over its first page."""
+    records: list[logging.LogRecord] = []
+    logger = logging.getLogger("tifffile")
+    logger.addFilter(records.append)  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        logger.removeFilter(records.append)  # type: ignore[arg-type]
+    if any(record.levelno >= logging.ERROR for record in records):
+        raise ValueError("a damaged TIFF")
 
 
 def _recording(path: Path, files: Sequence[Path]) -> Recording:

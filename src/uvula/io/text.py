@@ -69,6 +69,7 @@ def read_table(
             raise UvulaError(f"{path} has two columns named {twice[0]}. Remove one.")
         width = max([len(names), *(len(split(line, separator)) for line in head[first:])])
         texts = {k: object for k in range(width) if text is None or {*names[k : k + 1]} & {*text}}
+        # The empty first line stops pandas from taking a longer row's first cell for an index.
         body = b"\n" + data[len("".join(head[:first]).encode()) :]
         cells = _parse(path, body, separator, width, texts)
     filled = np.array([c != "" if c.dtype == object else ~np.isnan(c) for c in cells])
@@ -82,7 +83,8 @@ def read_table(
         )
     keep = [k for k in range(width) if any(names[k : k + 1]) or (filled[k] & rows).any()]
     lines = pd.Index(first + np.flatnonzero(rows))
-    kept = {k: pd.Series(cells[k][rows], lines, cells[k].dtype, copy=False) for k in keep}
+    chosen = slice(1, None) if rows[1:].all() else rows  # A slice copies nothing.
+    kept = {k: pd.Series(cells[k][chosen], lines, cells[k].dtype, copy=False) for k in keep}
     table = pd.DataFrame(kept, copy=False)
     table.columns = [names[k] for k in keep] if names else range(len(keep))
     return table

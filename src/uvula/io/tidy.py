@@ -46,16 +46,19 @@ def read_points(path: Path) -> pd.DataFrame:
     _refuse(path, table.x_px.isna() != table.y_px.isna(), "a point needs both x_px and y_px")
     table["frame"] = table.frame.astype(int)
     table["contour"] = _own_spelling(table.contour)
-    _refuse(path, (table.contour == "") & table.x_px.notna(), "a point needs a contour name")
+    _refuse(
+        path, (table.contour.to_numpy() == "") & table.x_px.notna(), "a point needs a contour name"
+    )
     parts = _own_spelling(table.get("articulator", table.contour))
-    table["articulator"] = parts.where(parts != "", table.contour)
+    table["articulator"] = parts.where(parts.to_numpy() != "", table.contour)
     contour = pd.factorize(table.contour)[0]
     if table.point[table.x_px.notna()].isna().any():
         table["point"] = table.groupby([table.frame, contour]).cumcount()
     keys = np.stack([table.point, contour, table.frame])
     order = np.lexsort(keys)
-    table = table.iloc[order]
-    repeats = np.r_[False, (np.diff(keys[:, order]) == 0).all(axis=0)][: len(table)]
+    if (np.diff(order) < 0).any():
+        table, keys = table.iloc[order], keys[:, order]
+    repeats = np.r_[False, (np.diff(keys) == 0).all(axis=0)][: len(table)]
     _refuse(path, repeats & table.x_px.notna(), "this frame, contour and point came before")
     return table
 
