@@ -50,8 +50,8 @@ def check_volume(volume: Volume, marks: Marks) -> None:
 
 def check_landmarks_met(marks: Marks, mesh: Mesh) -> None:
     gaps = closest(mesh, marks.points).distance
-    allowed = 1.5 + 2 * max(marks.sd_mm, 1.0)
-    if np.sum(gaps > allowed) > 1 or gaps.mean() > 0.7 * allowed:
+    allowed = 2.5 + 2 * max(marks.sd_mm, 1.0)
+    if np.sum(gaps > allowed) > 1 or gaps.mean() > 0.6 * allowed:
         raise UvulaError(
             f"The data and the landmarks disagree: {list(marks.positions)[gaps.argmax()]} is "
             f"{gaps.max():.1f} mm from the surface that the data shows, and the landmarks average "

@@ -18,7 +18,7 @@ def is_dense(points: Array) -> bool:
     return len(np.unique(np.floor(points[:20_000]).astype(int) @ [1, 2**20, 2**40])) > 1000
 
 
-def add_detail(mesh: Mesh, sd_mm: Array, seen: Observations) -> tuple[Mesh, Array]:
+def add_detail(mesh: Mesh, seen: Observations) -> Mesh:
     """Least squares, with a price on each offset and on its difference from its neighbours'."""
     count, neighbours = len(mesh.vertices), averaging(mesh.faces)
     # Smoothed normals do not cross each other in a crease, so the mesh cannot fold there.
@@ -30,4 +30,4 @@ def add_detail(mesh: Mesh, sd_mm: Array, seen: Observations) -> tuple[Mesh, Arra
     precision = design.T @ design + bumps.T @ bumps + sparse.eye_array(count) / OFFSET_SD_MM**2
     solver = splu(precision.tocsc(), "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
     offsets = solver.solve(design.T @ ((seen.values - seen.of(mesh.vertices)) / seen.sd))
-    return Mesh(mesh.vertices + offsets[:, None] * normals, mesh.faces), sd_mm
+    return Mesh(mesh.vertices + offsets[:, None] * normals, mesh.faces)

@@ -2,75 +2,59 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from uvula.data.spatial import Mesh, Volume
 from uvula.errors import UvulaError, UvulaWarning
+from uvula.palate.closest import closest
 from uvula.palate.prior import Prior
-from uvula.palate.solver import Step, at_vertices, distrust
-from uvula.palate.surface import vertex_normals
-from uvula.palate.voxels import crop, inside, sample
+from uvula.palate.profiles import OFFSETS_MM, Edges, find_edges
+from uvula.palate.solver import Estimate, Step, at_vertices, distrust
+from uvula.palate.surface import dot, vertex_normals
+from uvula.palate.voxels import crop, extent_mm, inside, sample
 from uvula.shape.arrays import Array
 from uvula.shape.posterior import Observations
 
-OFFSETS_MM = np.linspace(-6, 6, 25)
 MARGIN_MM = 12.0
-EDGE_SD = 0.2
+EDGE_SD = 0.3
 """Of one edge's place, in voxels. Neighbouring normals share voxels, so this exceeds the error."""
-FLOOR = 0.3
-REACH = 1.0
-
-
-class Edges(NamedTuple):
-    """What lies along some normals. Grey values run from 0 for air to about 1 for tissue."""
-
-    offset_mm: Array
-    air: Array
-    tissue: Array
-    trust: Array
-    """From 0, where there is no step from air to tissue, to 1."""
+CEILING_SD = 3.0
+REACH = 0.8
 
 
 @dataclass(frozen=True)
 class Image:
     prior: Prior
     volume: Volume
+    """Cropped, with grey values from 0 for air to about 1 for tissue."""
+    expected: Mesh
+    """From the landmarks alone."""
+    expected_sd_mm: Array
 
     @classmethod
-    def around(cls, prior: Prior, volume: Volume, mesh: Mesh) -> "Image":
-        block = crop(volume, mesh.vertices, MARGIN_MM)
+    def around(cls, start: Estimate, volume: Volume) -> "Image":
+        block = crop(volume, start.mesh.vertices, MARGIN_MM)
         dark, bright = np.percentile(block.voxels, [5, 90])
         if bright <= dark:
             raise UvulaError("The volume is blank round the landmarks. Are they from this volume?")
-        return cls(prior, Volume((block.voxels - dark) / (bright - dark), block.affine))
+        scaled = Volume((block.voxels - dark) / (bright - dark), block.affine)
+        return cls(start.prior, scaled, start.mesh, start.sd_mm())
 
     def edges(self, places: Array, normals: Array, reach_mm: float) -> Edges:
+        # The step from bone to the floor of the nose looks just like the one from air to mucosa.
+        # Only the landmarks tell them apart, so nothing far above what they suggest is believed.
+        feet = closest(self.expected, places)
+        above = dot(places - feet.interpolate(self.expected.vertices), normals)
+        ceiling = CEILING_SD * feet.interpolate(self.expected_sd_mm).clip(0.9) - above
         profiles = sample(self.volume, places[:, None] + OFFSETS_MM[:, None] * normals[:, None])
-        rise, offsets = profiles[:, 3:] - profiles[:, :-3], (OFFSETS_MM[3:] + OFFSETS_MM[:-3]) / 2
-        best = (rise * np.exp(-0.5 * (offsets / reach_mm) ** 2)).argmax(1)
-        # The centre of the whole rise is steadier than its steepest place.
-        near = rise * (np.abs(offsets - offsets[best, None]) < 2.6)
-        weights = (near - FLOOR * near.max(1, keepdims=True)).clip(0)
-        offset = weights @ offsets / weights.sum(1).clip(1e-12)
-        beyond = OFFSETS_MM - offset[:, None]
-        air = profiles.min(1, where=np.abs(beyond + 1.25) < 1.5, initial=np.inf)
-        tissue = profiles.max(1, where=np.abs(beyond - 1.25) < 1.5, initial=-np.inf)
-        trust = np.interp(tissue - air, [0.1, 0.6], [0, 1]) * np.interp(air, [0.35, 0.65], [1, 0])
-        return Edges(offset, air, tissue, trust * inside(self.volume, places))
-
-    def blur_mm(self, normals: Array) -> Array:
-        """A voxel's extent along each normal."""
-        extent: Array = np.linalg.norm(normals @ self.volume.affine[:3, :3], axis=1)
-        return extent
+        return find_edges(profiles, reach_mm, np.where(inside(self.volume, places), ceiling, -99))
 
     def look(self, mesh: Mesh, step: Step) -> Observations:
-        few = step.rows <= len(self.prior.spread_out)
-        chosen = self.prior.spread_out[: step.rows] if few else np.arange(len(mesh.vertices))
+        chosen = self.prior.spread_out[: step.rows]
         places, normals = mesh.vertices[chosen], vertex_normals(mesh)[chosen]
-        found = self.edges(places, normals, REACH + 1.5 * step.slack_mm)
-        sd = np.hypot(EDGE_SD * self.blur_mm(normals), step.slack_mm)
+        found = self.edges(places, normals, REACH + step.slack_mm)
+        sd = np.hypot(EDGE_SD * extent_mm(self.volume, normals), step.slack_mm)
         sd *= distrust(found.offset_mm, sd) / found.trust.clip(1e-6)
         targets = places + found.offset_mm[:, None] * normals
         return at_vertices(chosen, normals, targets, sd)[found.trust > 0]

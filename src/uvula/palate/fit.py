@@ -13,24 +13,29 @@ from uvula.palate.cloud import Cloud, from_points, from_scan, from_threshold
 from uvula.palate.detail import add_detail, is_dense
 from uvula.palate.edges import Image
 from uvula.palate.landmarks import SWAPPED, Marks
+from uvula.palate.mixing import VOXEL_STEPS, Mixture
 from uvula.palate.model import PalateModel
 from uvula.palate.prior import RELIEF_MODES
 from uvula.palate.result import PalateFit
 from uvula.palate.search import best_start, midline_start, midline_starts, surface_starts
 from uvula.palate.solver import COARSE, FINE, Estimate, Look, Step, refine, together
+from uvula.palate.surface import vertex_normals
 from uvula.palate.trace import Trace, in_space, is_flat
 from uvula.palate.tracked import tracked_midline
-from uvula.palate.voxels import Threshold
+from uvula.palate.voxels import Threshold, extent_mm
+from uvula.shape.arrays import Array
 
 if TYPE_CHECKING:
     import xarray as xr
 
-LANDMARK_STEPS = (Step(99, 0, 0), Step(99, 60, 0), Step(99, RELIEF_MODES, 0))
+LANDMARK_STEPS = (Step(99, 0, 0), Step(99, 60, 0), Step(99, 60, 0))
 TRACKED_SD_PX = 0.5
+LEVEL_SD = 0.05
+"""In voxels: the error that neighbours share, through the grey levels taken for air and tissue."""
 
 
 def fit_landmarks(marks: Marks) -> PalateFit:
-    estimate = _from_landmarks(marks, LANDMARK_STEPS)
+    estimate = _from_landmarks(marks)
     mesh = sound(marks.model, estimate.mesh)
     return PalateFit.of(
         marks.model, mesh.vertices, estimate.sd_mm(), marks.distances(mesh.vertices)
@@ -56,18 +61,18 @@ def fit_unmarked(model: PalateModel, data: Mesh | Points) -> PalateFit:
     if isinstance(data, Mesh):
         sparse = from_scan(prior, data)
         start = best_start(sparse, [], surface_starts(prior, sparse.points))
-        return _finish(model, start, _cloud_round(start.mesh, model, data, None))
+        return _fit_cloud(model, start, _cloud_round(start.mesh, model, data, None))
     cloud = from_points(prior, in_space(data.points))
     trace = Trace(model, cloud.points[:3000])
     hints: list[Look] = [] if is_dense(cloud.points) else [trace.ends]
     if is_flat(trace.points):
-        hints, starts = [trace.ends, trace.sagittal], midline_starts(prior, trace.points)
+        hints.append(trace.sagittal)
+        # An arch upside down is much like a palate back to front, but the last axis tends to be up.
+        up = np.eye(3)[data.points.shape[1] - 1]
+        start = best_start(cloud, hints, midline_starts(prior, trace.points), up)
     else:
-        starts = surface_starts(prior, cloud.points)
-    # Two columns are nearly always forwards or backwards, then up.
-    up = np.eye(3)[1] if data.points.shape[1] == 2 else None
-    start = best_start(cloud, hints, starts, up)
-    return _finish(model, start, cloud.near(start.mesh), *hints)
+        start = best_start(cloud, hints, surface_starts(prior, cloud.points))
+    return _fit_cloud(model, start, cloud.near(start.mesh), *hints)
 
 
 def fit_tracks(model: PalateModel, tracks: "xr.Dataset") -> PalateFit:
@@ -75,7 +80,7 @@ def fit_tracks(model: PalateModel, tracks: "xr.Dataset") -> PalateFit:
     cloud = Cloud(model.prior, midline, least_noise_mm=TRACKED_SD_PX * tracks.attrs["pixel_mm"])
     start = Estimate.at(model.prior, midline_start(model.prior, midline, midline[0], up))
     trace = Trace(model, midline)
-    return _finish(model, start, cloud, trace.ends, trace.sagittal)
+    return _fit_cloud(model, start, cloud, trace.ends, trace.sagittal)
 
 
 def fit_as_paper(
@@ -87,19 +92,19 @@ def fit_as_paper(
     return fit_bounded(cloud, marks, limit_sd)
 
 
-def _from_landmarks(marks: Marks, steps: tuple[Step, ...]) -> Estimate:
-    return refine(Estimate.at(marks.model.prior, marks.start), marks.look, steps)
+def _from_landmarks(marks: Marks) -> Estimate:
+    return refine(Estimate.at(marks.model.prior, marks.start), marks.look, LANDMARK_STEPS)
 
 
 def _fit_marked(data: Volume | Mesh | Points, marks: Marks, threshold: Threshold) -> PalateFit:
-    model, start = marks.model, _from_landmarks(marks, LANDMARK_STEPS[:2])
+    model, start = marks.model, _from_landmarks(marks)
     if isinstance(data, Volume) and threshold is None:
-        fit = _finish(model, start, Image.around(model.prior, data, start.mesh), marks.look)
+        fit = _fit_image(start, Image.around(start, data), marks)
     else:
         cloud = _cloud_round(start.mesh, model, data, threshold)
         trace = Trace(model, cloud.points)
         hints = [trace.midline] if trace.follows_midline(start.mesh) else []
-        fit = _finish(model, start, cloud, marks.look, *hints)
+        fit = _fit_cloud(model, start, cloud, marks.look, *hints)
     check_landmarks_met(marks, fit.mesh)
     return fit
 
@@ -119,13 +124,25 @@ def _cloud_round(
     return cloud
 
 
-def _finish(model: PalateModel, start: Estimate, data: Image | Cloud, *hints: Look) -> PalateFit:
-    estimate = refine(start, together(data.look, *hints), COARSE + FINE)
-    data.check(estimate.mesh)
+def _fit_image(start: Estimate, image: Image, marks: Marks) -> PalateFit:
+    estimate = refine(start, together(image.look, marks.look), COARSE + FINE[:3])
+    image.check(estimate.mesh)
+    mixture = Mixture.near(image, estimate.mesh)
+    estimate = refine(estimate, together(mixture.look, marks.look), VOXEL_STEPS)
+    mesh = sound(marks.model, estimate.mesh)
+    sd_mm = np.hypot(estimate.sd_mm(), LEVEL_SD * extent_mm(image.volume, vertex_normals(mesh)))
+    return _result(marks.model, mesh, sd_mm, mixture.look)
+
+
+def _fit_cloud(model: PalateModel, start: Estimate, cloud: Cloud, *hints: Look) -> PalateFit:
+    estimate = refine(start, together(cloud.look, *hints), COARSE + FINE)
+    cloud.check(estimate.mesh)
     mesh, sd_mm = sound(model, estimate.mesh), estimate.sd_mm()
-    everything = Step(0.0, RELIEF_MODES, 50_000)
-    if isinstance(data, Cloud) and is_dense((data := data.near(mesh, 2.0)).points):
-        mesh, sd_mm = add_detail(mesh, sd_mm, data.look(mesh, everything))
-        mesh = sound(model, mesh)
-    seen = data.look(mesh, FINE[-1])
+    if is_dense((close := cloud.near(mesh, 2.0)).points):
+        mesh = sound(model, add_detail(mesh, close.look(mesh, Step(0, 0, 50_000))))
+    return _result(model, mesh, sd_mm, cloud.look)
+
+
+def _result(model: PalateModel, mesh: Mesh, sd_mm: Array, look: Look) -> PalateFit:
+    seen = look(mesh, FINE[-1])
     return PalateFit.of(model, mesh.vertices, sd_mm, seen.values - seen.of(mesh.vertices))

@@ -24,7 +24,8 @@ class PalateModel:
     size_sd: float
     """As a share of the average size."""
     missed_mm: Array
-    """(vertices, 2): how far the modes miss a new person, across the surface and along it."""
+    """(vertices, 3): how far the modes miss a new person along the surface, and across it in broad
+    swells and in fine rugae"""
     people: int
 
     @property

@@ -5,19 +5,43 @@ Gaussian processes: broad bends in any direction, and relief along the normals d
 """
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from uvula.data.spatial import Mesh
+from uvula.palate import surface
 from uvula.palate.anatomy import MIRROR
-from uvula.palate.surface import area_vectors, farthest_first, on_rim, vertex_normals
 from uvula.shape.arrays import Array
 from uvula.shape.model import ShapeModel
 
-BEND_MM, BEND_MODES, BEND_GAIN, BEND_SYMMETRY = 20.0, 16, 3.0, 0.5
-RELIEF_MM, RELIEF_MODES, RELIEF_GAIN, RELIEF_SYMMETRY = 5.0, 300, 1.0, 0.4
-ANCHORS = 450
+
+class Kernel(NamedTuple):
+    """A Matérn covariance of order 3/2, plus a share of that with the mirror image."""
+
+    lengths_mm: tuple[float, float, float]
+    symmetry: float
+    gain: float
+    """On the amplitude that training measured."""
+
+    def between(self, points: Array, others: Array) -> Array:
+        scale = np.sqrt(3) / np.array(self.lengths_mm)
+        direct, mirrored = (cdist(points * scale, others * scale * side) for side in (1, MIRROR))
+        covariance: Array = _matern(direct) + self.symmetry * _matern(mirrored)
+        return self.gain**2 * covariance
+
+    def variance(self, points: Array) -> Array:
+        apart = 2 * np.sqrt(3) * np.abs(points[:, 0]) / self.lengths_mm[0]
+        return self.gain**2 * (1 + self.symmetry * _matern(apart))
+
+
+# Chosen by cross-validation over people.
+BENDS = Kernel((25.0, 25.0, 25.0), symmetry=0.8, gain=7.0)
+SWELLS = Kernel((7.0, 11.0, 7.0), symmetry=0.6, gain=1.2)
+RUGAE = Kernel((2.5, 2.0, 2.5), symmetry=0.2, gain=1.2)
+BEND_MODES, RELIEF_MODES, ANCHORS = 16, 300, 450
+FADING_MODE = 12
 
 
 @dataclass(frozen=True)
@@ -29,8 +53,8 @@ class Prior:
     """Wound so that normals point up into the tissue."""
     factors: Array
     """(vertices * 3, factors), with the relief last and from coarse to fine"""
-    grain_mm: Array
-    """(vertices,): the standard deviation of the relief that is too fine for the factors"""
+    left_out_mm: Array
+    """(vertices, 1 + modes of relief): the SD of the relief that the first 0, 1, ... leave out"""
     rim: Array
     """(vertices,): whether each lies on the open edge"""
     spread_out: Array
@@ -40,53 +64,61 @@ class Prior:
     def up_to(self, relief: int) -> Array:
         """The factors with only this many modes of relief, in one block of memory."""
         if relief not in self._leading:
-            count = self.factors.shape[1] - max(RELIEF_MODES - relief, 0)
+            count = self.factors.shape[1] - RELIEF_MODES + relief
             self._leading[relief] = np.ascontiguousarray(self.factors[:, :count])
         return self._leading[relief]
 
 
 def make_prior(shape: ShapeModel, faces: Array, size_sd: float, missed_mm: Array) -> Prior:
     mean = shape.mean
-    if area_vectors(Mesh(mean, faces))[:, 2].sum() < 0:
+    if surface.area_vectors(Mesh(mean, faces))[:, 2].sum() < 0:
         faces = faces[:, ::-1]
-    anchors = farthest_first(mean, ANCHORS)
-    across, along = RELIEF_GAIN * missed_mm[:, :1], BEND_GAIN * missed_mm[:, 1].mean()
+    anchors = surface.farthest_first(mean, ANCHORS)
+    sliding, swells, rugae = missed_mm.T
 
-    bends = np.zeros((len(mean), 3, BEND_MODES, 3))
+    bends, few = np.zeros((len(mean), 3, BEND_MODES, 3)), anchors[:60]
     for axis, sign in enumerate(MIRROR):
-        fields, _ = _fields(mean, anchors[:60], BEND_MM, sign * BEND_SYMMETRY, BEND_MODES)
-        bends[:, axis, :, axis] = along * fields
-    relief, rest = _fields(mean, anchors, RELIEF_MM, RELIEF_SYMMETRY, RELIEF_MODES)
-    normals = vertex_normals(Mesh(mean, faces))
+        covariance = BENDS._replace(symmetry=sign * BENDS.symmetry).between(mean, mean[few])
+        bends[:, axis, :, axis] = sliding.mean() * _leading(covariance, few, BEND_MODES)
+
+    parts = ((SWELLS, swells), (RUGAE, rugae))
+    covariances = [np.outer(sd, sd[anchors]) * k.between(mean, mean[anchors]) for k, sd in parts]
+    relief = _leading(np.add(*covariances), anchors, RELIEF_MODES)
+    variance = np.add(*(sd**2 * kernel.variance(mean) for kernel, sd in parts))
+    left_out = variance[:, None] - np.pad(np.cumsum(relief**2, axis=1), ((0, 0), (1, 0)))
+
     factors = [
         size_sd * (mean - mean.mean(0))[..., None],
-        shape.basis.transpose(1, 2, 0),
+        _general(shape, faces),
         bends.reshape(len(mean), 3, -1),
-        (across * normals)[..., None] * relief[:, None],
+        surface.vertex_normals(Mesh(mean, faces))[..., None] * relief[:, None],
     ]
     stacked = np.concatenate(factors, axis=2).reshape(mean.size, -1)
-    return Prior(mean, faces, stacked, across[:, 0] * rest, on_rim(faces), anchors)
+    return Prior(mean, faces, stacked, np.sqrt(left_out.clip(0)), surface.on_rim(faces), anchors)
 
 
-def _fields(
-    points: Array, anchors: Array, length_mm: float, symmetry: float, count: int
-) -> tuple[Array, Array]:
-    """The leading functions (points, count) of a Matérn process, and the SD that they leave out.
+def _general(shape: ShapeModel, faces: Array) -> Array:
+    """The modes (vertices, 3, modes) without what is peculiar to the people who trained them.
 
-    `symmetry` is the correlation between left and right. By Nyström's method.
+    Their rugae are smoothed away, and later modes, which rest on few people, count for less.
     """
+    count = len(shape.sd)
+    modes = surface.broad_part(shape.basis.transpose(1, 2, 0).reshape(len(shape.mean), -1), faces)
+    faded: Array = modes.reshape(len(modes), 3, count) / np.hypot(1, np.arange(count) / FADING_MODE)
+    return faded
 
-    def matern(distance: Array) -> Array:
-        scaled = distance * (np.sqrt(3) / length_mm)
-        covariance: Array = (1 + scaled) * np.exp(-scaled)
-        return covariance
 
-    kernel = matern(cdist(points, points[anchors]))
-    kernel += symmetry * matern(cdist(points, points[anchors] * MIRROR))
-    square = kernel[anchors]
-    variances, axes = np.linalg.eigh((square + square.T) / 2)
+def _leading(covariance: Array, anchors: Array, count: int) -> Array:
+    """A process's first functions (points, count), from its covariance (points, anchors).
+
+    This is Nyström's method.
+    """
+    variances, axes = np.linalg.eigh(covariance[anchors])
     kept = np.flatnonzero(variances > 1e-6 * variances[-1])[::-1][:count]
-    fields = np.zeros((len(points), count))
-    fields[:, : len(kept)] = kernel @ (axes[:, kept] / np.sqrt(variances[kept]))
-    rest = 1 + symmetry * matern(2 * np.abs(points[:, 0])) - (fields**2).sum(1)
-    return fields, np.sqrt(rest.clip(0))
+    functions = covariance @ (axes[:, kept] / np.sqrt(variances[kept]))
+    return np.pad(functions, ((0, 0), (0, count - len(kept))))
+
+
+def _matern(scaled: Array) -> Array:
+    correlation: Array = (1 + scaled) * np.exp(-scaled)
+    return correlation

@@ -20,19 +20,23 @@ FINALISTS = 5
 PROBES = 250
 FIT_WORTH = 150.0
 """The log likelihood of explaining all the data, to set against the shape's prior."""
-UP_WORTH = 5.0
+MIDLINE_WORTH = 15.0
+UP_WORTH = 4.0
 STEPS = (*COARSE[1:], Step(0.4, 20, 600))
 
 
 def best_start(
     cloud: Cloud, hints: Sequence[Look], starts: Sequence[Similarity], up: Array | None = None
 ) -> Estimate:
-    """The most probable of the rough fits from these starts; `up` is where the top likely is."""
+    """The most probable of the rough fits from these starts; a midline comes with its likely `up`."""
 
     def score(estimate: Estimate) -> float:
         mesh = estimate.mesh
-        worth = FIT_WORTH * cloud[:1500].agreement(mesh).mean()
-        worth += 0 if up is None else UP_WORTH * (estimate.pose.rotation[:, 2] @ up)
+        explained = cloud[:1500].agreement(mesh).mean()
+        if up is None:
+            worth = FIT_WORTH * explained
+        else:
+            worth = MIDLINE_WORTH * explained + UP_WORTH * (estimate.pose.rotation[:, 2] @ up)
         rows = [hint(mesh, STEPS[-1]) for hint in hints]
         misses = [(each.values - each.of(mesh.vertices)) / each.sd for each in rows]
         return float(worth - sum(z @ z for z in (estimate.latent, *misses)) / 2)

@@ -45,6 +45,7 @@ class Estimate:
     """Rigid, from the model's frame to the data's."""
     shape: Array
     """(vertices, 3), in the model's frame"""
+    relief: int
     latent: Array
     root: Array
     """The Cholesky factor of the precision of pose and `latent`."""
@@ -52,7 +53,7 @@ class Estimate:
     @classmethod
     def at(cls, prior: Prior, start: Similarity) -> "Estimate":
         rigid = replace(start, scale=1.0)
-        return cls(prior, rigid, start.scale * prior.mean, np.zeros(0), np.eye(6))
+        return cls(prior, rigid, start.scale * prior.mean, 0, np.zeros(0), np.eye(6))
 
     @property
     def mesh(self) -> Mesh:
@@ -63,7 +64,7 @@ class Estimate:
         count = len(self.shape)
         normals = vertex_normals(Mesh(self.shape, self.prior.faces))
         rows = at_vertices(np.arange(count), normals, self.shape, np.ones(count))
-        return np.hypot(spread(self.root, _design(rows, self, RELIEF_MODES)), self.prior.grain_mm)
+        return np.hypot(spread(self.root, _design(rows, self, self.relief)), self.prior.left_out_mm[:, self.relief])
 
 
 def refine(estimate: Estimate, look: Look, steps: Sequence[Step]) -> Estimate:
@@ -78,14 +79,14 @@ def update(estimate: Estimate, seen: Observations, relief: int) -> Estimate:
     seen = replace(
         seen,
         directions=seen.directions @ pose.rotation,
-        values=seen.values - seen.directions @ pose.translation,
+        values=seen.values - seen.directions @ pose.translation * seen.weights.sum(1),
     )
     design = _design(seen, estimate, relief)
     solution, root = condition(design, seen.values - seen.of(prior.mean), seen.sd)
     turn, shift = (solution[:6] * POSE_SD).reshape(2, 3)
     pose = Similarity(pose.rotation @ Rotation.from_rotvec(turn).as_matrix(), 1.0, pose(shift))
     shape = prior.mean + (prior.up_to(relief) @ solution[6:]).reshape(-1, 3)
-    return Estimate(prior, pose, shape, solution[6:], root)
+    return Estimate(prior, pose, shape, relief, solution[6:], root)
 
 
 def together(*looks: Look) -> Look:
@@ -111,5 +112,6 @@ def robust_sd(residuals: Array) -> float:
 def _design(rows: Observations, estimate: Estimate, relief: int) -> Array:
     """How each row changes with the pose and with each factor."""
     places = np.einsum("rc,rcd->rd", rows.weights, estimate.shape[rows.points])
-    pose = np.hstack([np.cross(places, rows.directions), rows.directions]) * POSE_SD
+    shifts = rows.directions * rows.weights.sum(1, keepdims=True)
+    pose = np.hstack([np.cross(places, rows.directions), shifts]) * POSE_SD
     return np.hstack([pose, rows.matrix(len(estimate.shape)) @ estimate.prior.up_to(relief)])

@@ -58,6 +58,15 @@ def smooth(values: Array, mean_of_neighbours: sparse.csr_array, rounds: int) -> 
     return values
 
 
+def broad_part(values: Array, faces: Array) -> Array:
+    """Values (vertices, ...) without what changes within a few vertices."""
+    neighbours = averaging(faces)
+    smoothed = smooth(values, neighbours, 30)
+    # Smoothing what was lost gives back the curvature that the first pass flattened.
+    broad: Array = smoothed + smooth(values - smoothed, neighbours, 30)
+    return broad
+
+
 def farthest_first(points: Array, count: int) -> Array:
     """The indices of `count` points, such that any first few are evenly spread."""
     chosen, gaps = np.zeros(min(count, len(points)), int), np.full(len(points), np.inf)

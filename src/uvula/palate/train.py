@@ -8,7 +8,7 @@ from uvula.data.spatial import Mesh
 from uvula.errors import UvulaError
 from uvula.palate.anatomy import MIRROR, anatomical_frame
 from uvula.palate.model import PalateModel
-from uvula.palate.surface import averaging, dot, smooth, vertex_normals
+from uvula.palate.surface import averaging, broad_part, dot, smooth, vertex_normals
 from uvula.shape.arrays import Array
 from uvula.shape.model import ShapeModel, principal_components
 from uvula.shape.procrustes import align, generalised_procrustes
@@ -16,9 +16,9 @@ from uvula.shape.quality import compactness, generalisation, specificity
 
 FOLDS = 8
 LEAST_SIZE_SD = 0.05
-LEAST_MISSED_MM = (0.2, 0.2)
+LEAST_MISSED_MM = (0.2, 0.3, 0.05)
 TEMPLATE_SIZE_SD = 0.15
-TEMPLATE_MISSED_MM = (0.7, 2.5)
+TEMPLATE_MISSED_MM = (0.18, 1.2, 0.2)
 
 
 def train(
@@ -43,14 +43,7 @@ def train(
         raise UvulaError("The meshes all have one shape. A model needs those of different people.")
     shape = shape.truncate(modes or len(shape.sd))
 
-    fold = np.arange(len(aligned)) % people % FOLDS
-    missed = np.empty_like(aligned)
-    for held_out in (fold == number for number in np.unique(fold)):
-        others = principal_components(aligned[~held_out]).truncate(len(shape.sd))
-        missed[held_out] = aligned[held_out] - others.generate(others.project(aligned[held_out]))
-    across = dot(missed, vertex_normals(Mesh(shape.mean, faces))) ** 2
-    variances = np.column_stack([across.mean(0), (dot(missed, missed) - across).mean(0) / 2])
-    missed_mm = np.sqrt(smooth(variances, averaging(faces), 10)).clip(LEAST_MISSED_MM)
+    missed_mm = _missed_mm(aligned, shape, faces, np.arange(len(aligned)) % people)
     size_sd = max(float(np.std(sizes / sizes.mean(), ddof=1)), LEAST_SIZE_SD)
     return PalateModel(shape, faces, landmarks, size_sd, missed_mm, people)
 
@@ -61,6 +54,23 @@ def from_template(template: Mesh, landmarks: Mapping[str, int]) -> PalateModel:
     shape = ShapeModel(mean, np.empty((0, *mean.shape)), np.empty(0))
     missed_mm = np.tile(TEMPLATE_MISSED_MM, (len(mean), 1))
     return PalateModel(shape, template.faces, landmarks, TEMPLATE_SIZE_SD, missed_mm, people=0)
+
+
+def _missed_mm(aligned: Array, shape: ShapeModel, faces: Array, person: Array) -> Array:
+    """What modes miss of people who did not train them: along the surface, in swells, in rugae."""
+    missed = np.empty_like(aligned)
+    for held_out in (person % FOLDS == fold for fold in np.unique(person % FOLDS)):
+        others = principal_components(aligned[~held_out]).truncate(len(shape.sd))
+        missed[held_out] = aligned[held_out] - others.generate(others.project(aligned[held_out]))
+    normals = vertex_normals(Mesh(shape.mean, faces))
+    across, relief = dot(missed, normals).T, dot(aligned - shape.mean, normals).T
+    squares = [
+        (dot(missed, missed).T - across**2) / 2,
+        broad_part(across, faces) ** 2,
+        (relief - broad_part(relief, faces)) ** 2,
+    ]
+    sd: Array = np.sqrt(smooth(np.mean(squares, axis=2).T, averaging(faces), 10).clip(0))
+    return sd.clip(LEAST_MISSED_MM)
 
 
 def _upright(shapes: Array, landmarks: Mapping[str, int]) -> Array:

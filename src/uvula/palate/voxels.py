@@ -29,6 +29,12 @@ def spacing_mm(volume: Volume) -> Array:
     return spacing
 
 
+def extent_mm(volume: Volume, normals: Array) -> Array:
+    """A voxel's extent along each normal."""
+    extent: Array = np.linalg.norm(normals @ volume.affine[:3, :3], axis=1)
+    return extent
+
+
 def inside(volume: Volume, points: Array, margin_mm: float = 0.0) -> Array:
     half = np.array(volume.voxels.shape) / 2
     limit = half + margin_mm / spacing_mm(volume)

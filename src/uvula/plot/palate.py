@@ -122,7 +122,7 @@ def _draw_data(
         up, along = np.mgrid[bottom:top:200j, left:right:300j]  # type: ignore[misc]
         places = frame.inverse()(np.insert(np.stack([along, up], -1), axis, at, axis=-1))
         grey = sample(crop(data, places.reshape(-1, 3), 2.0), places)
-        black, white = grey_range(grey)
+        black, white = grey_range(grey[None])
         panel.imshow(grey, "gray", vmin=black, vmax=white, origin="lower", extent=window)
 
 

@@ -29,17 +29,31 @@ def read_surface(path: Path, unit: str | None = None) -> "uvula.Mesh":
 
 
 def check_outputs(
-    outputs: Sequence[Path | None], inputs: Sequence[Path | None], picture: Path | None = None
+    inputs: Sequence[Path | None],
+    *,
+    meshes: Sequence[Path] = (),
+    tables: Sequence[Path | None] = (),
+    picture: Path | None = None,
+    model: Path | None = None,
 ) -> None:
-    given = [output for output in (*outputs, picture) if output]
-    if len({output.resolve() for output in given}) < len(given):
+    """Refuse, before any work, whatever would stop the writing half way."""
+    outputs = [output for output in (*meshes, *tables, picture, model) if output]
+    if len({output.resolve() for output in outputs}) < len(outputs):
         raise UvulaError("Two outputs have one name. Give each its own.")
-    for output in given:
+    for output in outputs:
         check_output(output, *inputs)
-    if picture:
-        from uvula.plot.style import check_figure_output
+    for mesh in meshes:
+        from uvula.io.mesh import check_mesh_output
 
-        check_figure_output(picture)
+        check_mesh_output(mesh)
+    for table in filter(None, tables):
+        from uvula.io.table import check_table_output
+
+        check_table_output(table)
+    if picture:
+        from uvula.plot.style import FIGURE_SUFFIXES
+
+        check_output(picture, suffixes=FIGURE_SUFFIXES)
 
 
 def write_columns(columns: Mapping[str, Any] | Sequence[Mapping[str, Any]], path: Path) -> None:

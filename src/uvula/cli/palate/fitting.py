@@ -45,6 +45,10 @@ class Extras:
     report: Path | None = None
     """A table of one row: residual, uncertainty, probability, measures and coefficients."""
 
+    def check(self, output: Path, *inputs: Path | None) -> None:
+        tables = (self.vertices, self.report)
+        files.check_outputs(inputs, meshes=[output], tables=tables, picture=self.picture)
+
 
 def fit(
     data: Path | None = None,
@@ -67,7 +71,7 @@ def fit(
     data
         A volume, mesh, cloud, trace or tracks file. Without it, the landmarks alone are fitted.
     output
-        The mesh, in the data's frame: PLY, OBJ or STL.
+        The mesh, in the data's frame: PLY, OBJ or STL. PLY also holds each vertex's sd_mm.
     model
         A model from `uvula palate train`, in place of the shipped one.
     method
@@ -81,7 +85,7 @@ def fit(
     """
     marks, extras = marks or LandmarkOptions(), extras or Extras()
     inputs = (data, marks.landmarks, model)
-    files.check_outputs((output, extras.vertices, extras.report), inputs, extras.picture)
+    extras.check(output, *inputs)
     found = _read(data, reading or SpatialOptions(), pixel_mm) if data else None
     landmarks, palate_model = marks.read(), files.read_model(model)
     with files.naming(data, marks.landmarks):
@@ -116,7 +120,7 @@ def extract(
     data
         A volume, mesh or cloud.
     output
-        The mesh, with the template's faces, in the data's frame. PLY and OBJ keep the vertices' order.
+        The mesh, with the template's faces, in the data's frame: PLY or OBJ.
     template
         Your own template mesh, in place of the shipped one.
     template_landmarks
@@ -126,7 +130,7 @@ def extract(
     """
     marks, extras = marks or LandmarkOptions(), extras or Extras()
     inputs = (data, marks.landmarks, template, template_landmarks)
-    files.check_outputs((output, extras.vertices, extras.report), inputs, extras.picture)
+    extras.check(output, *inputs)
     found, landmarks = (reading or SpatialOptions()).read(data), marks.read()
     own = files.read_surface(template) if template else None
     own_landmarks = files.read_landmarks(template_landmarks)
@@ -155,7 +159,7 @@ def _write(
     fit: "PalateFit", data: "PalateData | uvula.Landmarks | None", output: Path, extras: Extras
 ) -> None:
     summary = fit.summary()
-    uvula.write_mesh(fit.mesh, output)
+    uvula.write_mesh(fit.mesh, output, scalars={"sd_mm": fit.sd_mm})
     if extras.vertices:
         places = dict(zip(("x_mm", "y_mm", "z_mm"), fit.mesh.vertices.T, strict=True))
         columns = {"vertex": range(len(fit.sd_mm)), **places, "sd_mm": fit.sd_mm}

@@ -28,7 +28,7 @@ def measure(
     template_landmarks
         Or the landmarks of that template.
     """
-    files.check_outputs((output,), (*meshes, model, template_landmarks))
+    files.check_outputs((*meshes, model, template_landmarks), tables=[output])
     palate_model, landmarks = files.read_model(model), files.read_landmarks(template_landmarks)
     rows = []
     for path in meshes:
@@ -73,7 +73,7 @@ def compare(
     vertices
         A table of each vertex's distance.
     """
-    files.check_outputs((vertices,), (mesh, reference, landmarks, model), picture)
+    files.check_outputs((mesh, reference, landmarks, model), tables=[vertices], picture=picture)
     meshes = files.read_surface(mesh), files.read_surface(reference, unit)
     marks, palate_model = files.read_landmarks(landmarks), files.read_model(model)
     with files.naming(mesh, reference):

@@ -44,7 +44,8 @@ def train(
     from uvula.palate.templates import stack
     from uvula.palate.train import quality
 
-    files.check_outputs((output, report), (*meshes, template_landmarks), picture)
+    inputs = (*meshes, template_landmarks)
+    files.check_outputs(inputs, model=output, tables=[report], picture=picture)
     named = {str(path): files.read_surface(path) for path in meshes}
     landmarks = files.read_landmarks(template_landmarks)
     model = uvula.train_palate_model(
@@ -97,7 +98,7 @@ def sample(
     )
     numbered = [output.with_stem(f"{output.stem}-{k + 1:0{len(str(count))}}") for k in range(count)]
     paths = numbered if count > 1 else [output]
-    files.check_outputs(paths, (model,))
+    files.check_outputs([model], meshes=paths)
     for mesh, path in zip(palates, paths, strict=True):
         uvula.write_mesh(mesh, path)
     print(f"Wrote {paths[0]}" + (f" to {paths[-1]}." if count > 1 else "."))
