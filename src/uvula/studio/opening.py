@@ -1,5 +1,6 @@
 """From a path to the studio that suits it."""
 
+import os
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +11,9 @@ from uvula.corpus.folder import pair
 from uvula.corpus.results import Entry, is_results, stem_of
 from uvula.errors import UvulaError
 from uvula.io.files import check_output, existing
+from uvula.io.guard import suffix_of
 from uvula.io.kinds import kind_of
+from uvula.io.recording import VIDEO_SUFFIXES
 from uvula.io.tracks import check_tracks_output
 
 if TYPE_CHECKING:
@@ -30,6 +33,10 @@ def open_studio(path: Path, **options: Any) -> "Studio":
 
         _refuse_others(given, (), "a results folder, which has the options of its run")
         return Workspace(uvula.read_results(path).recordings, path)
+    if path.is_dir() and any(suffix_of(file) in VIDEO_SUFFIXES for file in path.iterdir()):
+        raise UvulaError(
+            f"{path} is a folder of videos. Open one of them, or the results of `uvula run` on it."
+        )
     kind = kind_of(path, given.get("series"))
     # A NIfTI file's third axis may be time.
     if kind == "recording" or (kind == "volume" and given.keys() & {"fps", "corpus"}):
@@ -61,6 +68,8 @@ def _entry(video: Path, given: Mapping[str, Any]) -> Entry:
     adapted = tracks.with_name(f"{tracks.stem}.adapted.h5")
     check_output(tracks, video, *files.values())
     check_tracks_output(tracks)
+    if not tracks.exists() and tracks.parent.exists() and not os.access(tracks.parent, os.W_OK):
+        raise UvulaError(f"{tracks.parent} is read-only. Give --tracks a file in another folder.")
     if "model" in files and adapted.exists() and adapted.samefile(files["model"]):
         del files["model"]  # It is used anyway, and must not become the start of its own successor.
     entry = Entry(

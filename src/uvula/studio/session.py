@@ -4,6 +4,7 @@ import json
 import secrets
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from threading import RLock
 from typing import Any
 
@@ -132,7 +133,7 @@ class Session:
 
     def _read(self) -> None:
         stamp, tracks = stamp_of(self.path), read_tracks(self.path)
-        _check_match(tracks, self.recording, self.path.name)
+        _check_match(tracks, self.recording, self.path)
         link = self.path.resolve().parent / tracks.attrs.pop("corrections", "")
         tracks = uvula.calibrate(tracks, **{k: self.entry.reading.get(k) for k in CALIBRATION})
         if link.resolve() == self.corrections.path.resolve():
@@ -170,12 +171,18 @@ class Session:
         return tracks
 
 
-def _check_match(tracks: xr.Dataset, recording: Recording, name: str) -> None:
+def _check_match(tracks: xr.Dataset, recording: Recording, path: Path) -> None:
+    """A recording may have been renamed since it was tracked, if its tracks were too."""
+    remedy = "Give --tracks the right file, or a new name."
+    source = tracks.attrs.get("recording", recording.name)
+    if Path(recording.name).stem not in (Path(source).stem, path.stem):
+        raise UvulaError(
+            f"{path.name} holds the tracks of {source}, not {recording.name}. {remedy}"
+        )
     rows, columns = recording.image_shape
     size = tracks.attrs.get("height_px", rows), tracks.attrs.get("width_px", columns)
     if size != (rows, columns) or not np.array_equal(tracks.frame, range(recording.n_frames)):
         raise UvulaError(
-            f"{name} has {tracks.sizes['frame']:,} frames of {size[1]}×{size[0]} pixels, and "
-            f"{recording.name} has {recording.n_frames:,} of {columns}×{rows}. "
-            "Give --tracks the right file, or a new name."
+            f"{path.name} has {tracks.sizes['frame']:,} frames of {size[1]}×{size[0]} pixels, and "
+            f"{recording.name} has {recording.n_frames:,} of {columns}×{rows}. {remedy}"
         )

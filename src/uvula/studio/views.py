@@ -1,6 +1,7 @@
 """What the page shows of a recording, as plain data. All times are on the frames' clock."""
 
 import io
+import os
 import wave
 from typing import Any
 
@@ -54,6 +55,11 @@ def outline(session: Session) -> dict[str, Any]:
         ]
     except UvulaError as error:
         problems.append(str(error))
+    if not os.access(folder := session.corrections.path.parent, os.W_OK):
+        problems.append(
+            f"{folder} is read-only, so corrections cannot be saved beside the recording. "
+            "Copy or link the recording into a folder of your own."
+        )
     colours = contour_colours(layout)
     return {
         "version": session.version,

@@ -30,11 +30,11 @@ def action(path: str, function: Callable[..., Any]) -> Route:
         if int(request.headers.get("content-length", MAX_REQUEST_BYTES)) >= MAX_REQUEST_BYTES:
             return JSONResponse({"error": "A request must state a length under 1 MiB."}, 413)
         try:
-            arguments = signature.bind(**request.path_params, **await request.json()).arguments
+            bound = signature.bind(**request.path_params, **await request.json())
         except (TypeError, ValueError) as error:
             return JSONResponse({"error": f"The request is malformed: {error}"}, 400)
         try:
-            reply = await run_in_threadpool(function, **arguments)
+            reply = await run_in_threadpool(function, *bound.args, **bound.kwargs)
         except Exception as error:
             status = 409 if isinstance(error, Conflict) else 400
             return JSONResponse({"error": explain(error)}, status)

@@ -24,7 +24,7 @@ from uvula.data.tracks import layout_of
 from uvula.errors import UvulaError
 from uvula.studio import views
 from uvula.studio.adapting import adapt_and_retrack, restore_model
-from uvula.studio.corrections import Edit
+from uvula.studio.corrections import Edit, stamp_of
 from uvula.studio.jobs import Job
 from uvula.studio.review import phone_tier, review_queue
 from uvula.studio.session import Session
@@ -112,7 +112,8 @@ class Workspace:
     def review(self, only: int | None, informative: bool, phones: str) -> None:
         entries = {k: e for k, e in enumerate(self.entries) if e.tracks and only in (None, k)}
         wanted = re.findall(r"[^\s,]+", phones)
-        work = partial(review_queue, entries, self._tracks, informative, wanted)
+        tracks_of = partial(self._tracks, with_points=informative)
+        work = partial(review_queue, entries, tracks_of, informative, wanted)
         self._ranking.start("Ranking frames", work)
 
     def rerun(self) -> None:
@@ -128,6 +129,9 @@ class Workspace:
             results = rerun(folder, progress=report)
             fresh = {entry.name: entry for entry in results.recordings}
             self.entries = [fresh.get(entry.name, entry) for entry in self.entries]
+            with self._lock:
+                self._sessions.clear()
+                self._recent.clear()
             if failed := [entry.name for entry in results.failures]:
                 raise UvulaError(f"Updated {folder.name}, but the run failed on {few(failed)}.")
             return f"The tables and the report in {folder.name} are up to date."
@@ -168,7 +172,17 @@ class Workspace:
         span = {"Content-Range": f"bytes {part.start}-{part.stop - 1}/{len(wav)}"}
         return Response(wav[part.start : part.stop], 206, span, "audio/wav")
 
-    def _tracks(self, index: int) -> xr.Dataset:
-        if (session := self._sessions.get(index)) and session.version:
-            return session.corrected()
-        return uvula.read_tracks(self.entries[index].tracks or "")
+    def _tracks(self, index: int, *, with_points: bool) -> xr.Dataset:
+        entry = self.entries[index]
+        assert entry.tracks is not None
+        if self.folder is None:
+            return self.session(index).corrected()
+        if with_points:
+            return uvula.read_tracks(entry.tracks)
+        return _ratings(entry.tracks, stamp_of(entry.tracks), stamp_of(entry.corrections))
+
+
+@lru_cache(maxsize=2**14)
+def _ratings(tracks: Path, *_stamps: str) -> xr.Dataset:
+    """Quality, flags and times are small enough to keep, so that a corpus is read only once."""
+    return uvula.read_tracks(tracks).drop_dims("point")

@@ -32,7 +32,10 @@ export function choose(name) {
 export function put(point) {
   if (!point || state.data.flat) return;
   change({ cursor: point });
-  if (state.chosen) set({ ...state.positions, [state.chosen]: point });
+  if (!state.chosen) return;
+  set({ ...state.positions, [state.chosen]: point });
+  // The slices are now beside the midline, where the next landmark lies.
+  if (state.chosen === "BackCenter") change({ cursor: state.positions.SlopeEndedCenter });
 }
 
 export function remove() {

@@ -9,9 +9,11 @@ export function drawMark(context, name, [x, y], isFaint) {
   context.globalAlpha = isFaint ? 0.35 : 1;
   dot(context, [x, y], 4.5, name === state.chosen ? CHOSEN : MARK);
   Object.assign(context, { lineWidth: 3, textAlign: "left" });
+  context.globalAlpha = 1;
+  if (isFaint) return;
+  context.fillStyle = CHOSEN;
   context.strokeText(number || name, x + 7, y - 6);
   context.fillText(number || name, x + 7, y - 6);
-  context.globalAlpha = 1;
 }
 
 /** The name of the landmark under the pointer. `toScreen` gives null for one that is not in view. */

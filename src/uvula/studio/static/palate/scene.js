@@ -8,7 +8,7 @@ import { moving, put } from "./landmarks.js";
 import { drawMark, markAt } from "./marks.js";
 import { normalsOf, Raster } from "./raster.js";
 import { onChange, state } from "./state.js";
-import { boxOf, cross, inner, minus, plus, unit, vertexOf } from "./vectors.js";
+import { boxOf, cross, minus, plus, unit, vertexOf } from "./vectors.js";
 
 const [BONE, PROBE, GUM] = [[214, 205, 194], [240, 240, 240], [232, 160, 150]];
 /** A fit lies in its scan. Drawn this much nearer, it shows wherever it is as close as that. */
@@ -69,7 +69,8 @@ function pick(at) {
     // Only the one pixel under the pointer is drawn.
     const probe = new Raster(1, 1);
     probe.clear();
-    probe.triangles(places.map((v, k) => v - [x, y, 0][k % 3]), places, faces);
+    const corner = [x, y, 0];
+    probe.triangles(places.map((v, k) => v - corner[k % 3]), places, faces);
     return probe.depth[0] > -Infinity ? camera().toWorld([x + 0.5, y + 0.5, probe.depth[0]]) : null;
   }
   let [best, least] = [null, 12];
@@ -114,7 +115,8 @@ function surface(vertices, faces, colourOf, nearer) {
   const light = unit(plus(plus(towards, up, 0.45), right, -0.3));
   const colours = new Float32Array(vertices.length);
   for (let k = 0; k < vertices.length / 3; k++) {
-    const shade = 0.25 + 0.75 * Math.abs(inner(vertexOf(own, k), light));
+    const facing = own[3 * k] * light[0] + own[3 * k + 1] * light[1] + own[3 * k + 2] * light[2];
+    const shade = 0.25 + 0.75 * Math.abs(facing);
     const colour = colourOf(k);
     for (let part = 0; part < 3; part++) colours[3 * k + part] = shade * colour[part];
   }

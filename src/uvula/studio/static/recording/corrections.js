@@ -54,6 +54,7 @@ export class Corrections {
         this.#tags.set(frame, tag);
       });
       state.clip?.measures.refresh(frame);
+      if (!value) announce("reverted");
     } catch (error) {
       this.history.forget((edit) => edit.frame === frame);
       this.stamp = null;

@@ -4,6 +4,8 @@ import { call, latestOnly } from "../shared/api.js";
 import { greyImage, polyline } from "../shared/canvas.js";
 
 const COLOURS = { corrected: "#4cc38a", unusable: "#c678dd", bad_frame: "#e5484d" };
+/** By twentieths of 1 - quality. From the last on, a frame is flagged doubtful. */
+const DOUBT = "#1d2733 #222e3c #293747 #344355 #4a4f52 #6b5f48 #94733f #bf8839 #e6a23c #e9783f #e5484d".split(" ");
 const [FAINT, TEXT] = ["#8d97a5", "#e6e9ee"];
 
 const xOf = (time, { start, end }, width) => ((time - start) / (end - start)) * width;
@@ -36,7 +38,7 @@ export function ruler(clip, span, context, width, height) {
   }
 }
 
-/** A bar per frame, the taller and redder the more doubt there is. Edits fill the whole height. */
+/** Dark where the tracker is sure, through amber to red. A column shows its worst frame. */
 export function quality(clip, span, context, width, height) {
   eachColumn(clip, span, width, (left, right, first, last) => {
     let [doubt, marked] = [0, null];
@@ -44,9 +46,8 @@ export function quality(clip, span, context, width, height) {
       marked = COLOURS[clip.flagOf(frame)] ?? marked;
       doubt = Math.max(doubt, 1 - clip.quality[frame] || 0);
     }
-    const share = marked ? 1 : Math.max(0.08, Math.sqrt(doubt));
-    context.fillStyle = marked ?? (doubt > 0.5 ? "#e5484d" : doubt > 0.25 ? "#e6a23c" : "#55657a");
-    context.fillRect(left, height * (1 - share), Math.max(right - left, marked ? 2 : 1), height);
+    context.fillStyle = marked ?? DOUBT[Math.min(Math.floor(doubt * 20), DOUBT.length - 1)];
+    context.fillRect(left, 0, right - left, height);
   });
 }
 

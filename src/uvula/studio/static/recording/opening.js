@@ -72,6 +72,9 @@ async function load(asked, own) {
   if (clip.problems.length) toast(clip.problems.join(" "), "bad");
 }
 
+// The server may have had to predict the frame anew.
+on("reverted", poll);
+
 // The address holds the place, so that a reload comes back to it.
 let addressTimer = 0;
 on("frame", () => {

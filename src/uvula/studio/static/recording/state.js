@@ -18,7 +18,7 @@ export const state = {
 
 const topics = new EventTarget();
 
-/** Topics: "clip", "frame", "edit", "job", and "data" or "measures" when those have arrived. */
+/** Topics: "clip", "frame", "edit", "reverted", "job", and the arrival of "data" or "measures". */
 export function on(names, listener) {
   for (const name of names.split(" ")) topics.addEventListener(name, () => listener());
 }

@@ -60,7 +60,7 @@ function build() {
   const variables = clip?.variables.filter((name) => chosen.has(name)) ?? [];
   rows = !clip ? [] : [
     row("ruler", clip.timed ? "seconds" : "frames", lanes.ruler),
-    row("quality", "doubt", lanes.quality),
+    row("quality", "quality", lanes.quality),
     clip.soundStart !== null && row("sound", "0–5 kHz", lanes.spectrogram(() => redraw("sound"))),
     ...clip.tiers.map(({ name, intervals }) => row("tier", name, lanes.tier(intervals), { intervals })),
     ...variables.map((name, k) =>

@@ -3,6 +3,7 @@
 /** Returns a function that asks for `draw(context, width, height)`, all in CSS pixels. */
 export function painter(canvas, draw) {
   const context = canvas.getContext("2d");
+  const { fontFamily } = getComputedStyle(document.body);
   let box = null;
   let asked = false;
 
@@ -13,7 +14,7 @@ export function painter(canvas, draw) {
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     context.reset();
     context.scale(width / box.width, height / box.height);
-    context.font = "12px system-ui, Arial, sans-serif";
+    context.font = `12px ${fontFamily}`;
     context.lineJoin = context.lineCap = "round";
     draw(context, box.width, box.height);
   }

@@ -1,0 +1,191 @@
+import io
+import shutil
+import wave
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import uvula
+from uvula.data.tracks import Flag, shapes_of
+from uvula.io.model import shipped_model
+from uvula.studio import left_out
+
+
+def opened(connect, path, **options):
+    client = connect(path, **options)
+    assert "error" not in client.finished()
+    return client
+
+
+def correct(client, frame, shape, seen="", index=0):
+    edit = shape.ravel().tolist() if isinstance(shape, np.ndarray) else shape
+    return client(f"{index}/correct", frame=frame, edit=edit, seen=seen)["tag"]
+
+
+def test_an_untracked_video_is_tracked_on_opening(connect, video):
+    expected = shapes_of(uvula.read_tracks(video.with_suffix(".nc")))
+    video.with_suffix(".nc").unlink()
+    client = opened(connect, video)
+    size = client("0/outline")["chunkFrames"]
+    shown = client("0/chunk", number=1)["shapes"].reshape(size, -1, 2)
+    np.testing.assert_allclose(shown, expected[size : 2 * size], atol=1e-3)
+    assert uvula.read_tracks(video.with_suffix(".nc")).sizes["frame"] == 90
+
+
+def test_corrections_win_in_tracks_that_the_studio_never_opened(connect, command, video, tmp_path):
+    elsewhere, table = tmp_path / "out" / "tracks.nc", tmp_path / "table.csv"
+    assert command("track", video, "-o", elsewhere, "--pixel-mm", 2.94)[0] == 0
+    client = opened(connect, video)
+    shape = shapes_of(uvula.read_tracks(elsewhere))[7] + 0.5
+    correct(client, 7, shape)
+    correct(client, 8, "unusable")
+    for tracks in (elsewhere, video.with_suffix(".nc")):
+        np.testing.assert_allclose(shapes_of(uvula.read_tracks(tracks))[7], shape, atol=1e-3)
+        assert command("measure", tracks, "-o", table)[0] == 0
+        rows = pd.read_csv(table)
+        assert rows.flag[[7, 8]].tolist() == ["corrected", "unusable"]
+        assert rows.lip_aperture_mm.isna().tolist() == [frame == 8 for frame in range(90)]
+
+
+def test_a_correction_can_be_taken_back_in_a_later_sitting(connect, video, speech):
+    tracks = video.with_suffix(".nc")
+    predicted = shapes_of(uvula.read_tracks(tracks))[40]
+    first = opened(connect, video)
+    correct(first, 40, predicted + 3)
+    first.studio.close()
+    second = opened(connect, video)
+    correct(second, 40, None, seen=second("0/corrections")["tags"][0])
+    restored = uvula.read_tracks(tracks)
+    assert restored.flag[40] <= Flag.DOUBTFUL
+    assert np.abs(shapes_of(restored)[40] - predicted).mean() < 0.3
+    assert not uvula.read_labels(video.with_suffix(".labels.csv")).frames
+
+
+def test_two_studios_keep_each_others_work(connect, video, speech):
+    truth = shapes_of(speech.tracks)
+    one, other = opened(connect, video), opened(connect, video)
+    correct(one, 1, truth[1])
+    correct(other, 2, truth[2])
+    stale = other.post("0/correct", frame=1, edit="unusable", seen="")
+    assert stale.status_code == 409
+    correct(one, 1, truth[1])  # A repeat, as after a lost reply, is no conflict.
+    assert list(uvula.read_labels(video.with_suffix(".labels.csv")).frames) == [1, 2]
+
+
+def test_a_damaged_label_file_is_reported_and_left_alone(connect, video):
+    client = opened(connect, video)
+    labels = video.with_suffix(".labels.csv")
+    labels.write_text("frame,contour,x_px,y_px\n1,lower,two,3\n")
+    reply = client.post("0/correct", frame=3, edit="unusable", seen="")
+    assert reply.status_code == 400 and "s1.labels.csv" in reply.text
+    assert "two" in labels.read_text()
+
+
+def test_the_tracks_of_another_recording_are_refused_and_kept(connect, video):
+    other, tracks = shutil.copy(video, video.with_name("s2.mp4")), video.with_suffix(".nc")
+    before = tracks.read_bytes()
+    assert "tracks of s1.mp4" in connect(other, tracks=tracks).finished()["error"]
+    assert tracks.read_bytes() == before
+
+
+def test_adapting_lowers_the_error_and_keeps_corrections_and_calibration(connect, video, speech):
+    client, tracks = opened(connect, video), video.with_suffix(".nc")
+    truth, frames = shapes_of(speech.tracks), [5, 25, 45, 65, 85]
+
+    def error():
+        return np.abs(np.delete(shapes_of(uvula.read_tracks(tracks)) - truth, frames, 0)).mean()
+
+    at_first = error()
+    for frame in frames:
+        correct(client, frame, truth[frame])
+    client("0/adapt")
+    scores = client.finished()["result"]["leftOut"]
+    assert 0 < scores["after_px"] < scores["before_px"] and error() < at_first
+    retracked = uvula.read_tracks(tracks)
+    assert retracked.pixel_mm == 2.94
+    np.testing.assert_allclose(shapes_of(retracked)[frames], truth[frames], atol=1e-3)
+    assert uvula.read_model(video.with_suffix(".adapted.h5"))
+
+    client("0/restore")
+    client.finished()
+    assert error() == pytest.approx(at_first, abs=1e-3)
+
+
+def test_no_frame_is_scored_by_a_model_that_learned_from_it(speech, monkeypatch):
+    learned, scored, adapt, track = {}, [], uvula.adapt, uvula.track
+
+    def pictures(recording, frames):
+        return {picture.tobytes() for picture in recording.take(list(frames))}
+
+    def watched_adapt(labels, recordings, model):
+        adapted = adapt(labels, recordings, model=model)
+        pairs = zip(labels, recordings, strict=True)
+        learned[id(adapted)] = adapted, set().union(*(pictures(r, own.frames) for own, r in pairs))
+        return adapted
+
+    def watched_track(recording, model):
+        if id(model) in learned:
+            seen = pictures(recording, range(recording.n_frames))
+            assert seen.isdisjoint(learned[id(model)][1])
+            scored.extend(seen)
+        return track(recording, model=model)
+
+    monkeypatch.setattr(uvula, "adapt", watched_adapt)
+    monkeypatch.setattr(uvula, "track", watched_track)
+    examples = [(speech.labels(frames), speech.recording) for frames in ([3, 4, 30], [60, 70, 80])]
+    assert left_out.left_out_errors(examples, shipped_model("tracker"))["frames"] == 6
+    assert len(scored) == len(set(scored)) == 6
+
+
+def test_the_queue_ranks_open_frames_within_the_chosen_phones(connect, video, speech):
+    client = opened(connect, video)
+
+    def queue(**fields):
+        client("review", **{"only": 0, "informative": False, "phones": ""} | fields)
+        return client.finished("review/state")["result"]
+
+    worst = queue()
+    assert worst[0]["frame"] == uvula.read_tracks(video.with_suffix(".nc")).quality.values.argmin()
+    assert [item["quality"] for item in worst] == sorted(item["quality"] for item in worst)
+    correct(client, worst[0]["frame"], "unusable")
+    assert worst[0]["frame"] not in [item["frame"] for item in queue()]
+    spans = [i for i in speech.textgrid.tier("phones").intervals if i.label in ("p", "k")]
+    for informative in (False, True):
+        times = [i["frame"] / 23.18 for i in queue(phones="p, k", informative=informative)]
+        assert times and all(any(a - 0.01 <= t <= b + 0.01 for a, b, _ in spans) for t in times)
+    assert queue(phones="zz") == []
+
+
+def test_sound_and_tiers_share_the_frames_clock(connect, video, speech):
+    client = opened(connect, video, audio_offset=0.5)
+    outline = client("0/outline")
+    first = speech.textgrid.tiers[0].intervals[1]
+    assert outline["soundStart"] == pytest.approx(0.5)
+    assert outline["tiers"][0]["intervals"][1][0] == pytest.approx(first.start_s + 0.5)
+    whole = client.http.get("/token/api/0/sound.wav").content
+    with wave.open(io.BytesIO(whole)) as sound:
+        assert sound.getnframes() / sound.getframerate() == pytest.approx(90 / 23.18, abs=0.2)
+    part = client.http.get("/token/api/0/sound.wav", headers={"range": "bytes=100-199"})
+    assert part.status_code == 206 and part.content == whole[100:200]
+
+
+def test_a_corpus_is_reviewed_corrected_and_brought_up_to_date(connect, video, speech, tmp_path):
+    shutil.copy(video, video.with_name("s2.mp4"))
+    shutil.copy(video.with_suffix(".TextGrid"), video.with_name("s2.TextGrid"))
+    results = tmp_path / "results"
+    uvula.run_corpus(video.parent, results, pixel_mm=2.94, speakers="one", workers=1)
+    client = opened(connect, results)
+    client("review", only=None, informative=False, phones="a")
+    items = client.finished("review/state")["result"]
+    assert {(item["recording"], item["phone"]) for item in items} == {(0, "a"), (1, "a")}
+
+    for frame in (10, 50):
+        correct(client, frame, shapes_of(speech.tracks)[frame])
+    client.finished("1/status")
+    client("1/adapt")  # From the corrections of the speaker's other recording.
+    assert client.finished("1/status")["result"]["frames"] == 2
+    client("rerun")
+    assert "up to date" in client.finished("rerun/state")["result"]
+    table = pd.read_csv(results / "frames.csv").query("flag == 'corrected'")
+    assert table[["recording", "frame"]].values.tolist() == [["s1", 10], ["s1", 50]]
