@@ -10,7 +10,6 @@ from torch.nn import functional
 from training.tracker.augment import Spread, batch
 from training.tracker.morph import partners
 from training.tracker.muon import Muon
-
 from training.tracker.network import VotingNetwork
 from uvula.data.layout import VOCAL_TRACT
 from uvula.shape.procrustes import Similarity, align
@@ -31,10 +30,12 @@ class Recipe:
     """The width of a patch, in the corpus's pixels."""
     widths: tuple[int, int, int, int]
     spread: Spread
+    steps: int
     n_tracts: int
     n_others: int
-    corrupt_share: float = 0.0
-    morph_share: float = 0.0
+    """Patches in a batch with a tract, and without."""
+    corrupt_share: float
+    morph_share: float
 
     def standard_shape(self, mean_shape):
         """Where the mean shape lies in a patch."""
@@ -42,10 +43,30 @@ class Recipe:
         return (mean_shape - middle) * self.size / self.field_px + (self.size - 1) / 2
 
 
-FINDER = Recipe(48, 72, (16, 32, 48, 64), Spread(36, 0.5, 20, 1.5), n_tracts=20, n_others=12)
-TRACER = Recipe(
-    64, 58, (32, 64, 96, 128), Spread(12, 0.16, 5, 1.6), n_tracts=16, n_others=2, corrupt_share=0.6
+FINDER = Recipe(
+    size=48,
+    field_px=72,
+    widths=(16, 32, 48, 64),
+    spread=Spread(tilt_degrees=36, log_scale=0.5, shift_px=20, warp_px=1.5),
+    steps=4000,
+    n_tracts=20,
+    n_others=12,
+    corrupt_share=0,
+    morph_share=0.2,
 )
+TRACER = Recipe(
+    size=64,
+    field_px=58,
+    widths=(32, 64, 96, 128),
+    spread=Spread(tilt_degrees=12, log_scale=0.16, shift_px=5, warp_px=1.8),
+    steps=2500,
+    n_tracts=16,
+    n_others=2,
+    corrupt_share=0.7,
+    morph_share=0.75,
+)
+"""More steps fit the training speakers better and other speakers worse."""
+RATE = 4e-3
 
 
 def nearby_segments(reach=5):
@@ -80,10 +101,11 @@ def loss_of(outputs, shapes, segments):
     return loss + 0.1 * laplace.mean() + 4 * (1 - is_tract.mean()) * found, across.mean().item()
 
 
-def fit(recipe, speakers, mean_shape, *, steps, seed=0, rate=4e-3, decay=0.05):
+def fit(recipe, speakers, mean_shape, *, seed):
     """A network trained on speakers, each a list of clips as (frames from 0 to 1, shapes)."""
     rng = np.random.default_rng(seed)
     torch.manual_seed(seed)
+    steps = recipe.steps
     standard = recipe.standard_shape(mean_shape)
     samples = [
         Sample(speaker, frame, shape, to_frame)
@@ -98,8 +120,8 @@ def fit(recipe, speakers, mean_shape, *, steps, seed=0, rate=4e-3, decay=0.05):
     inner = [w for w in network.parameters() if w.ndim == 4 and w.shape[-1] == 3]
     others = [w for w in network.parameters() if not any(w is kernel for kernel in inner)]
     optimisers = (
-        Muon(inner, 3 * rate, weight_decay=decay),
-        torch.optim.AdamW(others, rate, weight_decay=0.02, fused=True),
+        Muon(inner, 3 * RATE, weight_decay=0.1),
+        torch.optim.AdamW(others, RATE, weight_decay=0.02, fused=True),
     )
     schedules = [
         torch.optim.lr_scheduler.LambdaLR(optimiser, lambda k: min((k + 1) / 50, 1 - k / steps))

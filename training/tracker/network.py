@@ -50,7 +50,7 @@ class VotingNetwork(nn.Module):
         self.last = Residual(quarter)
         self.votes = nn.Conv2d(quarter, n_points, 1)
         self.readout = nn.Parameter(torch.zeros(3, n_points, quarter))
-        self.presence = nn.Linear(sixteenth, 1)
+        self.presence = nn.Linear(2 * sixteenth, 1)
         nn.init.normal_(self.votes.weight, std=0.01)
         centres = torch.arange(size // STRIDE) * STRIDE + (STRIDE - 1) / 2
         self.register_buffer("grid", torch.cartesian_prod(centres, centres).flip(1))
@@ -62,7 +62,8 @@ class VotingNetwork(nn.Module):
         eighth = eighth + functional.interpolate(self.from_sixteenth(sixteenth), scale_factor=2)
         quarter = quarter + functional.interpolate(self.from_eighth(eighth), scale_factor=2)
         features = self.last(quarter)
-        votes, presence = self.votes(features), self.presence(sixteenth.mean((2, 3)))
+        pooled = torch.cat([sixteenth.mean((2, 3)), sixteenth.amax((2, 3))], 1)
+        votes, presence = self.votes(features), self.presence(pooled)
         with torch.autocast("cpu", enabled=False):
             weights = votes.flatten(2).contiguous().float().softmax(-1)
             gathered = weights @ features.flatten(2).transpose(1, 2).float()

@@ -158,11 +158,11 @@ def _check_method(method: str | None) -> None:
 
 
 def _first_frame(recording: Recording, snake: "SnakeTracker") -> Labels:
-    """The default tracker's contours on the first good frame, for the snake to start from."""
+    """The default tracker's contours on the best of the opening frames, for the snake to start from."""
     tracker: Tracker = shipped_model("tracker")
     if snake.layout != tracker.layout:
         raise UvulaError("This snake has contours of its own, so it needs --start LABELS.")
     opening = recording.take(range(min(recording.n_frames, 48)))
     tracks = tracker.track(replace(Recording.from_array(opening), path=recording.path))
-    first = int(tracks.flag.values.argmin())
+    first = int(tracks.quality.values.argmax())
     return Labels({first: tracker.layout.split(shapes_of(tracks)[first].astype(float))})

@@ -29,6 +29,7 @@ def adapt(
     check_output(output, *labels, model, suffixes=(".h5",))
     drawn, recordings = zip(*(label_reading.read_example(p, reading) for p in labels), strict=True)
     check_output(output, *(recording.path for recording in recordings))
-    adapted = uvula.adapt(drawn, recordings, model=model and uvula.read_model(model, "tracker"))
+    base = uvula.read_model(model, "tracker") if model else None
+    adapted = uvula.adapt(drawn, recordings, model=base)
     uvula.write_model(adapted, output)
     print(f"{output}: adapted to {sum(len(file.frames) for file in drawn)} labelled frames")

@@ -39,7 +39,7 @@ def suggest(
     sources = [
         uvula.read_tracks(p) if p.suffix.lower() == ".nc" else reading.read(p) for p in videos
     ]
-    tracker = model and uvula.read_model(model, "tracker")
+    tracker = uvula.read_model(model, "tracker") if model else None
     with progress_bar("Tracking") as progress:
         picks = uvula.suggest(sources, count=count, model=tracker, progress=progress)
     picks["recording"] = [str(videos[place]) for place in picks.pop("source")]

@@ -52,7 +52,7 @@ def track(
     with progress_bar("Tracking") as progress:
         tracks = uvula.track(
             recording,
-            model=model and uvula.read_model(model, "tracker", "snake"),
+            model=uvula.read_model(model, "tracker", "snake") if model else None,
             method=method,
             start=label_reading.read(start) if start else None,
             smooth_s=smooth_s,

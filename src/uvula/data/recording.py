@@ -59,7 +59,7 @@ class ArraySource:
             yield Block(self.frames[first : first + size], time_s[first : first + size])
 
     def take(self, indices: Sequence[int]) -> Array:
-        return self.frames[np.asarray(indices, int)]
+        return np.asarray(self.frames[np.asarray(indices, int)])
 
 
 @dataclass(frozen=True)

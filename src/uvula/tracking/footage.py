@@ -56,7 +56,8 @@ class Footage:
 def spread(items: Array, count: int) -> Array:
     """At most `count` of the items, evenly spread."""
     count = min(count, len(items))
-    return items[((np.arange(count) + 0.5) * len(items) / max(count, 1)).astype(int)]
+    chosen: Array = items[((np.arange(count) + 0.5) * len(items) / max(count, 1)).astype(int)]
+    return chosen
 
 
 def working_factor(recording: Recording) -> int:
@@ -70,7 +71,7 @@ def working_factor(recording: Recording) -> int:
 
 
 def stretches(recording: Recording) -> Iterator[tuple[Footage, Array]]:
-    """Consecutive stretches with their times. Where they end does not depend on the file's format."""
+    """Consecutive stretches with their times. Where they end is the same for any format."""
     factor = working_factor(recording)
     rows, columns = (side // factor for side in recording.image_shape)
     size = min(MAX_FRAMES, max(1, MAX_BYTES // (2 * rows * columns)))

@@ -154,7 +154,7 @@ class Tracker:
         return traces
 
     def _trace_into(self, traces: Traces, rows: Array, images: Array, view: View) -> Array:
-        """Keeps each trace that is no worse than before. Returns the images that the view misses."""
+        """Keeps each trace that is no worse than before. Returns the images that stray."""
         patches = view.cut(images, self.tracer.size)
         seen = self.tracer(patches)
         drift = np.linalg.norm((seen.shapes - self.tracer.standard).mean(1), axis=1)

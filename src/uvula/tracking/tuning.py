@@ -107,7 +107,7 @@ def _fit_ridge(
     features: Array, targets: Array, layout: Layout, *, doubt: float
 ) -> tuple[Ridge, Array]:
     """The ridge whose left-out error is least on each contour, and its left-out predictions."""
-    n_frames, n_points, n_features = features.shape
+    _, n_points, n_features = features.shape
     gains = np.zeros((n_points, n_features, targets.shape[2]), np.float32)
     offsets, left_out = np.zeros_like(gains[:, 0]), np.zeros(targets.shape, np.float32)
     for points in layout.slices.values():

@@ -62,4 +62,5 @@ def pool(images: Array, factor: int) -> Array:
 
 def unpool(points: Array, factor: int) -> Array:
     """Points of a pooled image, in the original."""
-    return points * factor + (factor - 1) / 2
+    original: Array = points * factor + (factor - 1) / 2
+    return original
