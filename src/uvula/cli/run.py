@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import timedelta
@@ -19,9 +19,9 @@ from uvula.cli.reading import LabelOptions, RecordingOptions
 from uvula.cli.snake import SnakeOptions
 
 if TYPE_CHECKING:
-    from uvula.corpus.results import Results
+    from uvula.corpus.results import Entry, Results
 
-LOG_EVERY_S = 10
+LOG_EVERY_S, MOST_NOTES = 10, 3
 _PHONES = Parameter(group=Group("Phones", sort_key=3))
 _TRACKING = Parameter(group=Group("Tracking", sort_key=4))
 _WHERE = Parameter(group=Group("Where it runs", sort_key=5))
@@ -48,19 +48,22 @@ def run(
     label_reading: LabelOptions = LabelOptions(),
     snake: SnakeOptions = None,
 ) -> int:
-    """Track and measure a whole corpus. Run it again to resume, or to take up corrections.
+    """Track and measure a whole corpus.
 
     Parameters
     ----------
     source
-        A folder, or a manifest (.csv or .xlsx) with the columns video and speaker.
+        A folder, in which videos pair with TextGrids, audio and labels by their names. Or a
+        manifest (.csv or .xlsx) with the columns video and speaker, and optionally textgrid,
+        audio, labels, model, pixel_mm, fps, offset_s and any of your own.
     output
-        The folder for tables, tracks and the report.
+        The folder for tables, tracks and the report. Run again to resume, or after any change.
     speakers
-        Who speaks, if no manifest says: each recording has its own speaker (the default); the top
-        folder names the speaker (F1/01.avi); the prefix does (F1_01.avi); or there is just one.
+        A speaker's recordings share one palate, so that they compare. Without a manifest, the
+        speaker is the top "folder" (F1/01.avi) or the "prefix" (F1_01.avi), or all are "one".
+        By default "each" recording stands alone.
     check
-        Only list the problems.
+        Only pair and open the files, and list any problems.
     tier
         The tier of the tokens, by name or number. By default the only one, or "phones".
     word_tier
@@ -74,9 +77,9 @@ def run(
     method
         auto, or the paper's snake. By default, the model's.
     smooth_s
-        Smooth over time, as in `uvula track`.
+        Smooth over time with this SD in seconds, keeping peaks. 0.015 suits 83 frames/s.
     key_frames
-        As in `uvula track`.
+        How many frames in 4,096 the network sees at first. More is slower.
     workers
         How many processes to use. By default, one per core.
     scheduler
@@ -112,29 +115,53 @@ def run(
 
 
 def _summarise(results: "Results", output: Path, *, checked_only: bool) -> None:
-    from uvula.corpus.folder import few
     from uvula.corpus.methods import count
     from uvula.corpus.results import FRAMES, REPORT, TOKENS
 
-    done = [entry for entry in results.recordings if entry.tracks or checked_only]
-    speakers = len({entry.speaker for entry in done})
-    print(
-        f"{'Checked' if checked_only else 'Measured'} {count(len(done), 'recording')} of "
-        f"{count(speakers, 'speaker')}, {sum(bool(entry.textgrid) for entry in done):,} with a "
-        f"TextGrid: {count(sum(entry.n_frames for entry in done), 'frame')}."
-    )
-    if speakers > 1 and results.source.is_dir() and "speakers" not in results.settings:
-        print("Each recording counts as its own speaker. To pool them, give --speakers.")
-    if checked_only:
-        return
-    if moved := [entry.name for entry in done if entry.summary["repositioned"]]:
-        print(f"The head was repositioned in {few(moved)}.")
-    if noted := [entry.name for entry in done if entry.notes]:
-        print(f"The report has notes on {few(noted)}.")
-    written = [output / name for name in (FRAMES, TOKENS, REPORT) if (output / name).exists()]
-    print(f"Results: {', '.join(map(str, written))}")
+    done = [e for e in results.recordings if e.tracks or (checked_only and e.n_frames)]
+    frames = count(sum(entry.n_frames for entry in done), "frame")
+    print(f"{'Checked' if checked_only else 'Measured'} {count(len(done), 'recording')}, {frames}.")
+    for topic, text in _findings(results, done):
+        print(f"  {topic:<13} {text}")
+    if not checked_only:
+        written = [output / name for name in (FRAMES, TOKENS, REPORT) if (output / name).exists()]
+        print(f"Wrote {', '.join(map(str, written))}.")
     for entry in results.failures:
-        print(f"uvula: {entry.name} failed: {entry.error}", file=sys.stderr)
+        part = "The tokens of " * bool(entry.tracks)
+        print(f"uvula: {part}{entry.name} failed: {entry.error}", file=sys.stderr)
+
+
+def _findings(results: "Results", done: Sequence["Entry"]) -> Iterator[tuple[str, str]]:
+    """What was paired with what, and whatever deserves a look."""
+    from uvula.corpus.folder import few
+
+    def names(condition: Callable[["Entry"], object]) -> str:
+        return few([entry.name for entry in done if condition(entry)])
+
+    def total(figure: str) -> int:
+        return sum(entry.summary.get(figure, 0) for entry in done)
+
+    speakers = sorted({entry.speaker for entry in done})
+    if len(speakers) > 1 and results.source.is_dir() and "speakers" not in results.settings:
+        yield "Speakers", "one per recording. To compare recordings, pool them with --speakers."
+    else:
+        yield "Speakers", few(speakers, 10)
+    if annotated := sum(bool(entry.textgrid) for entry in done):
+        lacking = names(lambda entry: not entry.textgrid)
+        tiers = few(sorted({entry.tier for entry in done if entry.tier}))
+        yield "TextGrids", f"{annotated:,}, tier {tiers}{f'; none for {lacking}' * bool(lacking)}"
+    else:
+        yield "TextGrids", "none, so there is no table of tokens"
+    if labelled := names(lambda entry: entry.labels or entry.corrections.exists()):
+        yield "Labels", f"replace the tracker on their frames in {labelled}"
+    if doubtful := total("doubtful_frames"):
+        yield "Doubtful", f"{doubtful:,} of the frames; the report shows the worst"
+    if moved := names(lambda entry: entry.summary.get("repositioned")):
+        yield "Repositioned", f"{moved}; measures follow the head"
+    for entry in [entry for entry in done if entry.notes][:MOST_NOTES]:
+        yield "Note", f"{entry.name}: {' '.join(entry.notes)}"
+    if (more := sum(bool(entry.notes) for entry in done) - MOST_NOTES) > 0:
+        yield "Note", f"The report has notes on {more:,} more."
 
 
 @contextmanager

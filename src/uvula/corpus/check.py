@@ -2,7 +2,6 @@
 
 import glob
 import hashlib
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -17,7 +16,7 @@ from uvula.corpus.manifest import MANIFEST_SUFFIXES, read_manifest
 from uvula.corpus.results import Entry
 from uvula.corpus.settings import Sampling, SpeakerRule, Tracking
 from uvula.corpus.workspace import Workspace
-from uvula.errors import UvulaError, UvulaWarning
+from uvula.errors import UvulaError
 from uvula.io.guard import suffix_of
 
 PHONE_TIERS = ("phones", "phone", "phonemes", "mau")
@@ -94,8 +93,6 @@ def check_corpus(
     hopeless = not digests or (len(annotated) > 1 and all(entry.error for entry in annotated))
     if problems or hopeless:
         raise UvulaError(listed("Nothing was tracked", problems + damaged))
-    if damaged:
-        warnings.warn(listed("The run goes on", damaged), UvulaWarning, stacklevel=2)
     return checked, digests
 
 

@@ -12,7 +12,6 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -20,6 +19,7 @@ from typing import Any
 from uvula.corpus.results import WORK
 from uvula.errors import UvulaError, UvulaWarning
 from uvula.io.files import replacing
+from uvula.threads import one_blas_thread
 
 VERSION = version("uvula")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -128,19 +128,12 @@ def needing_room(folder: Path) -> Iterator[None]:
 def _one_thread() -> Iterator[None]:
     """Cores are shared out by job, which is faster and gives the same numbers on any machine."""
     import cv2
+    import scipy.linalg  # noqa: F401  It has a BLAS of its own, which must be loaded to be limited.
 
     threads = cv2.getNumThreads()
     cv2.setNumThreads(1)
     try:
-        with _thread_pools().limit(limits=1):
+        with one_blas_thread():
             yield
     finally:
         cv2.setNumThreads(threads)
-
-
-@cache
-def _thread_pools() -> Any:
-    import scipy.linalg  # noqa: F401  It has a BLAS of its own, which must be loaded to be found.
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()

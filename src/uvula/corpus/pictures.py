@@ -24,7 +24,7 @@ def picture_frames(*, entry: Entry, tracks: Path, frames: Sequence[int]) -> list
     layout, pictures = layout_of(chosen), []
     for place, image in enumerate(entry.read().take(frames)):
         rows, columns = image.shape
-        grey = np.interp(np.nan_to_num(image), grey_range(image), (0, 255)).astype(np.uint8)
+        grey = np.interp(np.nan_to_num(image), grey_range(image[None]), (0, 255)).astype(np.uint8)
         scale = min(1, LONGEST_SIDE_PX / max(rows, columns))
         small = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         shape = shapes_of(chosen)[place] + 0.5  # SVG counts from the corner of a pixel.

@@ -1,10 +1,9 @@
 """What a run tells of itself: a table with a row per recording, and a page that needs nothing."""
 
 import math
-import os
+import warnings
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from heapq import nsmallest
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +14,10 @@ from uvula.corpus.jobs import Job, digest
 from uvula.corpus.measuring import identity
 from uvula.corpus.methods import count, methods_paragraph
 from uvula.corpus.pictures import picture_frames
+from uvula.corpus.privacy import shareable
 from uvula.corpus.results import RECORDINGS, REPORT, Entry, Results
 from uvula.corpus.workspace import Workspace
+from uvula.errors import UvulaWarning
 from uvula.io.files import replacing
 
 PICTURES, MOST_ROWS = 24, 2000
@@ -39,10 +40,7 @@ def report(
     values: Mapping[str, dict[str, Any]],
 ) -> None:
     """`measured` are the jobs that measured each recording, and `values` what they returned."""
-    candidates = ((*worst, name) for name, value in values.items() for worst in value["worst"])
-    frames = defaultdict(list)
-    for _, frame, name in nsmallest(PICTURES, candidates):
-        frames[name].append(frame)
+    frames = _frames_to_show(results.recordings, values)
     jobs = {
         entry.name: space.job(
             picture_frames,
@@ -52,8 +50,12 @@ def report(
         for entry in results.recordings
         if entry.name in frames
     }
-    outcomes = space.do("Drawing pictures", jobs).values()
-    pictures = [picture for outcome in outcomes for picture in outcome.value or ()]
+    pictures = []
+    for name, outcome in space.do("Drawing pictures", jobs).items():
+        pictures += outcome.value or ()
+        if outcome.error:
+            message = f"The report has no picture of {name}: {outcome.error}"
+            warnings.warn(message, UvulaWarning, stacklevel=2)
     arguments = {
         "results": results,
         "pictures": sorted(pictures, key=lambda picture: picture["quality"]),
@@ -62,6 +64,20 @@ def report(
     needs = [digest(entry) for entry in results.recordings], results.settings, pictures
     job = space.job(write_report, arguments, needs=needs, writes=(RECORDINGS, REPORT))
     space.finish("Writing the report", [job])
+
+
+def _frames_to_show(
+    entries: Sequence[Entry], values: Mapping[str, dict[str, Any]]
+) -> dict[str, list[int]]:
+    """The worst of all, then each other speaker's worst: one bad speaker must not hide the rest."""
+    speaker_of = {entry.name: entry.speaker for entry in entries}
+    ranked = sorted((*worst, name) for name, value in values.items() for worst in value["worst"])
+    worst_by_speaker = {speaker_of[each[2]]: each for each in reversed(ranked)}
+    in_turn = [*ranked[: PICTURES // 2], *sorted(worst_by_speaker.values()), *ranked]
+    frames = defaultdict(list)
+    for _, frame, name in list(dict.fromkeys(in_turn))[:PICTURES]:
+        frames[name].append(frame)
+    return frames
 
 
 def write_report(
@@ -96,23 +112,14 @@ def write_report(
 
 
 def _row(entry: Entry, results: Results) -> dict[str, Any]:
-    def shareable(text: str) -> str:
-        """The folders above a corpus may name a user or a patient."""
-        root = results.source if results.source.is_dir() else results.source.parent
-        for folder in (root, results.folder.parent):
-            text = text.replace(f"{folder}{os.sep}", "") if folder.name else text
-        for path in filter(None, (entry.video, entry.textgrid, entry.labels)):
-            text = text.replace(f"{path.parent}{os.sep}", "")
-        return text
-
     row = {
         "frames": entry.n_frames,
         "pixel_mm": entry.pixel_mm or math.nan,
         "fps": entry.fps or math.nan,
         "adapted": int(entry.adapted_model is not None),
         **{figure: float(entry.summary.get(figure, math.nan)) for figure in FIGURES},
-        "error": shareable(entry.error or ""),
-        "notes": shareable(" ".join(entry.notes)),
+        "error": shareable(entry.error or "", entry, results),
+        "notes": shareable(" ".join(entry.notes), entry, results),
     }
     return identity(entry, row) | row
 

@@ -1,18 +1,20 @@
 """A whole corpus in one call."""
 
+import warnings
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import uvula
 from uvula.corpus.check import check_corpus, list_corpus, listed
+from uvula.corpus.privacy import naming_patients
 from uvula.corpus.report import report
 from uvula.corpus.results import INDEX, Entry, Results, read_results, write_results
 from uvula.corpus.settings import Sampling, SpeakerRule, Tracking
 from uvula.corpus.stages import Stages
 from uvula.corpus.workers import choose_workers
 from uvula.corpus.workspace import Progress, claim
-from uvula.errors import UvulaError
+from uvula.errors import UvulaError, UvulaWarning
 from uvula.io.files import PathLike, existing
 
 if TYPE_CHECKING:
@@ -90,12 +92,15 @@ def run_corpus(
         "label_reading": label_reading,
     }
     entries, problems = list_corpus(source, speakers, defaults)
+    problems += naming_patients(entries, source, folder)
     _refuse_other_corpus(folder, source, entries)
 
     with claim(folder, choose_workers(workers, scheduler, most=len(entries)), progress) as space:
         checked, digests = check_corpus(space, entries, problems, tracking, sampling)
         if check_only:
             return Results(folder, source, tuple(checked.values()), settings)
+        if damaged := [entry.error for entry in checked.values() if entry.error]:
+            warnings.warn(listed("The run goes on", damaged), UvulaWarning, stacklevel=2)
         stages = Stages(space, checked, digests, tracking, sampling)
         stages.adapt()
         tracked = stages.track()

@@ -1,6 +1,7 @@
 """Where jobs run: in this process, on this machine's cores, or on a Dask cluster."""
 
 import os
+import re
 import threading
 import time
 import warnings
@@ -18,7 +19,9 @@ from uvula.errors import UvulaError, UvulaWarning
 CRASHED = Outcome(error="Its worker died. The file may be damaged, or too large for the memory.")
 QUEUED_ON_CLUSTER = 2000
 """Enough to feed a thousand workers, and few enough to keep every process small."""
+CONNECT_S = 10
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_GIVE_ADDRESS = "Give --scheduler the address that Dask printed, such as tcp://127.0.0.1:8786."
 
 
 class Workers(Protocol):
@@ -34,6 +37,8 @@ def choose_workers(count: int | None, scheduler: str | None, *, most: int) -> Wo
     if scheduler is not None:
         if count is not None:
             raise UvulaError("--workers counts local processes. Leave it out with --scheduler.")
+        if not re.search(r"[\w\]]:\d+/?$", scheduler):
+            raise UvulaError(f"{scheduler!r} has no host and port. {_GIVE_ADDRESS}")
         return Cluster(scheduler)
     if count is None:
         from loky import cpu_count  # It heeds a container's and a batch job's limits.
@@ -143,12 +148,10 @@ class Cluster:
         from distributed import Client
 
         try:
-            client = Client(self._address, set_as_default=False, timeout=10)
+            client = Client(self._address, set_as_default=False, timeout=CONNECT_S)
         except (OSError, ValueError) as error:
-            raise UvulaError(
-                f"Found no Dask scheduler at {self._address!r}. "
-                "Give --scheduler the address that it printed, such as tcp://127.0.0.1:8786."
-            ) from error
+            message = f"Found no Dask scheduler at {self._address}. {_GIVE_ADDRESS}"
+            raise UvulaError(message) from error
         threads = client.nthreads().values()
         if not threads:
             warnings.warn("The scheduler has no workers yet; waiting.", UvulaWarning, stacklevel=2)

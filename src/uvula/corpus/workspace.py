@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from uvula.corpus.jobs import Job, Outcome, RunError, digest, needing_room, recall
 from uvula.corpus.results import WORK, is_results
-from uvula.corpus.workers import Here, Workers
+from uvula.corpus.workers import Workers
 from uvula.errors import UvulaError
 
 Progress: TypeAlias = Callable[[str, int, int], None]
@@ -50,7 +50,6 @@ class Workspace:
         stage: str,
         jobs: Mapping[Name, Job],
         *,
-        workers: Workers | None = None,
         bytes_per_size: int = 0,
     ) -> dict[Name, Outcome]:
         """Each job's outcome, from an earlier run or by doing it now."""
@@ -66,7 +65,7 @@ class Workspace:
         self._check_room(total * bytes_per_size)
         if to_do and self.progress:
             self.progress(stage, done, total)
-        for job, outcome in (workers or self.workers).do(to_do):
+        for job, outcome in self.workers.do(to_do):
             outcomes[job.key] = outcome
             done += job.size
             if self.progress:
@@ -74,8 +73,8 @@ class Workspace:
         return {name: outcomes[job.key] for name, job in jobs.items()}
 
     def finish(self, stage: str, jobs: Sequence[Job]) -> None:
-        """Do, in this process, jobs that write for the whole corpus and so must not fail."""
-        for outcome in self.do(stage, dict(enumerate(jobs)), workers=Here()).values():
+        """Do jobs that write for the whole corpus and so must not fail."""
+        for outcome in self.do(stage, dict(enumerate(jobs))).values():
             if outcome.error:
                 raise RunError(f"{outcome.error} Finished work is safe; run the command again.")
 
@@ -89,6 +88,7 @@ class Workspace:
                         self._remove_output((self.folder / name).resolve(), size)
             if path.name != "lock":
                 path.unlink(missing_ok=True)
+        _clear_partial_files(self.folder)
 
     def _remove_output(self, path: Path, size: int) -> None:
         stale = path.is_relative_to(self.folder) and str(path) not in self._outputs
@@ -122,6 +122,11 @@ def claim(folder: Path, workers: Workers, progress: Progress | None) -> Iterator
                 f"Another run is writing to {folder}. Wait for it, or give -o another folder."
             ) from None
         with lock, closing(workers):
-            for leftover in list(folder.rglob(".partial-*")):
-                leftover.unlink(missing_ok=True)
+            _clear_partial_files(folder)
             yield Workspace(folder, workers, progress)
+
+
+def _clear_partial_files(folder: Path) -> None:
+    """What a killed run, or a killed worker, was writing."""
+    for leftover in list(folder.rglob(".partial-*")):
+        leftover.unlink(missing_ok=True)
