@@ -23,9 +23,8 @@ class PalateModel:
     """The vertex that each landmark sits on."""
     size_sd: float
     """As a share of the average size."""
-    missed_mm: Array
-    """(vertices, 3): how far the modes miss a new person along the surface, and across it in broad
-    swells and in fine rugae"""
+    relief_mm: Array
+    """(vertices, 2): the SD along the normals of what the modes miss: broad swells, and rugae"""
     people: int
 
     @property
@@ -34,7 +33,7 @@ class PalateModel:
 
     @cached_property
     def prior(self) -> Prior:
-        return make_prior(self.shape, self.faces, self.size_sd, self.missed_mm)
+        return make_prior(self.shape, self.faces, self.size_sd, self.relief_mm)
 
     def describes(self, mesh: Mesh) -> bool:
         """Whether the mesh is made from this model's template."""

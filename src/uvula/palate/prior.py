@@ -22,26 +22,24 @@ class Kernel(NamedTuple):
 
     lengths_mm: tuple[float, float, float]
     symmetry: float
-    gain: float
-    """On the amplitude that training measured."""
 
     def between(self, points: Array, others: Array) -> Array:
         scale = np.sqrt(3) / np.array(self.lengths_mm)
         direct, mirrored = (cdist(points * scale, others * scale * side) for side in (1, MIRROR))
-        covariance: Array = _matern(direct) + self.symmetry * _matern(mirrored)
-        return self.gain**2 * covariance
+        return _matern(direct) + self.symmetry * _matern(mirrored)
 
     def variance(self, points: Array) -> Array:
         apart = 2 * np.sqrt(3) * np.abs(points[:, 0]) / self.lengths_mm[0]
-        return self.gain**2 * (1 + self.symmetry * _matern(apart))
+        return 1 + self.symmetry * _matern(apart)
 
 
 # Chosen by cross-validation over people.
-BENDS = Kernel((25.0, 25.0, 25.0), symmetry=0.8, gain=7.0)
-SWELLS = Kernel((7.0, 11.0, 7.0), symmetry=0.6, gain=1.2)
-RUGAE = Kernel((2.5, 2.0, 2.5), symmetry=0.2, gain=1.2)
+BENDS = Kernel((30.0, 30.0, 30.0), symmetry=0.94)
+SWELLS = Kernel((5.2, 17.0, 6.7), symmetry=0.35)
+RUGAE = Kernel((2.5, 1.2, 1.4), symmetry=0.3)
+BEND_SD_MM = (1.7, 1.0, 1.5)
+SIZE_GAIN, MODE_GAIN, FADING_MODE = 1.5, 0.6, 20
 BEND_MODES, RELIEF_MODES, ANCHORS = 16, 300, 450
-FADING_MODE = 12
 
 
 @dataclass(frozen=True)
@@ -69,27 +67,26 @@ class Prior:
         return self._leading[relief]
 
 
-def make_prior(shape: ShapeModel, faces: Array, size_sd: float, missed_mm: Array) -> Prior:
+def make_prior(shape: ShapeModel, faces: Array, size_sd: float, relief_mm: Array) -> Prior:
     mean = shape.mean
     if surface.area_vectors(Mesh(mean, faces))[:, 2].sum() < 0:
         faces = faces[:, ::-1]
     anchors = surface.farthest_first(mean, ANCHORS)
-    sliding, swells, rugae = missed_mm.T
 
     bends, few = np.zeros((len(mean), 3, BEND_MODES, 3)), anchors[:60]
     for axis, sign in enumerate(MIRROR):
         covariance = BENDS._replace(symmetry=sign * BENDS.symmetry).between(mean, mean[few])
-        bends[:, axis, :, axis] = sliding.mean() * _leading(covariance, few, BEND_MODES)
+        bends[:, axis, :, axis] = BEND_SD_MM[axis] * _leading(covariance, few, BEND_MODES)
 
-    parts = ((SWELLS, swells), (RUGAE, rugae))
+    parts = list(zip((SWELLS, RUGAE), relief_mm.T, strict=True))
     covariances = [np.outer(sd, sd[anchors]) * k.between(mean, mean[anchors]) for k, sd in parts]
     relief = _leading(np.add(*covariances), anchors, RELIEF_MODES)
     variance = np.add(*(sd**2 * kernel.variance(mean) for kernel, sd in parts))
     left_out = variance[:, None] - np.pad(np.cumsum(relief**2, axis=1), ((0, 0), (1, 0)))
 
     factors = [
-        size_sd * (mean - mean.mean(0))[..., None],
-        _general(shape, faces),
+        SIZE_GAIN * size_sd * (mean - mean.mean(0))[..., None],
+        MODE_GAIN * _general(shape, faces),
         bends.reshape(len(mean), 3, -1),
         surface.vertex_normals(Mesh(mean, faces))[..., None] * relief[:, None],
     ]

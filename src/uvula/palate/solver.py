@@ -64,7 +64,9 @@ class Estimate:
         count = len(self.shape)
         normals = vertex_normals(Mesh(self.shape, self.prior.faces))
         rows = at_vertices(np.arange(count), normals, self.shape, np.ones(count))
-        return np.hypot(spread(self.root, _design(rows, self, self.relief)), self.prior.left_out_mm[:, self.relief])
+        resolved = spread(self.root, _design(rows, self, self.relief))
+        sd: Array = np.hypot(resolved, self.prior.left_out_mm[:, self.relief])
+        return sd
 
 
 def refine(estimate: Estimate, look: Look, steps: Sequence[Step]) -> Estimate:
@@ -82,7 +84,10 @@ def update(estimate: Estimate, seen: Observations, relief: int) -> Estimate:
         values=seen.values - seen.directions @ pose.translation * seen.weights.sum(1),
     )
     design = _design(seen, estimate, relief)
-    solution, root = condition(design, seen.values - seen.of(prior.mean), seen.sd)
+    # Relief too fine for this step is, to the step, more noise.
+    unresolved = dot(np.abs(seen.weights), prior.left_out_mm[seen.points, relief])
+    residuals = seen.values - seen.of(prior.mean)
+    solution, root = condition(design, residuals, np.hypot(seen.sd, unresolved))
     turn, shift = (solution[:6] * POSE_SD).reshape(2, 3)
     pose = Similarity(pose.rotation @ Rotation.from_rotvec(turn).as_matrix(), 1.0, pose(shift))
     shape = prior.mean + (prior.up_to(relief) @ solution[6:]).reshape(-1, 3)

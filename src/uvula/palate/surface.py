@@ -58,12 +58,12 @@ def smooth(values: Array, mean_of_neighbours: sparse.csr_array, rounds: int) -> 
     return values
 
 
-def broad_part(values: Array, faces: Array) -> Array:
-    """Values (vertices, ...) without what changes within a few vertices."""
+def broad_part(values: Array, faces: Array, rounds: int = 30) -> Array:
+    """Values (vertices, ...) without what changes within about √rounds vertices."""
     neighbours = averaging(faces)
-    smoothed = smooth(values, neighbours, 30)
+    smoothed = smooth(values, neighbours, rounds)
     # Smoothing what was lost gives back the curvature that the first pass flattened.
-    broad: Array = smoothed + smooth(values - smoothed, neighbours, 30)
+    broad: Array = smoothed + smooth(values - smoothed, neighbours, rounds)
     return broad
 
 

@@ -16,9 +16,10 @@ from uvula.shape.quality import compactness, generalisation, specificity
 
 FOLDS = 8
 LEAST_SIZE_SD = 0.05
-LEAST_MISSED_MM = (0.2, 0.3, 0.05)
-TEMPLATE_SIZE_SD = 0.15
-TEMPLATE_MISSED_MM = (0.18, 1.2, 0.2)
+RELIEF_GAIN = (1.0, 1.4)
+LEAST_RELIEF_MM = (0.33, 0.03)
+TEMPLATE_SIZE_SD = 0.1
+TEMPLATE_RELIEF_MM = (1.4, 0.24)
 
 
 def train(
@@ -43,34 +44,31 @@ def train(
         raise UvulaError("The meshes all have one shape. A model needs those of different people.")
     shape = shape.truncate(modes or len(shape.sd))
 
-    missed_mm = _missed_mm(aligned, shape, faces, np.arange(len(aligned)) % people)
+    relief_mm = _relief_mm(aligned, shape, faces, np.arange(len(aligned)) % people)
     size_sd = max(float(np.std(sizes / sizes.mean(), ddof=1)), LEAST_SIZE_SD)
-    return PalateModel(shape, faces, landmarks, size_sd, missed_mm, people)
+    return PalateModel(shape, faces, landmarks, size_sd, relief_mm, people)
 
 
 def from_template(template: Mesh, landmarks: Mapping[str, int]) -> PalateModel:
     """A model that has learned nothing: the template may stretch and bend smoothly in any way."""
     (mean,) = _upright(template.vertices[None], landmarks)
     shape = ShapeModel(mean, np.empty((0, *mean.shape)), np.empty(0))
-    missed_mm = np.tile(TEMPLATE_MISSED_MM, (len(mean), 1))
-    return PalateModel(shape, template.faces, landmarks, TEMPLATE_SIZE_SD, missed_mm, people=0)
+    relief_mm = np.tile(TEMPLATE_RELIEF_MM, (len(mean), 1))
+    return PalateModel(shape, template.faces, landmarks, TEMPLATE_SIZE_SD, relief_mm, people=0)
 
 
-def _missed_mm(aligned: Array, shape: ShapeModel, faces: Array, person: Array) -> Array:
-    """What modes miss of people who did not train them: along the surface, in swells, in rugae."""
+def _relief_mm(aligned: Array, shape: ShapeModel, faces: Array, person: Array) -> Array:
+    """What the modes miss of people who did not train them, in swells and in rugae."""
     missed = np.empty_like(aligned)
     for held_out in (person % FOLDS == fold for fold in np.unique(person % FOLDS)):
         others = principal_components(aligned[~held_out]).truncate(len(shape.sd))
         missed[held_out] = aligned[held_out] - others.generate(others.project(aligned[held_out]))
     normals = vertex_normals(Mesh(shape.mean, faces))
     across, relief = dot(missed, normals).T, dot(aligned - shape.mean, normals).T
-    squares = [
-        (dot(missed, missed).T - across**2) / 2,
-        broad_part(across, faces) ** 2,
-        (relief - broad_part(relief, faces)) ** 2,
-    ]
-    sd: Array = np.sqrt(smooth(np.mean(squares, axis=2).T, averaging(faces), 10).clip(0))
-    return sd.clip(LEAST_MISSED_MM)
+    squares = [broad_part(across, faces) ** 2, (relief - broad_part(relief, faces, 4)) ** 2]
+    sd = np.sqrt(smooth(np.mean(squares, axis=2).T, averaging(faces), 10))
+    relief_mm: Array = np.hypot(RELIEF_GAIN * sd, LEAST_RELIEF_MM)
+    return relief_mm
 
 
 def _upright(shapes: Array, landmarks: Mapping[str, int]) -> Array:
