@@ -131,8 +131,7 @@ def fit(recipe, speakers, mean_shape, *, seed):
     for step in range(1, steps + 1):
         drawn = batch(rng, samples, alike, recipe)
         patches, shapes = map(torch.from_numpy, drawn)
-        with torch.autocast("cpu", torch.bfloat16):
-            outputs = network(patches.contiguous(memory_format=torch.channels_last))
+        outputs = network(patches.contiguous(memory_format=torch.channels_last))
         loss, error = loss_of(outputs, shapes, segments)
         network.zero_grad()
         loss.backward()

@@ -63,14 +63,12 @@ class VotingNetwork(nn.Module):
         quarter = quarter + functional.interpolate(self.from_eighth(eighth), scale_factor=2)
         features = self.last(quarter)
         pooled = torch.cat([sixteenth.mean((2, 3)), sixteenth.amax((2, 3))], 1)
-        votes, presence = self.votes(features), self.presence(pooled)
-        with torch.autocast("cpu", enabled=False):
-            weights = votes.flatten(2).contiguous().float().softmax(-1)
-            gathered = weights @ features.flatten(2).transpose(1, 2).float()
-            offsets = (gathered[:, None] * self.readout[:2]).sum(-1)
-            # Errors are read off the features without shaping them.
-            log_errors = (gathered.detach() * self.readout[2]).sum(-1)
-            return (weights @ self.grid).transpose(1, 2) + offsets, log_errors, presence.float()
+        weights = self.votes(features).flatten(2).contiguous().softmax(-1)
+        gathered = weights @ features.flatten(2).transpose(1, 2)
+        offsets = (gathered[:, None] * self.readout[:2]).sum(-1)
+        # Errors are read off the features without shaping them.
+        log_errors = (gathered.detach() * self.readout[2]).sum(-1)
+        return (weights @ self.grid).transpose(1, 2) + offsets, log_errors, self.presence(pooled)
 
 
 def to_onnx(network, size):

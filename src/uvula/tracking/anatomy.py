@@ -13,19 +13,20 @@ BLEND = 3
 """How many soft points at each end of the hard palate share its correction."""
 TISSUES = ("lower", "upper", "wall")
 CLOSURES = (
-    (("lower_lip",), ("upper_lip",), 0.64),
-    (("tongue",), ("hard_palate", "velum"), 0.9),
+    (("lower_lip",), ("upper_lip",), 0.64, 0.85),
+    (("tongue",), ("hard_palate", "velum"), 0.9, 0.0),
 )
-"""What closes against what, and how bright the seam then is: the lips' rims are dark themselves."""
+"""What closes against what; how bright the seam then is; and up to what width it may be dark, as
+the lips' rims are."""
 
 
 def close_gaps(shapes: Array, patches: Array, layout: Layout) -> None:
     """Make the closures that the patches show, in the network's shapes, in place."""
     give = _give(layout)
-    for moving, target, dip in CLOSURES:
+    for moving, target, dip, seam in CLOSURES:
         points, curve = layout.indices(*moving), layout.indices(*target)
         for shape, patch in zip(shapes, patches, strict=True):
-            close_gap(shape, patch, points, curve, give, dip)
+            close_gap(shape, patch, points, curve, give, dip, seam)
 
 
 def impose_anatomy(shapes: Array, layout: Layout, good: Array, palate: Array | None = None) -> None:

@@ -58,7 +58,13 @@ def _overlap(x: Array, y: Array, start: int, stop: int, begin: int, end: int) ->
     first, last, total = stop, start, 0
     from_x, from_y = x[begin : end - 1], y[begin : end - 1]
     to_x, to_y = x[begin + 1 : end], y[begin + 1 : end]
+    left, right = x[begin:end].min(), x[begin:end].max()
+    top, bottom = y[begin:end].min(), y[begin:end].max()
     for a in range(start, stop - 1):
+        if max(x[a], x[a + 1]) < left or min(x[a], x[a + 1]) > right:
+            continue
+        if max(y[a], y[a + 1]) < top or min(y[a], y[a + 1]) > bottom:
+            continue
         step_x, step_y, count = x[a + 1] - x[a], y[a + 1] - y[a], 0
         for b in range(len(from_x)):  # No branches, so that it runs on vectors.
             off_x, off_y = from_x[b] - x[a], from_y[b] - y[a]
@@ -115,15 +121,8 @@ def _foot(
     unit normal there, and the point's signed height above it."""
     x, y = shape[point, 0], shape[point, 1]
     closest, _ = _closest(shape, point, start, stop)
-    best, best_along, normal_x, normal_y, away_x, away_y, nearest = (
-        -1,
-        0.0,
-        0.0,
-        0.0,
-        0.0,
-        0.0,
-        np.inf,
-    )
+    best, best_along, nearest = -1, 0.0, np.inf
+    normal_x = normal_y = away_x = away_y = 0.0
     for segment in range(max(closest - 1, start), min(closest + 1, stop - 1)):
         step_x = shape[segment + 1, 0] - shape[segment, 0]
         step_y = shape[segment + 1, 1] - shape[segment, 1]
@@ -148,12 +147,13 @@ def _foot(
 
 @kernel
 def close_gap(
-    shape: Array, patch: Array, points: Array, curve: Array, give: Array, dip: float
+    shape: Array, patch: Array, points: Array, curve: Array, give: Array, dip: float, seam: float
 ) -> None:
     """Narrows the gap between two ranges of points to the air that the patch shows in it.
 
     Labellers leave about a pixel between tissues that touch, and the network learns that. But air
     darkens the middle of a gap: where that is `dip` times as bright as its sides, there is none.
+    Nor is there any in a gap as narrow as `seam`, however dark.
     """
     moves, shares = np.zeros(shape.shape), np.zeros(len(shape))
     for point in points:
@@ -166,6 +166,7 @@ def close_gap(
             for step in (INSIDE, -gap / 2, -gap - INSIDE)
         ]
         air = AIR_PER_DIP * (dip - 2 * levels[1] / (levels[0] + levels[2] + 1e-9))
+        air = min(air, (gap - seam) * NARROW / (NARROW - seam))
         # A little overlap keeps it closed in the frames that are placed by likeness to this one.
         excess = min(1.0, 3 * (1 - gap / NARROW)) * max(gap - max(air, -0.15), 0.0)
         step = excess / (give[point] + give[segment] * (1 - along) + give[segment + 1] * along)

@@ -31,7 +31,8 @@ class Footage:
     def of(cls, frames: Array, factor: int) -> "Footage":
         if frames.dtype.kind == "f" and not np.isfinite(frames).all():
             frames = np.nan_to_num(frames, nan=0, posinf=0, neginf=0)
-        contrast = frames[:, ::4, ::4].std((1, 2), dtype=np.float64)
+        step = min(frames.shape[1:]) // 12
+        contrast = frames[:, step // 2 :: step, step // 2 :: step].std((1, 2), dtype=np.float64)
         usual = np.median(
             contrast[contrast > 0.1 * np.percentile(contrast, 90)] if contrast.any() else 0
         )

@@ -22,6 +22,8 @@ SPACING, SHADING = 1.4, 7.0
 SUMMARY_SIZE = 32
 WIDTH, NOISE = 0.9, 0.003
 """Of the kernel, as shares of the key frames' own spread."""
+CHUNK = 240
+"""Frames at a time, so that they stay in the processor's cache."""
 
 
 @dataclass(frozen=True)
@@ -78,24 +80,51 @@ class Likeness:
 
     def interpolate(self, keys: Array, values: Array, wanted: Array | slice) -> Array:
         """Values (frames, points, numbers) at the `wanted` frames, from those at the `keys`."""
-        all_known, all_looks, mean = self.pixels[:, keys], self.pixels[:, wanted], values.mean(0)
-        result = np.zeros((*mean.shape, all_looks.shape[1]), np.float32)
-        for pixel_weights, point_weights in zip(
-            self.pixel_weights, self.point_weights, strict=True
-        ):
-            pixels, points = np.flatnonzero(pixel_weights), np.flatnonzero(point_weights)
-            weights = pixel_weights[pixels, None]
-            known = all_known[pixels] * weights
-            scale = 1 / (WIDTH * np.sqrt((known**2).sum(0).mean()) + 1e-3)
-            known *= scale
-            looks = all_looks[pixels]
-            looks *= weights * scale
-            targets = (values - mean)[:, points] * point_weights[points, None]
-            gram = _kernel(known.T, known.T) + NOISE * np.eye(len(keys))
-            gains = np.linalg.solve(gram, targets.reshape(len(keys), -1)).astype(np.float32)
-            result[points] += (gains.T @ _kernel(known.T, looks.T)).reshape(-1, *result.shape[1:])
-        result += mean[..., None]
-        return result.transpose(2, 0, 1)
+        known, looks, mean = self.pixels[:, keys], self.pixels[:, wanted], values.mean(0)
+        regions = [
+            _Region.fitted(known, values - mean, *weights)
+            for weights in zip(self.pixel_weights, self.point_weights, strict=True)
+        ]
+        result = np.empty((looks.shape[1], *mean.shape), np.float32)
+        for first in range(0, len(result), CHUNK):
+            chunk = np.ascontiguousarray(looks[:, first : first + CHUNK])
+            total = np.repeat(mean[..., None], chunk.shape[1], axis=2)
+            for region in regions:
+                total[region.points] += region(chunk)
+            result[first : first + CHUNK] = total.transpose(2, 0, 1)
+        return result
+
+
+@dataclass(frozen=True)
+class _Region:
+    """A Gaussian kernel regression from some of the pixels to some of the points."""
+
+    pixels: Array
+    points: Array
+    metric: Array
+    """(pixels,): each one's weight in a squared distance, the kernel's width included"""
+    known: Array
+    """(pixels, keys)"""
+    gains: Array
+    """(points, numbers, keys)"""
+
+    @classmethod
+    def fitted(
+        cls, known: Array, values: Array, pixel_weights: Array, point_weights: Array
+    ) -> "_Region":
+        pixels, points = np.flatnonzero(pixel_weights), np.flatnonzero(point_weights)
+        known, metric = known[pixels], pixel_weights[pixels] ** 2
+        metric /= (WIDTH * np.sqrt((metric @ known**2).mean()) + 1e-3) ** 2
+        gram = _kernel(known, known, metric) + NOISE * np.eye(len(values))
+        targets = values[:, points] * point_weights[points, None]
+        gains = np.linalg.solve(gram, targets.reshape(len(values), -1)).astype(np.float32)
+        return cls(pixels, points, metric, known, gains.T.reshape(*targets.shape[1:], len(values)))
+
+    def __call__(self, looks: Array) -> Array:
+        """From (all pixels, frames) to (points, numbers, frames)."""
+        alike = _kernel(self.known, looks[self.pixels], self.metric)
+        flat: Array = self.gains.reshape(-1, len(alike)) @ alike
+        return flat.reshape(*self.gains.shape[:2], looks.shape[1])
 
 
 def most_unlike(summary: Array, count: int, chosen: Array) -> Array:
@@ -119,9 +148,11 @@ def squared_distances(first: Array, second: Array) -> Array:
     return distances
 
 
-def _kernel(first: Array, second: Array) -> Array:
-    exponents = squared_distances(first, second)
-    exponents *= -0.5
+def _kernel(first: Array, second: Array, metric: Array) -> Array:
+    """Between the columns of `first` and those of `second`."""
+    exponents: Array = (first.T * metric) @ second
+    exponents -= (0.5 * metric @ first**2)[:, None]
+    exponents -= 0.5 * metric @ second**2
     return np.exp(exponents, out=exponents)
 
 

@@ -1,11 +1,10 @@
 """The default tracker: it finds the tract, traces it, and holds the result to anatomy."""
 
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 import xarray as xr
 
@@ -14,6 +13,7 @@ from uvula.data.recording import Progress, Recording
 from uvula.data.tracks import Flag, make_tracks
 from uvula.errors import UvulaError
 from uvula.shape.arrays import Array
+from uvula.threads import map_in_threads, one_blas_thread
 from uvula.tracking.anatomy import close_gaps, impose_anatomy
 from uvula.tracking.finder import find_tract, follow_head
 from uvula.tracking.footage import Footage, spread, stretches
@@ -30,8 +30,18 @@ DOUBTFUL_ERROR = 0.8
 """The mean expected error, in patch pixels, at which quality falls to 0.5."""
 STRAYED = 4.5
 """How far the head may lie from its usual place, in patch pixels, before the view follows it."""
+MAX_THREADS = 4
+"""One thread decodes for them all, and each holds a stretch in memory."""
 
-Item = TypeVar("Item")
+
+class _Part(NamedTuple):
+    """The tracks of one stretch, in the recording's own pixels."""
+
+    shapes: Array
+    sd_px: Array
+    quality: Array
+    """0 for a bad frame"""
+    time_s: Array
 
 
 @dataclass(frozen=True)
@@ -69,16 +79,19 @@ class Tracker:
         if key_frames < 48:
             raise UvulaError(f"--key-frames must be at least 48, not {key_frames}.")
         parts, done = [], 0
-        for footage, time_s in _read_ahead(stretches(recording)):
-            if smooth_s and np.isnan(time_s).any():
-                raise UvulaError(
-                    f"{recording.name} has no timing, which smoothing needs. Give --fps."
-                )
-            parts.append((*self._track_stretch(footage, key_frames), time_s))
-            done += len(time_s)
-            if progress:
-                progress(done, recording.n_frames)
-        if not any(part[2].any() for part in parts):
+        track_stretch = partial(self._track_stretch, key_frames=key_frames)
+        threads = min(cv2.getNumThreads(), MAX_THREADS)
+        with one_blas_thread():
+            for part in map_in_threads(track_stretch, stretches(recording), threads):
+                if smooth_s and np.isnan(part.time_s).any():
+                    raise UvulaError(
+                        f"{recording.name} has no timing, which smoothing needs. Give --fps."
+                    )
+                parts.append(part)
+                done += len(part.time_s)
+                if progress:
+                    progress(done, recording.n_frames)
+        if not any(part.quality.any() for part in parts):
             raise no_tract(recording)
         shapes, sd_px, quality, time_s = map(np.concatenate, zip(*parts, strict=True))
         del parts
@@ -115,7 +128,7 @@ class Tracker:
         usable = np.flatnonzero(~footage.blank)
         if not len(usable):
             return None
-        return find_tract(footage.images(spread(usable, 7)), self.finder, self.tracer)
+        return find_tract(footage.images(spread(usable, 5)), self.finder, self.tracer)
 
     def refine(self, patches: Array, seen: Prediction) -> Prediction:
         """From what the tracer has `seen` in these patches to this model's contours."""
@@ -125,17 +138,18 @@ class Tracker:
             seen = tuning(patches, seen)
         return seen
 
-    def _track_stretch(self, footage: Footage, key_frames: int) -> tuple[Array, Array, Array]:
-        """Shapes, their SD and the quality, which is 0 for a bad frame."""
+    def _track_stretch(self, stretch: tuple[Footage, Array], key_frames: int) -> _Part:
+        footage, time_s = stretch
         view = self.find(footage)
         if view is None:
             traces = Traces.empty(len(footage.frames), len(self.layout))
-            return traces.shapes, traces.errors, np.zeros(len(footage.frames))
+            return _Part(traces.shapes, traces.errors, np.zeros(len(time_s)), time_s)
         traces = trace_stretch(footage, view, partial(self._trace, footage, view), key_frames)
         unsure = traces.errors.mean(1) / (DOUBTFUL_ERROR * view.scale)
         quality = np.tanh(traces.log_odds.clip(0) / 2) / (1 + unsure**4)
         sd_px = traces.errors * np.float32(SD_PER_ERROR * footage.factor)
-        return unpool(traces.shapes, footage.factor), sd_px, np.where(traces.good, quality, 0)
+        shapes = unpool(traces.shapes, footage.factor)
+        return _Part(shapes, sd_px, np.where(traces.good, quality, 0), time_s)
 
     def _trace(self, footage: Footage, view: View, frames: Array) -> Traces:
         traces = Traces.empty(len(frames), len(self.layout))
@@ -171,13 +185,3 @@ def no_tract(recording: Recording) -> UvulaError:
         f"Found no vocal tract in {recording.name}. "
         "It must be a midsagittal MRI that shows the tract from the lips to the pharynx."
     )
-
-
-def _read_ahead(items: Iterable[Item]) -> Iterator[Item]:
-    """The items, with the next one being made in another thread meanwhile."""
-    source = iter(items)
-    with ThreadPoolExecutor(1) as reader:
-        coming = reader.submit(next, source, None)
-        while (item := coming.result()) is not None:
-            coming = reader.submit(next, source, None)
-            yield item

@@ -2,11 +2,9 @@
 
 import warnings
 from dataclasses import asdict, dataclass, replace
-from functools import cache
 
 import numpy as np
 import xarray as xr
-from threadpoolctl import ThreadpoolController
 
 from uvula.data.labels import Labels
 from uvula.data.layout import Layout
@@ -15,6 +13,7 @@ from uvula.data.tracks import Flag, make_tracks
 from uvula.errors import UvulaError, UvulaWarning
 from uvula.shape.arrays import Array
 from uvula.shape.model import ShapeModel
+from uvula.threads import one_blas_thread
 from uvula.tracking.correspondence import shapes_from
 from uvula.tracking.snake.appearance import Appearance, profiles_at
 from uvula.tracking.snake.canvas import Canvas, likeness
@@ -30,8 +29,6 @@ MIN_LIKENESS = 0.4
 """A frame that correlates less with the start frame is black or corrupt."""
 DOUBTFUL = 1.3
 """The mismatch, as a multiple of the usual one, at which quality falls to 0.5."""
-
-_thread_pools = cache(ThreadpoolController)  # Finding them takes as long as ten frames.
 
 
 @dataclass(frozen=True)
@@ -84,8 +81,7 @@ class SnakeTracker:
         snake = self._for_speaker(start_image, fit.shape, settings)
 
         shapes, mismatches, times = [], [], []
-        # On matrices this small, threads spend far longer waiting for each other than working.
-        with _thread_pools().limit(limits=1, user_api="blas"):
+        with one_blas_thread():
             for frames, time_s in recording.blocks():
                 found = np.empty((len(frames), *label.shape))
                 for index, image in enumerate(map(canvas.paint, frames)):

@@ -1,0 +1,38 @@
+"""Sharing out the cores: by stretch or by job, and not inside the libraries."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """On small matrices, threads spend far longer waiting for each other than working."""
+    limit: AbstractContextManager[Any] = _thread_pools().limit(limits=1, user_api="blas")
+    return limit
+
+
+def map_in_threads(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Iterator[Result]:
+    """Results in order. Unlike an executor's `map`, it draws items only as threads come free."""
+    with ThreadPoolExecutor(threads) as pool:
+        running: deque[Future[Result]] = deque()
+        for item in items:
+            running.append(pool.submit(work, item))
+            if len(running) > threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+
+@cache
+def _thread_pools() -> Any:
+    return ThreadpoolController()  # Finding them takes as long as tracking fifty frames.
