@@ -51,6 +51,7 @@ from .io.textgrid import write_textgrid as write_textgrid
 from .io.trace import read_trace as read_trace
 from .io.tracks import write_tracks as write_tracks
 from .io.volume import read_volume as read_volume
+from .io.volume import write_volume as write_volume
 from .plot.figures import plot_aperture as plot_aperture
 from .plot.figures import plot_mean_contours as plot_mean_contours
 from .plot.figures import plot_variables as plot_variables

@@ -50,6 +50,27 @@ def paint_surroundings(rng, frame, shape):
     return frame + mask * np.exp(texture) * rng.uniform(0.05, 0.5)
 
 
+def seal_lips(rng, frame, shape):
+    """Here closed lips have a dark seam, drawn as a gap. On other scanners they merge into one."""
+    lower, upper = VOCAL_TRACT.indices("lower_lip"), VOCAL_TRACT.indices("upper_lip")
+    gaps = np.linalg.norm(shape[lower, None] - shape[upper], axis=2)
+    if gaps.min() > 1.4:
+        return frame, shape
+    below, above = np.unravel_index(gaps.argmin(), gaps.shape)
+    middle = (shape[lower[below]] + shape[upper[above]]) / 2
+    width = rng.uniform(1.3, 2.2)
+
+    def near(points):
+        return np.exp(-0.5 * ((points - middle) ** 2).sum(-1) / width**2)
+
+    filled = cv2.morphologyEx(frame, cv2.MORPH_CLOSE, np.ones((7, 1)))
+    share = near(np.indices(frame.shape)[::-1].transpose(1, 2, 0)) * rng.uniform(0.9, 1.5)
+    sealed, rise = shape.copy(), (shape[lower[below], 1] - shape[upper[above], 1]) / 2
+    sealed[lower, 1] -= rise * near(shape[lower])
+    sealed[upper, 1] += rise * near(shape[upper])
+    return (frame + np.minimum(share, 1) * (filled - frame)).astype(np.float32), sealed
+
+
 def rescan(rng, frame, shape):
     """The frame, from 0 to 1, as another scanner and sequence might show it."""
     size = len(frame)
@@ -150,6 +171,8 @@ def batch(rng, samples, partners, recipe):
         _, frame, shape, to_frame = samples[index]
         if rng.random() < recipe.morph_share:
             frame, shape = morph(rng, samples[index], samples[rng.choice(partners[index])])
+        if rng.random() < 0.4:
+            frame, shape = seal_lips(rng, frame, shape)
         frame = rescan(rng, frame, shape)
         if count < recipe.n_tracts:
             patch, points = view(rng, frame, shape, to_frame, size, spread)

@@ -1,5 +1,6 @@
 """The `uvula` command. Each verb has a file that parses, calls the public API, and prints."""
 
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
@@ -47,3 +48,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         except (UvulaError, OSError) as error:
             print(f"uvula: {error}", file=sys.stderr)
             return 1
+        except KeyboardInterrupt:
+            return 128 + signal.SIGINT
+
+
+def script() -> int:
+    """`main` in a process of its own, which tidies up after `kill` as it does after Ctrl+C."""
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    return main()

@@ -40,7 +40,7 @@ def track(
     smooth_s
         Smooth over time with this SD in seconds, keeping peaks. 0.015 suits 83 frames/s.
     key_frames
-        How many frames in 4,096 the network sees at first (96). More is slower.
+        How many frames in 4,096 the network sees at first (80). More is slower.
     """
     from uvula.api.corrections import linked_to_corrections
     from uvula.corpus.results import corrections_path

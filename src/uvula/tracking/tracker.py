@@ -23,7 +23,7 @@ from uvula.tracking.tracing import Traces, trace_stretch
 from uvula.tracking.tuning import Tuning
 from uvula.tracking.view import View, unpool
 
-KEY_FRAMES = 96
+KEY_FRAMES = 80
 SD_PER_ERROR = 1.5
 """Makes ±1.645 SD hold 90% of the labels of speakers that the network has not seen."""
 DOUBTFUL_ERROR = 0.8
