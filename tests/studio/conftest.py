@@ -1,12 +1,15 @@
 import json
 import shutil
+import socket
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
+from contextlib import ExitStack
+from threading import Thread
 
 import numpy as np
 import pytest
+import uvicorn
 from starlette.testclient import TestClient
 
 import uvula
@@ -16,6 +19,8 @@ from uvula.studio.opening import open_studio
 from uvula.studio.server import make_app
 
 QUIET = "--disable-background-networking --disable-component-update --disable-sync --no-first-run"
+PATIENCE_MS = 180_000
+"""A first fit or table also compiles its inner loops."""
 
 
 @pytest.fixture(scope="session")
@@ -74,33 +79,39 @@ def connect():
     return Client
 
 
-@dataclass
-class Server:
-    address: str
-    process: subprocess.Popen
+@pytest.fixture
+def serve():
+    """Serves a path from a thread, which spares the imports, and returns the page's address."""
+    with ExitStack() as stopping:
 
-    def kill(self):
-        self.process.kill()
-        self.process.communicate()
+        def start(path, **options):
+            listener = socket.create_server(("127.0.0.1", 0))
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            app = make_app(open_studio(path, **options), "token")
+            server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
+            thread = Thread(target=server.run, args=[[listener]])
+            thread.start()
+            stopping.callback(thread.join)
+            stopping.callback(setattr, server, "should_exit", True)
+            return f"http://127.0.0.1:{listener.getsockname()[1]}/token/"
+
+        yield start
 
 
 @pytest.fixture
-def serve():
-    """Starts `uvula studio` as a process of its own."""
-    started = []
+def launch():
+    """Starts `uvula studio` as a process of its own, and returns it with the page's address."""
+    with ExitStack() as stopping:
 
-    def start(*arguments):
-        command = [sys.executable, "-c", "from uvula.cli import main; main()", "studio", *arguments]
-        process = subprocess.Popen(
-            [*command, "--no-browser", "--port", "0"], stdout=subprocess.PIPE, text=True
-        )
-        started.append(Server(process.stdout.readline().split()[-1], process))
-        return started[-1]
+        def start(*arguments):
+            command = [sys.executable, "-c", "from uvula.cli import main; main()", "studio"]
+            command += [*arguments, "--no-browser", "--port", "0"]
+            process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+            stopping.enter_context(process)
+            stopping.callback(process.kill)
+            return process, process.stdout.readline().split()[-1]
 
-    yield start
-    for server in started:
-        if server.process.poll() is None:
-            server.kill()
+        yield start
 
 
 @pytest.fixture(scope="session")
@@ -109,9 +120,9 @@ def browser():
     if program is None:
         pytest.skip("no Chromium on PATH, which the studio's browser tests need")
     driver = pytest.importorskip("playwright.sync_api")
-    driver.expect.set_options(timeout=30_000)
+    driver.expect.set_options(timeout=PATIENCE_MS)
     with driver.sync_playwright() as playwright:
-        flags = [*QUIET.split(), "--disable-quic"]
+        flags = [*QUIET.split(), "--disable-quic", "--disable-gpu"]
         launched = playwright.chromium.launch(executable_path=program, args=flags)
         yield launched
         launched.close()
@@ -120,17 +131,17 @@ def browser():
 @pytest.fixture
 def visit(browser):
     """Opens a tab at laptop size. A fault in its scripts, or a request elsewhere, fails the test."""
-    context = browser.new_context(viewport={"width": 1440, "height": 900})
-    context.set_default_timeout(30_000)
+    context = browser.new_context(viewport={"width": 1280, "height": 720})
+    context.set_default_timeout(PATIENCE_MS)
     faults, requested = [], []
     context.on("request", lambda request: requested.append(request.url))
 
-    def open_tab(address):
+    def open_tab(address, *, wait=True):
         page = context.new_page()
-        # The server's refusals reach the user as plain Errors; any other kind is a bug.
-        page.on("pageerror", lambda error: error.name == "Error" or faults.append(error.stack))
+        page.on("pageerror", lambda error: faults.append(error.stack))
         page.goto(address)
-        page.locator("#cover").wait_for(state="hidden")
+        if wait:
+            page.locator("#cover").wait_for(state="hidden")
         return page
 
     yield open_tab

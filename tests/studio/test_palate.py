@@ -47,8 +47,21 @@ def test_two_tabs_cannot_overwrite_each_others_landmarks(connect, mri):
     assert list(client("landmarks")["positions"]) == list(TRUTH)
 
 
+def test_landmarks_to_start_from_are_only_read(connect, mri):
+    start = mri.with_name("theirs.fcsv")
+    uvula.write_landmarks(PALATE.landmarks, start)
+    before, client = start.read_bytes(), connect(mri, landmarks=start)
+    shown = client("landmarks")
+    assert shown["positions"]["BackLeft"] == pytest.approx(TRUTH["BackLeft"], abs=1e-3)
+    client("place", positions={"BackLeft": [1, 2, 3]}, seen=shown["stamp"])
+    assert client("landmarks")["positions"] == {"BackLeft": [1, 2, 3]}
+    assert start.read_bytes() == before
+    with pytest.raises(uvula.UvulaError, match="Leave out --landmarks"):
+        connect(mri, landmarks=start)
+
+
 def test_place_landmarks_on_slices_fit_and_save(serve, visit, mri):
-    page = visit(serve(mri).address)
+    page = visit(serve(mri))
     for count, name in enumerate(LANDMARKS, 1):
         expect(page.locator("#picture .chosen").first).to_be_visible()
         if name == "FrontTeethCenter":  # Bring the sagittal slice to the midline first.
@@ -79,7 +92,7 @@ def test_place_landmarks_on_slices_fit_and_save(serve, visit, mri):
 
 def test_place_landmarks_on_a_scan_and_explore_the_modes(serve, visit, tmp_path):
     uvula.write_mesh(PALATE.mesh, tmp_path / "scan.ply")
-    page = visit(serve(tmp_path / "scan.ply").address)
+    page = visit(serve(tmp_path / "scan.ply"))
     expect(page.locator("#fit")).to_contain_text("Fitted without landmarks")
     for name in LANDMARKS[:3]:
         page.mouse.click(*page.evaluate(ON_SCREEN, ["scene", TRUTH[name]]))

@@ -29,7 +29,7 @@ WHITE, ORANGE = [255, 255, 255], [230, 159, 0]
 
 def find(page, colour):
     page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
-    return np.array(page.evaluate(FIND_COLOUR, colour))
+    return np.array(page.evaluate(FIND_COLOUR, colour), float)
 
 
 def go_to(page, frame):
@@ -52,7 +52,8 @@ def saved(page):
 
 
 def on_screen(page, points):
-    """For a 68-pixel frame that is not zoomed."""
+    """Shows the whole of a 68-pixel frame, and returns where the points then are."""
+    page.keyboard.press("0")
     box = page.locator("#stage").bounding_box()
     middle = np.array([box["x"] + box["width"] / 2, box["y"] + box["height"] / 2])
     return (middle + (np.asarray(points) - 33.5) * box["height"] / 68).tolist()
@@ -65,7 +66,6 @@ def dots(tmp_path):
     places = random.integers([10, 10], [70, 50], (count, 2))
     frames = np.zeros((count, 60, 80), np.uint8)
     frames[:, :3] = 100
-    frames[:, :, :2] = 0
     frames[np.arange(count), places[:, 1], places[:, 0]] = 255
     np.save(tmp_path / "dots.npy", frames)
     tracks = make_tracks(
@@ -83,8 +83,9 @@ def dots(tmp_path):
 
 
 def open_dots(serve, visit, path):
-    page = visit(serve(path).address)
-    for key in ("m", *["Shift+B"] * 2):  # Square pixels, of which only the dot is white.
+    page = visit(serve(path))
+    go_to(page, 0)
+    for key in ("0", "m", "Shift+C", "Shift+C"):  # Square pixels, of which only the dot is white.
         page.keyboard.press(key)
     return page
 
@@ -122,10 +123,10 @@ def test_a_click_lands_on_the_right_pixel_at_every_zoom(serve, visit, dots):
         np.testing.assert_allclose(line.points[2], places[frame], atol=0.08)
 
 
-def test_correct_crash_restart_adapt_and_export(serve, visit, video, speech):
+def test_correct_crash_restart_adapt_and_export(launch, visit, video, speech):
     video.with_suffix(".nc").unlink()
-    server = serve(video, "--pixel-mm", "2.94")
-    page = visit(server.address)
+    server, address = launch(video, "--pixel-mm", "2.94")
+    page = visit(address)
     truth, frames = shapes_of(speech.tracks)[:, 21:49:2], [8, 30, 52, 74]
     page.keyboard.press("f")
     for frame in frames:
@@ -135,7 +136,10 @@ def test_correct_crash_restart_adapt_and_export(serve, visit, video, speech):
     expect(page.locator("#offline")).to_be_visible()
     page.close()
 
-    page = visit(serve(video).address)
+    new_address = launch(video)[1]
+    assert new_address.startswith("http://127.0.0.1:")
+    assert new_address.split("/")[3] != address.split("/")[3]  # Each start has its own token.
+    page = visit(new_address)
     go_to(page, 30)
     expect(page.locator("#flag")).to_have_text("corrected")
     expect(page.locator("#edits")).to_have_text("4 corrected frames")
@@ -155,7 +159,7 @@ def test_correct_crash_restart_adapt_and_export(serve, visit, video, speech):
 
 def test_editing_undoing_playing_and_two_tabs(serve, visit, video):
     predicted = shapes_of(uvula.read_tracks(video.with_suffix(".nc")))[0]
-    address = serve(video).address
+    address = serve(video)
     page = visit(address)
     go_to(page, 0)
 
@@ -198,7 +202,17 @@ def test_names_and_labels_stay_text(serve, visit, video):
     video.with_suffix(".nc").rename(renamed.with_suffix(".nc"))
     grid = TextGrid((Tier(markup, (Interval(0, 4, markup),)),), 0, 4)
     uvula.write_textgrid(grid, renamed.with_suffix(".TextGrid"))
-    page = visit(serve(renamed).address)
+    page = visit(serve(renamed))
     for place in ("#recording", ".lane.tier", "#queue i"):
         expect(page.locator(place).first).to_have_text(markup)
     expect(page.locator("#made")).to_have_count(0)
+
+
+def test_a_fault_on_opening_is_shown_and_a_reload_tries_again(serve, visit, video):
+    labels = video.with_suffix(".labels.csv")
+    labels.write_text("frame,contour,x_px,y_px\n1,lower,two,3\n")
+    page = visit(serve(video), wait=False)
+    expect(page.locator("#cover.failed")).to_contain_text("s1.labels.csv")
+    labels.unlink()
+    page.reload()
+    expect(page.locator("#stage")).to_have_attribute("data-frame", "0")

@@ -33,19 +33,44 @@ def test_an_untracked_video_is_tracked_on_opening(connect, video):
     assert uvula.read_tracks(video.with_suffix(".nc")).sizes["frame"] == 90
 
 
-def test_corrections_win_in_tracks_that_the_studio_never_opened(connect, command, video, tmp_path):
-    elsewhere, table = tmp_path / "out" / "tracks.nc", tmp_path / "table.csv"
-    assert command("track", video, "-o", elsewhere, "--pixel-mm", 2.94)[0] == 0
+@pytest.mark.parametrize("name", ["tracks.nc", "tracks.csv", "tracks.mat"])
+def test_corrections_win_in_tracks_that_the_studio_never_opened(connect, command, video, name):
+    earlier, later = (video.parents[1] / when / name for when in ("earlier", "later"))
+    table, exported = video.with_name("table.csv"), video.with_name("exported.csv")
+    assert command("track", video, "-o", earlier, "--pixel-mm", 2.94)[0] == 0
     client = opened(connect, video)
-    shape = shapes_of(uvula.read_tracks(elsewhere))[7] + 0.5
+    shape = shapes_of(uvula.read_tracks(earlier))[7] + 0.5
     correct(client, 7, shape)
     correct(client, 8, "unusable")
-    for tracks in (elsewhere, video.with_suffix(".nc")):
-        np.testing.assert_allclose(shapes_of(uvula.read_tracks(tracks))[7], shape, atol=1e-3)
+    assert command("track", video, "-o", later, "--pixel-mm", 2.94)[0] == 0
+    for tracks in (earlier, later, video.with_suffix(".nc")):
+        assert command("export", tracks, "-o", exported)[0] == 0
+        np.testing.assert_allclose(shapes_of(uvula.read_tracks(exported))[7], shape, atol=1e-3)
         assert command("measure", tracks, "-o", table)[0] == 0
         rows = pd.read_csv(table)
         assert rows.flag[[7, 8]].tolist() == ["corrected", "unusable"]
         assert rows.lip_aperture_mm.isna().tolist() == [frame == 8 for frame in range(90)]
+
+
+def test_the_pages_tables_are_those_of_the_command(connect, command, video, speech):
+    client, table = opened(connect, video), video.with_name("table.csv")
+    correct(client, 7, shapes_of(speech.tracks)[7])
+    phones = ["--textgrid", video.with_suffix(".TextGrid"), "--tier", "phones"]
+    for kind, options in (("frames", []), ("phones", phones)):
+        assert command("measure", video.with_suffix(".nc"), "-o", table, *options)[0] == 0
+        downloaded = pd.read_csv(io.BytesIO(client.post("0/export", kind=kind).content))
+        pd.testing.assert_frame_equal(downloaded, pd.read_csv(table), atol=0.01)
+    video.with_suffix(".TextGrid").unlink()
+    assert "no TextGrid" in opened(connect, video).post("0/export", kind="phones").text
+
+
+def test_undoing_a_correction_after_retracking_takes_it_out_of_the_tracks(connect, video, speech):
+    client = opened(connect, video)
+    tag = correct(client, 7, shapes_of(speech.tracks)[7])
+    client("0/restore")
+    client.finished()
+    correct(client, 7, None, seen=tag)
+    assert uvula.read_tracks(video.with_suffix(".nc")).flag[7] <= Flag.DOUBTFUL
 
 
 def test_a_correction_can_be_taken_back_in_a_later_sitting(connect, video, speech):
@@ -170,10 +195,10 @@ def test_sound_and_tiers_share_the_frames_clock(connect, video, speech):
     assert part.status_code == 206 and part.content == whole[100:200]
 
 
-def test_a_corpus_is_reviewed_corrected_and_brought_up_to_date(connect, video, speech, tmp_path):
+def test_a_corpus_is_reviewed_corrected_and_brought_up_to_date(connect, command, video, speech):
     shutil.copy(video, video.with_name("s2.mp4"))
     shutil.copy(video.with_suffix(".TextGrid"), video.with_name("s2.TextGrid"))
-    results = tmp_path / "results"
+    results = video.parents[1] / "results"
     uvula.run_corpus(video.parent, results, pixel_mm=2.94, speakers="one", workers=1)
     client = opened(connect, results)
     client("review", only=None, informative=False, phones="a")
@@ -189,3 +214,14 @@ def test_a_corpus_is_reviewed_corrected_and_brought_up_to_date(connect, video, s
     assert "up to date" in client.finished("rerun/state")["result"]
     table = pd.read_csv(results / "frames.csv").query("flag == 'corrected'")
     assert table[["recording", "frame"]].values.tolist() == [["s1", 10], ["s1", 50]]
+
+    # A correction reaches the next `uvula run`, and so does taking one back.
+    client.finished()
+    correct(client, 20, "unusable")
+    correct(client, 10, None, seen=client("0/corrections")["tags"][0])
+    options = ["--pixel-mm", 2.94, "--speakers", "one", "--workers", 1]
+    assert command("run", video.parent, "-o", results, *options)[0] == 0
+    table = pd.read_csv(results / "frames.csv").query("flag in ('corrected', 'unusable')")
+    assert table[["frame", "flag"]].values.tolist() == [[20, "unusable"], [50, "corrected"]]
+    tracked = shapes_of(uvula.read_tracks(results / "tracks" / "s1.nc"))
+    np.testing.assert_allclose(tracked[50], shapes_of(speech.tracks)[50], atol=1e-3)

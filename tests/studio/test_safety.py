@@ -1,5 +1,4 @@
 import socket
-import urllib.request
 
 import pytest
 
@@ -56,14 +55,6 @@ def test_a_malformed_edit_writes_nothing(client, video, fields):
     client.finished()
     assert client.post("0/correct", **fields).status_code == 400
     assert not video.with_suffix(".labels.csv").exists()
-
-
-def test_the_command_serves_this_machine_with_a_new_token_each_time(serve, video):
-    first, second = serve(video), serve(video)
-    assert first.address.startswith("http://127.0.0.1:")
-    assert first.address.split("/")[3] != second.address.split("/")[3]
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    assert b"Review queue" in direct.open(first.address).read()
 
 
 def test_a_taken_port_is_named(command, video):

@@ -27,6 +27,7 @@ def studio(
     tier: str | None = None,
     audio: Path | None = None,
     audio_offset: float | None = None,
+    landmarks: Path | None = None,
     model: Path | None = None,
     port: int | None = None,
     browser: bool = True,
@@ -48,6 +49,8 @@ def studio(
         By default NAME.wav beside the recording, or its own sound.
     audio_offset
         Seconds by which the sound starts after the video, beyond what the video file says.
+    landmarks
+        A palate's landmarks to start from. Edits go to NAME.landmarks.json beside the data.
     model
         A tracker or a palate model, in place of the shipped one.
     port
@@ -65,6 +68,7 @@ def studio(
         tier=tier,
         audio=audio,
         audio_offset=audio_offset,
+        landmarks=landmarks,
         model=model,
         **asdict(reading or Reading()),
     )

@@ -8,14 +8,14 @@ import numpy as np
 import uvula
 from uvula.data.labels import Example, Labels
 from uvula.data.recording import ArraySource
-from uvula.data.tracks import layout_of, shapes_of
-from uvula.measure.accuracy import mean_distances
+from uvula.data.tracks import shapes_of
+from uvula.measure.accuracy import Contours, mean_distances
 from uvula.studio.corrections import only
 from uvula.tracking.footage import spread
 from uvula.tracking.tracker import Tracker
 
 FOLDS = 4
-MAX_FRAMES = 32
+MAX_FRAMES = 24
 """Bounds the time. The final model learns from all frames, so with more it is a little better."""
 
 
@@ -37,7 +37,7 @@ def left_out_errors(examples: Sequence[Example], base: Tracker) -> dict[str, flo
     ]
     folds = np.arange(len(chosen)) * min(FOLDS, len(chosen)) // len(chosen)
     folds_by_excerpt = np.split(folds, np.flatnonzero(np.diff(chosen[:, 0])) + 1)
-    before, after = [], []
+    after = []
     for fold in np.unique(folds):
         kept, left = [], []
         for (labels, recording), own in zip(excerpts, folds_by_excerpt, strict=True):
@@ -46,11 +46,11 @@ def left_out_errors(examples: Sequence[Example], base: Tracker) -> dict[str, flo
             if (own == fold).any():
                 left.append(_excerpt((labels, recording), np.flatnonzero(own == fold).tolist()))
         adapted = uvula.adapt(*zip(*kept, strict=True), model=base)
-        before += [error for example in left for error in _errors(base, example)]
-        after += [error for example in left for error in _errors(adapted, example)]
+        after += _tracked(adapted, left)
+    drawn = [contours for labels, _ in excerpts for contours in labels.frames.values()]
     return {
-        "before_px": float(np.nanmean(before)),
-        "after_px": float(np.nanmean(after)),
+        "before_px": float(mean_distances(_tracked(base, excerpts), drawn).error_px.mean()),
+        "after_px": float(mean_distances(after, drawn).error_px.mean()),
         "frames": len(chosen),
     }
 
@@ -63,12 +63,6 @@ def _excerpt(example: Example, frames: list[int]) -> Example:
     return Labels(renumbered, path=labels.path), replace(recording, source=source)
 
 
-def _errors(model: Tracker, example: Example) -> list[float]:
-    """Each frame's distance from its label, averaged over the articulators."""
-    labels, recording = example
-    tracks = uvula.track(recording, model=model)
-    layout = layout_of(tracks)
-    return [
-        mean_distances([layout.split(shape)], [labels.frames[frame]]).error_px.mean()
-        for frame, shape in enumerate(shapes_of(tracks).astype(float))
-    ]
+def _tracked(model: Tracker, excerpts: Sequence[Example]) -> list[Contours]:
+    tracks = [uvula.track(recording, model=model) for _, recording in excerpts]
+    return [model.layout.split(shape) for own in tracks for shape in shapes_of(own).astype(float)]

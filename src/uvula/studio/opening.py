@@ -48,9 +48,10 @@ def open_studio(path: Path, **options: Any) -> "Studio":
         from uvula.io.spatial import read_spatial
         from uvula.studio.palate import PalateWorkspace
 
-        _refuse_others(given, (*SPATIAL_READING, "model"), f"a {kind}")
+        _refuse_others(given, (*SPATIAL_READING, "model", "landmarks"), f"a {kind}")
         model = uvula.read_model(given.pop("model"), "palate") if "model" in given else None
-        return PalateWorkspace(path, read_spatial(path, **given), model)
+        start = existing(given.pop("landmarks")) if "landmarks" in given else None
+        return PalateWorkspace(path, read_spatial(path, **given), model, start)
     remedy = f" Give its recording, with --tracks {path.name}." if kind == "tracks" else ""
     raise UvulaError(
         f"{path} is a {kind} file, and the studio opens a recording, a results folder, a volume, "

@@ -35,13 +35,24 @@ class PalateWorkspace:
     page = "palate.html"
 
     def __init__(
-        self, path: Path, data: Volume | Mesh | Points, model: PalateModel | None = None
+        self,
+        path: Path,
+        data: Volume | Mesh | Points,
+        model: PalateModel | None = None,
+        start: Path | None = None,
     ) -> None:
+        """`start` holds landmarks to begin with. It is only ever read."""
         self.name, self.data = path.name, data
         self.model: PalateModel = model or shipped_model("palate")
         self.landmarks_path = path.with_name(f"{stem_of(path)}.landmarks.json")
         self.mesh_path = path.with_name(f"{stem_of(path)}.palate.ply")
         self._saving, self._fitting = Lock(), Lock()
+        if start and self.landmarks_path.exists() and not self.landmarks_path.samefile(start):
+            raise UvulaError(
+                f"{self.landmarks_path} already holds the landmarks of {self.name}. "
+                "Leave out --landmarks, or move that file away."
+            )
+        self._start = self._read(start) if start else {}
 
     def routes(self) -> list[Route]:
         actions = (self.outline, self.landmarks, self.place, self.fit, self.save)
@@ -66,12 +77,8 @@ class PalateWorkspace:
         }
 
     def landmarks(self) -> dict[str, Any]:
-        stamp, positions = stamp_of(self.landmarks_path), {}
-        if stamp:
-            saved = uvula.read_landmarks(self.landmarks_path)
-            for name, place in respell(saved.positions, self.model.landmarks).items():
-                in_voxels = saved.in_voxels and isinstance(self.data, Volume)
-                positions[name] = (to_world(self.data, place) if in_voxels else place).tolist()
+        stamp = stamp_of(self.landmarks_path)
+        positions = self._read(self.landmarks_path) if stamp else self._start
         return {"stamp": stamp, "positions": positions}
 
     def place(self, positions: Positions, seen: str) -> dict[str, str]:
@@ -87,6 +94,7 @@ class PalateWorkspace:
                 uvula.write_landmarks(landmarks, self.landmarks_path)
             else:
                 self.landmarks_path.unlink(missing_ok=True)
+            self._start = {}
             return {"stamp": stamp_of(self.landmarks_path)}
 
     def fit(self, positions: Positions) -> dict[str, Any]:
@@ -116,6 +124,15 @@ class PalateWorkspace:
         with self._fitting:
             uvula.write_mesh(self._fit(positions).mesh, self.mesh_path)
         return {"name": self.mesh_path.name}
+
+    def _read(self, path: Path) -> Positions:
+        saved = uvula.read_landmarks(path)
+        places = respell(saved.positions, self.model.landmarks)
+        if saved.in_voxels:
+            if not isinstance(self.data, Volume):
+                raise UvulaError(f"{path} is in voxels, and {self.name} is not a volume.")
+            places = {name: to_world(self.data, place) for name, place in places.items()}
+        return {name: place.tolist() for name, place in places.items()}
 
     def _fit(self, positions: Positions) -> PalateFit:
         landmarks = _parsed(positions) if positions else None

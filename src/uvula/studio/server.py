@@ -3,6 +3,7 @@
 import errno
 import secrets
 import socket
+import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -51,6 +52,8 @@ def make_app(studio: Studio, token: str) -> ASGIApp:
 def serve(studio: Studio, *, port: int | None, on_ready: Callable[[str, int], None]) -> None:
     """Serve until interrupted. `on_ready` is called with the page's address and its port."""
     token = secrets.token_hex(16)
+    # Decoding takes the interpreter back for every frame, and would wait 5 ms each time it is busy.
+    sys.setswitchinterval(0.0005)
     config = uvicorn.Config(
         make_app(studio, token), log_level="warning", ws="none", timeout_graceful_shutdown=2
     )

@@ -45,6 +45,8 @@ class Session:
         self._predicted: xr.Dataset | None = None
         self._stamp = ""
         self._edited = False
+        self._saved_edits: set[int] = set()
+        """The frames whose corrections this session has written into the tracks file."""
         self._lock = RLock()
         self.job.start("Opening" if self.path.exists() else "Tracking", self._open)
 
@@ -93,16 +95,16 @@ class Session:
             self._edited = True
             if restored is not None:
                 self._replace(restored)
-            elif edit is None:  # The link only adds, and the file may hold the old correction.
+            elif edit is None and frame in self._saved_edits:  # The link only adds.
                 self._save(self.predicted)
             return tag
 
     def retrack(self, model: Any, progress: Progress) -> None:
-        """Earlier tracks pass on their calibration and their smoothing."""
+        """Earlier tracks pass on their calibration and their options."""
         old = self._predicted
         settings = {} if old is None else json.loads(old.attrs.get("settings", "{}"))
-        smooth_s = settings.get("smooth_s", 0.0)
-        tracks = uvula.track(self.recording, model=model, smooth_s=smooth_s, progress=progress)
+        options = {name: settings[name] for name in ("smooth_s", "key_frames") if name in settings}
+        tracks = uvula.track(self.recording, model=model, progress=progress, **options)
         if old is not None:
             tracks.attrs = tracks.attrs | old.attrs | {"settings": tracks.attrs["settings"]}
             tracks = tracks.assign_coords(time_s=old.time_s)
@@ -149,6 +151,7 @@ class Session:
         linked = linked_to_corrections(tracks, self.corrections.path, self.path)
         uvula.write_tracks(linked, self.path)
         self._stamp, self._edited = stamp_of(self.path), False
+        self._saved_edits = set(linked.frame.values[linked.flag.values >= Flag.CORRECTED].tolist())
 
     def _with_given(self, tracks: xr.Dataset) -> xr.Dataset:
         """Under the corrections lie any labels that came with the corpus."""

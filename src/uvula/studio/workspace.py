@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from functools import lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,8 +12,9 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 import xarray as xr
+from starlette.background import BackgroundTask
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
 import uvula
@@ -25,8 +27,9 @@ from uvula.errors import UvulaError
 from uvula.studio import views
 from uvula.studio.adapting import adapt_and_retrack, restore_model
 from uvula.studio.corrections import Edit, stamp_of
+from uvula.studio.exporting import write_export
 from uvula.studio.jobs import Job
-from uvula.studio.review import phone_tier, review_queue
+from uvula.studio.review import review_queue
 from uvula.studio.session import Session
 from uvula.studio.wire import action, finite_array
 
@@ -81,6 +84,11 @@ class Workspace:
             session.close()
 
     def recordings(self) -> dict[str, Any]:
+        """Asked for when the page loads, which also tries again whatever could not be opened."""
+        with self._lock:
+            for index, session in list(self._sessions.items()):
+                if not session.version and "error" in session.job.state:
+                    del self._sessions[index]
         listed = [{"name": e.name, "failed": e.tracks is None} for e in self.entries]
         return {"recordings": listed, "isCorpus": self.folder is not None}
 
@@ -140,24 +148,11 @@ class Workspace:
 
     def export(self, index: int, kind: str) -> Response:
         """A CSV file of `tracks`, or a table of `frames` or `phones`."""
-        session = self.session(index)
-        tracks = session.corrected()
-        with TemporaryDirectory() as folder:
-            path = Path(folder) / "export.csv"
-            if kind == "tracks":
-                uvula.write_tracks(tracks, path)
-            else:
-                table = uvula.tract_variables(tracks)
-                if kind == "phones" and session.textgrid:
-                    tier = phone_tier(session.textgrid, session.entry.tier)
-                    table = uvula.measure_intervals(
-                        table,
-                        session.textgrid,
-                        tier=tier.name,
-                        audio_offset_s=session.entry.offset_s,
-                    )
-                uvula.write_table(table, path)
-            return Response(path.read_bytes(), media_type="text/csv")
+        with ExitStack() as scratch:
+            path = Path(scratch.enter_context(TemporaryDirectory())) / "export.csv"
+            write_export(self.session(index), kind, path)
+            once_sent = BackgroundTask(scratch.pop_all().close)
+        return FileResponse(path, media_type="text/csv", background=once_sent)
 
     def sound(self, request: Request) -> Response:
         """A browser can seek only in sound that it may fetch in ranges."""

@@ -1,7 +1,7 @@
 // The fit, which follows the landmarks, and its panel.
 
-import { call, latestOnly, Offline } from "../shared/api.js";
-import { $, element, toast } from "../shared/page.js";
+import { call, latestOnly } from "../shared/api.js";
+import { $, element, note, toast } from "../shared/page.js";
 import { change, onChange, state } from "./state.js";
 
 const FEWEST = 3;
@@ -12,7 +12,6 @@ const FIGURES = {
 };
 let fitted = null;
 
-const note = (text, className = "hint") => element("p", { className }, text);
 /** A scan or a trace is fitted without landmarks until there are enough. */
 const usable = (positions) => (Object.keys(positions).length >= FEWEST ? positions : {});
 
@@ -34,7 +33,6 @@ const refit = latestOnly(async () => {
     const fit = await call("fit", { positions });
     show(fit, ...report(fit, Object.keys(positions).length));
   } catch (error) {
-    if (error instanceof Offline) throw error;
     show(null, note(error.message, "problem"));
   }
 });

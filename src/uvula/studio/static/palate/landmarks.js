@@ -1,6 +1,6 @@
 // Placing landmarks. Every change is saved at once, and can be undone.
 
-import { call } from "../shared/api.js";
+import { call, Refusal } from "../shared/api.js";
 import { History } from "../shared/history.js";
 import { post } from "../shared/outbox.js";
 import { change, state } from "./state.js";
@@ -72,7 +72,7 @@ async function save(positions) {
   change({ positions, chosen: firstMissing(positions) });
   try {
     await post(async () => {
-      if (basis !== readings) throw new Error("The landmarks were read again, so an edit was dropped.");
+      if (basis !== readings) throw new Refusal("The landmarks were read again, so an edit was dropped.");
       ({ stamp } = await call("place", { positions, seen: stamp }));
     });
   } catch (error) {

@@ -13,7 +13,8 @@ export function showModes() {
     const limits = { min: -LIMIT_SD, max: LIMIT_SD, step: 0.05 };
     const slider = element("input", { type: "range", ...limits, value: 0, oninput: generate });
     const value = element("output", {}, "0.0");
-    const share = `${Math.round((100 * own ** 2) / variance)}%`;
+    const percent = (100 * own ** 2) / variance;
+    const share = percent < 1 ? "<1%" : `${Math.round(percent)}%`;
     const name = element("span", {}, `${k + 1} `, element("small", {}, share));
     $("modes").append(element("label", { title: `Mode ${k + 1}: ${share} of the variance` }, name, slider, value));
     return { slider, value };

@@ -16,7 +16,9 @@ const LIFT_MM = 0.6;
 const canvas = $("scene");
 const buffer = new OffscreenCanvas(1, 1);
 const normals = new WeakMap();
-const cameras = { data: null, model: null };
+const cameras = { raw: null, data: null, model: null };
+/** The first fit turns the view to match the guide, unless the user has already taken hold of it. */
+let isHandled = false;
 let raster = new Raster(1, 1);
 
 const redraw = painter(canvas, draw);
@@ -25,11 +27,13 @@ onChange(redraw);
 export function camera() {
   const { data, explored, fit, model } = state;
   if (explored) return (cameras.model ??= facingPalate(model.mean));
-  return (cameras.data ??= data.vertices ? facingData(data) : fit && facingPalate(fit.vertices));
+  if (fit && !isHandled) cameras.data ??= facingPalate(fit.vertices, data.faces && data.vertices);
+  return cameras.data ?? (cameras.raw ??= data.vertices && facingData(data));
 }
 
 export function resetScene() {
-  cameras[state.explored ? "model" : "data"] = null;
+  Object.assign(cameras, { raw: null, data: null, model: null });
+  isHandled = false;
   redraw();
 }
 
@@ -46,6 +50,7 @@ export function zoomScene(factor) {
 onWheel(canvas, zoomScene);
 onDrag(canvas, (start, { button, shiftKey }) => {
   if (!state.data || !camera()) return;
+  isHandled ||= !state.explored;
   const places = button === 0 && !shiftKey && state.data.vertices && !state.explored;
   const held = places && markAt(start, (point) => camera().toScreen(point));
   if (held) return moving(held, pick);
@@ -123,13 +128,14 @@ function surface(vertices, faces, colourOf, nearer) {
   raster.triangles(camera().project(vertices, nearer), colours, faces);
 }
 
-/** From below and a little from the side, with the front teeth at the top. */
-function facingPalate(vertices) {
+/** From below, with the front teeth at the top. Without a `scan` round it, also a little aslant. */
+function facingPalate(vertices, scan) {
   const at = (name) => vertexOf(vertices, state.model.landmarks[name]);
-  if (!("BackLeft" in state.model.landmarks)) return new Camera(vertices, [0, 0, -1], [0, 1, 0]);
+  if (!("BackLeft" in state.model.landmarks)) return new Camera(scan ?? vertices, [0, 0, -1], [0, 1, 0]);
   const right = unit(minus(at("BackRight"), at("BackLeft")));
   const down = unit(cross(minus(at("FrontTeethCenter"), at("BackLeft")), right));
   const forwards = cross(right, down);
+  if (scan) return new Camera(scan, down, forwards);
   return new Camera(vertices, plus(plus(down, right, 0.45), forwards, -0.55), forwards);
 }
 

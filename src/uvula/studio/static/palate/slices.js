@@ -50,7 +50,7 @@ class Slice {
   constructor(canvas, plane) {
     Object.assign(this, plane, { canvas });
     this.view = new Viewport(this.flat(box.centre), this.flat(box.size).map(Math.abs));
-    onChange(painter(canvas, (...surface) => this.#draw(...surface)));
+    onChange(painter(canvas, (...surface) => this.#draw(...surface), { alpha: false }));
     canvas.onpointerenter = () => (pointed = this);
     onDrag(canvas, (at, event) => this.#grab(at, event));
     onWheel(canvas, (factor, at, { ctrlKey, metaKey }) => {
@@ -131,6 +131,7 @@ class Slice {
   #outline(context, { vertices, sd }) {
     const { faces } = state.model;
     const above = (vertex) => vertices[3 * vertex + this.through] - state.cursor[this.through];
+    const lines = [];
     for (let face = 0; face < faces.length; face += 3) {
       const ends = [];
       for (let corner = 0; corner < 3; corner++) {
@@ -139,7 +140,9 @@ class Slice {
         const share = above(a) / (above(a) - above(b));
         ends.push(vertexOf(vertices, a).map((v, k) => v + share * (vertices[3 * b + k] - v)));
       }
-      if (ends.length) polyline(context, ends.map(this.toScreen), `rgb(${uncertaintyColour(sd[faces[face]])})`, 2);
+      if (ends.length) lines.push([ends.map(this.toScreen), `rgb(${uncertaintyColour(sd[faces[face]])})`]);
     }
+    for (const [ends] of lines) polyline(context, ends, "#000", 4); // So that it shows on bright tissue too.
+    for (const [ends, colour] of lines) polyline(context, ends, colour, 2.5);
   }
 }

@@ -2,7 +2,7 @@
 
 import { call } from "../shared/api.js";
 import { drained } from "../shared/outbox.js";
-import { $, count, element, progressBar } from "../shared/page.js";
+import { $, count, element, note, progressBar } from "../shared/page.js";
 import { poll } from "./opening.js";
 import { announce, on, state } from "./state.js";
 
@@ -16,11 +16,12 @@ on("clip edit job", () => {
   $("restore").hidden = !clip?.adapted || job.busy || state.isCorpus;
   $("undo").disabled = !clip?.corrections.history.done.length;
   $("redo").disabled = !clip?.corrections.history.undone.length;
+  const wasBusy = $("adaptation").querySelector("progress");
   $("adaptation").replaceChildren(...report(clip ? job : {}));
+  if (wasBusy) $("adaptation").scrollIntoView({ block: "nearest" }); // On a short screen.
 });
 
 function report(job) {
-  const note = (text, className = "hint") => element("p", { className }, text);
   if (job.busy) return [progressBar(job), note(job.total ? "Retracking…" : `${job.title}…`)];
   if (job.error) return [note(job.error, "problem")];
   if (!job.result) return [note("Correct or accept a few varied frames, then adapt the model to them.")];

@@ -11,6 +11,7 @@ export class Frames {
   #chunks = new Map();
   #loading = new Set();
   #wanted = 0;
+  #arrival = Promise.resolve();
 
   constructor(clip) {
     this.clip = clip;
@@ -34,12 +35,15 @@ export class Frames {
     this.#pump();
   }
 
+  /** Resolves once the picture is not waiting for the server, which other requests would slow. */
+  arrived = () => this.#arrival.catch(() => {});
+
   /** One request is always kept free for the wanted chunk, so that a seek never queues. */
   #pump() {
     const last = (this.clip.length - 1) / this.clip.chunkFrames;
     const missing = (n) => n >= 0 && n <= last && !this.#chunks.has(n) && !this.#loading.has(n);
     if (missing(this.#wanted)) {
-      if (this.#loading.size < MOST_REQUESTS) this.#load(this.#wanted);
+      if (this.#loading.size < MOST_REQUESTS) this.#arrival = this.#load(this.#wanted);
     } else if (!this.#loading.size) {
       const next = AHEAD.map((step) => this.#wanted + step).find(missing);
       if (next !== undefined) this.#load(next);

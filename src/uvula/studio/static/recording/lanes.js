@@ -98,6 +98,7 @@ export function variable(name, colour) {
 export function spectrogram(redraw) {
   let [shown, asked] = [null, null];
   const fetch = latestOnly(async (clip, { start, end }, columns) => {
+    await clip.frames.arrived();
     const { levels, size } = await call(`${clip.index}/spectrum`, { start, end, columns });
     shown = { start, end, image: greyImage(levels, size, (byte) => 245 - byte) };
     redraw();

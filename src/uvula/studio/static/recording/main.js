@@ -23,6 +23,7 @@ const viewCommands = [
   { id: "zoom-in", key: "+", label: "Zoom in", run: restyle(() => stage.view.zoomBy(1.5)) },
   { id: "zoom-out", key: "-", label: "Zoom out", run: restyle(() => stage.view.zoomBy(1 / 1.5)) },
   { id: "zoom-fit", key: "0", label: "Show the whole frame", run: restyle(() => stage.view.reset()) },
+  { id: "zoom-tract", key: "Z", label: "Zoom to the tract", run: restyle(() => (stage.seekTract = true)) },
   { gesture: "wheel, drag", label: "Zoom and pan" },
   { id: "overlay", key: "H", label: "Hide or show the contours", run: toggle("overlay") },
   { id: "smooth", key: "M", label: "Smooth or square pixels", run: toggle("smooth") },

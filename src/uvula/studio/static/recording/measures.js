@@ -32,6 +32,7 @@ export class Measures {
   }
 
   #fetch = latestOnly(async () => {
+    await this.clip.frames.arrived();
     let [page] = this.#range;
     while (this.#fresh.has(page)) page += 1;
     if (page > this.#range[1] || this.problem) return;

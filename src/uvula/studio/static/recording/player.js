@@ -18,7 +18,7 @@ on("frame", () => {
   $("frame").value = state.frame;
   $("time").textContent = state.clip.timed ? `${state.clip.times[state.frame].toFixed(3)} s` : "";
 });
-$("frame").onchange = ({ target }) => (seek(Math.round(target.valueAsNumber) || 0), target.blur());
+$("frame").onchange = ({ target }) => seek(Math.round(target.valueAsNumber) || 0);
 $("speed").onchange = () => (sound.playbackRate = sound.defaultPlaybackRate = speed());
 
 const speed = () => Number($("speed").value);

@@ -2,7 +2,7 @@
 
 import { runJob } from "../shared/api.js";
 import { drained } from "../shared/outbox.js";
-import { $, element, progressBar } from "../shared/page.js";
+import { $, element, note, progressBar } from "../shared/page.js";
 import { accept } from "./editing.js";
 import { open, openIndex } from "./opening.js";
 import { stop } from "./player.js";
@@ -11,8 +11,6 @@ import { on, state } from "./state.js";
 let items = [];
 let current = -1;
 let busy = false;
-
-const note = (text, className = "hint") => element("p", { className }, text);
 
 $("review").onsubmit = (event) => event.preventDefault();
 $("review").onchange = () => (document.activeElement.blur(), rank());

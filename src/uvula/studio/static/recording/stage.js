@@ -7,27 +7,33 @@ import { Viewport } from "../shared/viewport.js";
 import { on, state } from "./state.js";
 
 const FLAG_WORDS = { ok: "Predicted", bad_frame: "Bad frame, filled in" };
+/** How much of the picture the tract takes, when the view is on it. */
+const TRACT_SHARE = 0.8;
 const canvas = $("stage");
 const buffer = new OffscreenCanvas(1, 1);
+let viewed = null;
 
 export const stage = {
   view: new Viewport([0, 0], [1, 1]),
+  /** Asks that the next picture be zoomed to its contours. */
+  seekTract: false,
   overlay: true,
   smooth: true,
   /** What the pointer would move: {contour, held, shares}. */
   hover: null,
   /** Lags behind `state.frame` while that is on its way, so that contours never run ahead. */
   shown: null,
-  redraw: painter(canvas, draw),
+  redraw: painter(canvas, draw, { alpha: false }),
 };
 
 on("clip", () => {
-  const size = state.clip?.size;
+  const { clip } = state;
   stage.shown = null;
+  if (!clip || clip.index === viewed) return; // Retracking keeps the view.
+  viewed = clip.index;
   // Pixel (0, 0) is centred on the origin.
-  if (size && `${size}` !== `${stage.view.extent}`) {
-    stage.view = new Viewport(size.map((side) => (side - 1) / 2), size);
-  }
+  stage.view = new Viewport(clip.size.map((side) => (side - 1) / 2), clip.size);
+  stage.seekTract = true;
 });
 on("clip frame edit data", stage.redraw);
 onWheel(canvas, (factor, at) => (stage.view.zoomBy(factor, at), stage.redraw()));
@@ -42,6 +48,8 @@ function draw(context, width, height) {
   canvas.dataset.frame = frame ? stage.shown : "";
   if (!frame) return;
 
+  if (stage.seekTract && frame.shape.flat().every(Number.isFinite)) view.enclose(frame.shape, TRACT_SHARE);
+  stage.seekTract = false;
   const flag = clip.flagOf(stage.shown);
   const image = greyImage(frame.pixels, clip.size, greyScale(clip.headroom), buffer);
   context.imageSmoothingEnabled = stage.smooth;

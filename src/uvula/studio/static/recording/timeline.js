@@ -128,7 +128,7 @@ function follow() {
 function showCursor() {
   const { clip, frame } = state;
   if (!clip) return;
-  $("cursor").style.left = `${percent(clip.times[frame], span)}%`;
+  $("cursor").style.translate = `${percent(clip.times[frame], span)}cqw`;
   for (const { name, value } of rows.filter(({ name }) => name)) {
     const mm = clip.measures.get(name, frame);
     value.textContent = Number.isFinite(mm) ? `${mm.toFixed(1)} mm` : "";

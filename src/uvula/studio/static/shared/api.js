@@ -7,8 +7,11 @@ const ARRAYS = {
   float64: Float64Array,
 };
 
+/** A message for the user, as opposed to a fault of the page. */
+export class Refusal extends Error {}
+
 /** The server cannot be reached, so a call may be worth repeating. */
-export class Offline extends Error {
+export class Offline extends Refusal {
   message = "The studio is not answering. If you restarted it, open the new address that it printed.";
 }
 
@@ -16,13 +19,13 @@ export async function call(path, fields = {}) {
   let response, bytes;
   try {
     response = await fetch(`api/${path}`, { method: "POST", body: JSON.stringify(fields) });
+    if (response.headers.get("content-type").startsWith("text/csv")) return await response.blob();
     bytes = new Uint8Array(await response.arrayBuffer());
   } catch {
     throw new Offline();
   }
   if (response.status === 403) throw new Offline();
-  if (!response.ok) throw new Error(parse(bytes).error);
-  if (response.headers.get("content-type").startsWith("text/csv")) return new Blob([bytes]);
+  if (!response.ok) throw new Refusal(parse(bytes).error);
   const end = bytes.indexOf(10);
   const body = bytes.subarray(end + 1);
   return parse(bytes.subarray(0, end), (_, value) =>
@@ -38,7 +41,7 @@ export async function runJob(name, fields, report) {
   await call(name, fields);
   for (;;) {
     const job = await call(`${name}/state`);
-    if (job.error) throw new Error(job.error);
+    if (job.error) throw new Refusal(job.error);
     if (!job.busy) return job.result;
     report(job);
     await pause(100);

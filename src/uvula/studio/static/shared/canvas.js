@@ -1,8 +1,11 @@
 // Canvases that stay sharp and draw at most once per display frame, and pointer gestures on them.
 
-/** Returns a function that asks for `draw(context, width, height)`, all in CSS pixels. */
-export function painter(canvas, draw) {
-  const context = canvas.getContext("2d");
+/**
+ * Returns a function that asks for `draw(context, width, height)`, all in CSS pixels.
+ * Without `alpha` the canvas is black underneath, and far cheaper to put on screen.
+ */
+export function painter(canvas, draw, { alpha = true } = {}) {
+  const context = canvas.getContext("2d", { alpha });
   const { fontFamily } = getComputedStyle(document.body);
   let box = null;
   let asked = false;

@@ -25,7 +25,7 @@ export function install(groups, allowed = () => true) {
 
   addEventListener("keydown", (event) => {
     if (event.target.matches("input[type=text], input[type=number]")) {
-      if (event.key === "Escape") event.target.blur();
+      if (["Enter", "Escape"].includes(event.key)) event.target.blur();
       return;
     }
     const command = commands.find(({ key }) => key === chord(event));

@@ -1,6 +1,6 @@
 // The page's furniture. Text only ever enters as text nodes, so names and labels are never markup.
 
-import { Offline } from "./api.js";
+import { Offline, Refusal } from "./api.js";
 
 export const $ = (id) => document.getElementById(id);
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
@@ -12,11 +12,14 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
+/** A line of small print. Its kind is "hint", "doubt" or "problem". */
+export const note = (text, kind = "hint") => element("p", { className: kind }, text);
+
 /** A passing message. An error stays until it is clicked away, or replaced. */
 export function toast(text, kind = "good") {
-  const note = element("div", { className: `toast ${kind}`, onclick: () => note.remove() }, text);
-  $("toasts").replaceChildren(note);
-  setTimeout(() => note.remove(), kind === "bad" ? 20000 : 4000);
+  const box = element("div", { className: `toast ${kind}`, onclick: () => box.remove() }, text);
+  $("toasts").replaceChildren(box);
+  if (kind !== "busy") setTimeout(() => box.remove(), kind === "bad" ? 20000 : 4000);
 }
 
 export function showOffline(error) {
@@ -39,6 +42,9 @@ export function progressBar({ done, total }) {
   return element("progress", total ? { max: total, value: done } : {});
 }
 
-addEventListener("unhandledrejection", ({ reason }) =>
-  reason instanceof Offline ? showOffline(reason) : toast(reason.message, "bad"),
-);
+addEventListener("unhandledrejection", (event) => {
+  const { reason } = event;
+  if (reason instanceof Refusal) event.preventDefault(); // Only our own faults reach the console.
+  if (reason instanceof Offline) showOffline(reason);
+  else toast(reason.message, "bad");
+});

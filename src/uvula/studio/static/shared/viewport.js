@@ -2,6 +2,8 @@
 
 import { clamp } from "./page.js";
 
+const MOST_ZOOM = 24;
+
 export class Viewport {
   zoom = 1;
   #size = [1, 1];
@@ -26,7 +28,7 @@ export class Viewport {
   /** Zoom, keeping what lies under `at` in its place. */
   zoomBy(factor, at = this.toScreen(this.centre)) {
     const held = this.toPicture(at);
-    this.zoom = clamp(this.zoom * factor, 1, 24);
+    this.zoom = clamp(this.zoom * factor, 1, MOST_ZOOM);
     this.bring(held, at);
   }
 
@@ -37,6 +39,14 @@ export class Viewport {
       const half = this.extent[k] / 2;
       return clamp(v + point[k] - under[k], this.home[k] - half, this.home[k] + half);
     });
+  }
+
+  /** Zoom and pan so that these points fill this share of the screen. */
+  enclose(points, share) {
+    const [low, high] = [Math.min, Math.max].map((end) => [0, 1].map((k) => end(...points.map((p) => p[k]))));
+    const scale = share * Math.min(...this.#size.map((side, k) => side / (high[k] - low[k])));
+    this.zoom = clamp((this.zoom * scale) / this.scale, 1, MOST_ZOOM);
+    this.centre = this.zoom > 1 ? low.map((v, k) => (v + high[k]) / 2) : this.home;
   }
 
   reset() {
