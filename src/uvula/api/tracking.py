@@ -158,7 +158,7 @@ def _check_method(method: str | None) -> None:
 
 
 def _first_frame(recording: Recording, snake: "SnakeTracker") -> Labels:
-    """The default tracker's contours on the best of the opening frames, for the snake to start from."""
+    """The default tracker's contours on the best opening frame, for the snake to start from."""
     tracker: Tracker = shipped_model("tracker")
     if snake.layout != tracker.layout:
         raise UvulaError("This snake has contours of its own, so it needs --start LABELS.")

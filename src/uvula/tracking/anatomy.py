@@ -6,27 +6,26 @@ import numpy as np
 
 from uvula.data.layout import Layout
 from uvula.shape.arrays import Array
-from uvula.tracking.contact import carry_along, close_gap, keep_apart, side_of
+from uvula.tracking.contact import Closure, carry_along, close_gap, keep_apart, side_of
 from uvula.tracking.footage import spread
 
 BLEND = 3
 """How many soft points at each end of the hard palate share its correction."""
 TISSUES = ("lower", "upper", "wall")
 CLOSURES = (
-    (("lower_lip",), ("upper_lip",), 0.64, 0.85),
-    (("tongue",), ("hard_palate", "velum"), 0.9, 0.0),
+    (("lower_lip",), ("upper_lip",), Closure(dip=0.64, seam=0.85, widest=3.6)),
+    (("tongue",), ("hard_palate", "velum"), Closure(dip=1.0, seam=0.0, widest=1.8)),
 )
-"""What closes against what; how bright the seam then is; and up to what width it may be dark, as
-the lips' rims are."""
+"""What closes against what. The lips' rims are dark themselves."""
 
 
 def close_gaps(shapes: Array, patches: Array, layout: Layout) -> None:
     """Make the closures that the patches show, in the network's shapes, in place."""
     give = _give(layout)
-    for moving, target, dip, seam in CLOSURES:
+    for moving, target, closure in CLOSURES:
         points, curve = layout.indices(*moving), layout.indices(*target)
         for shape, patch in zip(shapes, patches, strict=True):
-            close_gap(shape, patch, points, curve, give, dip, seam)
+            close_gap(shape, patch, points, curve, give, closure)
 
 
 def impose_anatomy(shapes: Array, layout: Layout, good: Array, palate: Array | None = None) -> None:

@@ -1,5 +1,7 @@
 """Tissues that meet: they touch where no air shows between them, and never cross."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from uvula.compiled import kernel
@@ -10,9 +12,21 @@ CLEARANCE = 0.02
 """Left at a contact, as a share of the spacing of points, so that rounding cannot cross them."""
 DEPTH = 3.0
 """In the same unit. A point deeper than this is behind a thin structure, not inside it."""
-NARROW, INSIDE, AIR_PER_DIP = 1.8, 1.0, 6.5
-"""In patch pixels: the widest gap that may be a closure; how deep its sides are sampled; and how
-much air a gap holds per unit of darkness."""
+INSIDE, AIR_PER_DIP = 1.0, 6.5
+"""In patch pixels: how deep a gap's sides are sampled, and the air per unit of darkness."""
+SEAM_SLOPE = 1.9
+"""How fast air grows in a gap that is wider than a seam."""
+
+
+class Closure(NamedTuple):
+    """How to tell that two tissues touch. Widths are in patch pixels."""
+
+    dip: float
+    """A gap holds no air if its middle is this bright, as a share of its sides."""
+    seam: float
+    """Nor does a gap this narrow, however dark."""
+    widest: float
+    """Wider gaps are left alone."""
 
 
 def side_of(shapes: Array, points: slice, curve: slice) -> int:
@@ -147,28 +161,27 @@ def _foot(
 
 @kernel
 def close_gap(
-    shape: Array, patch: Array, points: Array, curve: Array, give: Array, dip: float, seam: float
+    shape: Array, patch: Array, points: Array, curve: Array, give: Array, closure: Closure
 ) -> None:
     """Narrows the gap between two ranges of points to the air that the patch shows in it.
 
     Labellers leave about a pixel between tissues that touch, and the network learns that. But air
-    darkens the middle of a gap: where that is `dip` times as bright as its sides, there is none.
-    Nor is there any in a gap as narrow as `seam`, however dark.
+    darkens the middle of a gap.
     """
     moves, shares = np.zeros(shape.shape), np.zeros(len(shape))
     for point in points:
         segment, along, x, y, gap = _foot(shape, point, curve[0], curve[-1] + 1)
         x, y, gap = x * np.sign(gap), y * np.sign(gap), abs(gap)
-        if segment < 0 or not 0 < gap < NARROW:
+        if segment < 0 or not 0 < gap < closure.widest:
             continue
         levels = [
             _brightness(patch, shape[point, 0] + x * step, shape[point, 1] + y * step, y, -x)
             for step in (INSIDE, -gap / 2, -gap - INSIDE)
         ]
-        air = AIR_PER_DIP * (dip - 2 * levels[1] / (levels[0] + levels[2] + 1e-9))
-        air = min(air, (gap - seam) * NARROW / (NARROW - seam))
+        air = AIR_PER_DIP * (closure.dip - 2 * levels[1] / (levels[0] + levels[2] + 1e-9))
+        air = min(air, SEAM_SLOPE * (gap - closure.seam))
         # A little overlap keeps it closed in the frames that are placed by likeness to this one.
-        excess = min(1.0, 3 * (1 - gap / NARROW)) * max(gap - max(air, -0.15), 0.0)
+        excess = min(1.0, 3 * (1 - gap / closure.widest)) * max(gap - max(air, -0.15), 0.0)
         step = excess / (give[point] + give[segment] * (1 - along) + give[segment + 1] * along)
         for index, share in ((point, -1.0), (segment, 1 - along), (segment + 1, along)):
             moves[index, 0] += share * give[index] * step * x
