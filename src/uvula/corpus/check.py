@@ -2,6 +2,7 @@
 
 import glob
 import hashlib
+import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -16,7 +17,7 @@ from uvula.corpus.manifest import MANIFEST_SUFFIXES, read_manifest
 from uvula.corpus.results import Entry
 from uvula.corpus.settings import Sampling, SpeakerRule, Tracking
 from uvula.corpus.workspace import Workspace
-from uvula.errors import UvulaError
+from uvula.errors import UvulaError, UvulaWarning
 from uvula.io.guard import suffix_of
 
 PHONE_TIERS = ("phones", "phone", "phonemes", "mau")
@@ -43,7 +44,10 @@ def list_corpus(
     elif suffix_of(source) in MANIFEST_SUFFIXES:
         entries, problems = read_manifest(source, speakers, defaults)
     else:
-        raise UvulaError(f"{source} is neither a folder nor a manifest (.csv or .xlsx).")
+        raise UvulaError(
+            f"{source} is neither a folder nor a manifest (.csv or .xlsx). "
+            "Give its folder, or use `uvula track` for one recording."
+        )
     by_name = defaultdict(list)
     for entry in entries:
         by_name[entry.name.casefold()].append(str(entry.video))
@@ -93,6 +97,7 @@ def check_corpus(
     hopeless = not digests or (len(annotated) > 1 and all(entry.error for entry in annotated))
     if problems or hopeless:
         raise UvulaError(listed("Nothing was tracked", problems + damaged))
+    _warn_of_mixed_sizes((checked[name], outcomes[name].value["size"]) for name in digests)
     return checked, digests
 
 
@@ -126,7 +131,11 @@ def inspect_recording(entry: Entry, sampling: Sampling) -> Any:
     ]
     contours = digest(drawn) if drawn else None
     labelled = digest(contours, sorted(labels.unusable)) if drawn or labels.unusable else None
-    return {"facts": facts, "digests": [content_digest(entry.video), textgrid, labelled, contours]}
+    return {
+        "facts": facts,
+        "size": "{1}×{0}".format(*recording.image_shape),
+        "digests": [content_digest(entry.video), textgrid, labelled, contours],
+    }
 
 
 def content_digest(path: Path) -> str:
@@ -191,6 +200,22 @@ def inspect_model(path: Path) -> str:
     model = uvula.read_model(path, "tracker", "snake")
     check_articulators(model.layout, str(path))
     return "tracker" if isinstance(model, uvula.Tracker) else "snake"
+
+
+def _warn_of_mixed_sizes(sized: Iterable[tuple[Entry, str]]) -> None:
+    """Frames of another size mostly come from another protocol, with other pixels."""
+    examples: dict[float, dict[str, str]] = defaultdict(dict)
+    for entry, size in sized:
+        if "pixel_mm" in entry.reading:
+            examples[entry.reading["pixel_mm"]].setdefault(size, f"{entry.name} ({size})")
+    for pixel_mm, by_size in examples.items():
+        if len(by_size) > 1:
+            warnings.warn(
+                f"{few(list(by_size.values()))} differ in size, yet all get pixels of {pixel_mm:g} "
+                "mm. Unless they were only cropped, give each its own pixel_mm in a manifest.",
+                UvulaWarning,
+                stacklevel=2,
+            )
 
 
 def _lacking(entries: Sequence[Entry]) -> list[str]:

@@ -103,26 +103,26 @@ def pair(
     entries: Sequence[Entry], files: Collection[Path], kinds: Collection[str], root: Path
 ) -> tuple[list[Entry], list[str]]:
     """Give each recording the files of these kinds that have its stem, in any letter case."""
-    by_stem = defaultdict(list)
-    for entry in entries:
-        by_stem[_key(stem_of(entry.video))].append(entry.video)
-    videos = {entry.video for entry in entries}
-    telling = {part for video in videos for part in _folders(video, root)}
+    folders = {entry.video: _folders(entry.video, root) for entry in entries}
+    telling = {part for parts in folders.values() for part in parts}
+    by_stem: dict[str, dict[Path, Path]] = defaultdict(dict)
+    for video in folders:
+        by_stem[_key(stem_of(video))][video.parent] = video
     problems = []
     for kind in kinds:
-        beside, apart = defaultdict(list), defaultdict(list)
+        beside, apart = defaultdict(list), {}
         for path in files:
-            namesakes = by_stem.get(_key(path.stem), [])
-            if not namesakes or path in videos or suffix_of(path) not in COMPANIONS[kind]:
+            namesakes = by_stem.get(_key(path.stem))
+            if not namesakes or path in folders or suffix_of(path) not in COMPANIONS[kind]:
                 continue
             if kind == "labels" and not (holds_labels(path) and _kind(path) in ("labels", None)):
                 continue
-            if here := [video for video in namesakes if video.parent == path.parent]:
-                beside[here[0]].append(path)
+            if path.parent in namesakes:
+                beside[namesakes[path.parent]].append(path)
                 continue
             # F1/wav/01.wav may go with F1/avi/01.avi, but never with M1/avi/01.avi.
             needed = _folders(path, root) & telling
-            apart[path] = [video for video in namesakes if needed <= _folders(video, root)]
+            apart[path] = [video for video in namesakes.values() if needed <= folders[video]]
         found = defaultdict(list, beside)
         for path, candidates in apart.items():
             candidates = [video for video in candidates if video not in beside]

@@ -75,16 +75,16 @@ def perform(job: Job) -> Outcome:
             with needing_room(job.folder):
                 value = job.function(*job.outputs, **job.arguments)
                 notes = [str(each.message) for each in caught if each.category is UvulaWarning]
-                receipt = {"value": value, "notes": notes, "files": _stamps(job)}
+                receipt = json.dumps({"value": value, "notes": notes, "files": _stamps(job)})
                 with replacing(job.receipt) as partial:
-                    partial.write_text(json.dumps(receipt))
+                    partial.write_text(receipt)
         except RunError:
             raise
         except (UvulaError, OSError) as error:
             return Outcome(error=str(error))
         except Exception as error:  # Even a fault of ours must cost only this one job.
             return Outcome(error=f"{type(error).__name__}: {error}")
-    return Outcome(value, notes)
+    return Outcome(json.loads(receipt)["value"], notes)  # Just as a rerun will recall it.
 
 
 def recall(job: Job) -> Outcome | None:

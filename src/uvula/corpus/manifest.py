@@ -1,19 +1,22 @@
 """A corpus as a table with a row per recording, read as people type and save it."""
 
 import os
+import re
 import warnings
 from collections import defaultdict
 from contextlib import suppress
 from difflib import get_close_matches
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from uvula.corpus.folder import COMPANIONS, names_of, pair, speaker_of
+from uvula.corpus.folder import COMPANIONS, few, names_of, pair, speaker_of
 from uvula.corpus.results import Entry
 from uvula.corpus.settings import SpeakerRule
 from uvula.errors import UvulaError, UvulaWarning
+from uvula.io.dialect import GAPS
 from uvula.io.text import numbers, plain, read_table
 
 MANIFEST_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
@@ -29,8 +32,9 @@ SPELLINGS = {
     "offset_s": ("offset s", "offset", "audio offset", "audio offset s"),
 }
 """The first spelling that a manifest has is taken; any other stays the user's own column."""
-_NUMBERS = ("pixel_mm", "fps", "offset_s")
-_BLANKS = ("", "na", "n/a", "#n/a", "none", "-")
+_UNITS = {"pixel_mm": "mm", "fps": "fps|hz|frames/s", "offset_s": "s"}
+"""The columns of numbers, and what may follow the number in a cell."""
+_BLANKS = (*GAPS, "none", "-")
 
 
 def read_manifest(
@@ -103,8 +107,9 @@ def _value(name: str, cell: str, manifest: Path, line: int) -> Any:
         return cell
     if name != "video" and cell.casefold() in _BLANKS:
         return None
-    if name in _NUMBERS:
-        (number,) = numbers(pd.Series([cell], [line], object, name), manifest)
+    if name in _UNITS:
+        bare = re.sub(rf"(?i)(?<=\d) *({_UNITS[name]})$", "", cell)
+        (number,) = numbers(pd.Series([bare], [line], object, name), manifest)
         if name != "offset_s" and not number > 0:
             raise UvulaError(f"{place}: {name} must be above 0, not {cell}.")
         return float(number)
@@ -117,10 +122,19 @@ def _value(name: str, cell: str, manifest: Path, line: int) -> Any:
 
 def _hint(path: Path) -> str:
     with suppress(OSError, ValueError):
-        for other in sorted(path.parent.iterdir()):
-            if plain(path.name) in (plain(other.name), plain(other.stem)):
-                return f" There is a {other.name}."
+        if alike := _by_plain_name(path.parent, path.parent.stat().st_mtime).get(plain(path.name)):
+            return f" Its folder has {few(alike)}."
     return ""
+
+
+@lru_cache(maxsize=16)
+def _by_plain_name(folder: Path, changed: float) -> dict[str, list[str]]:
+    """Its files, with and without their suffixes. Cached, as every row may make one mistake."""
+    files = defaultdict(list)
+    for file in sorted(folder.iterdir()):
+        for name in {plain(file.name), plain(file.stem)}:
+            files[name].append(file.name)
+    return files
 
 
 def _speakers_alike(path: Path, speakers: set[str]) -> list[str]:

@@ -12,7 +12,7 @@ from uvula.corpus.report import report
 from uvula.corpus.results import INDEX, Entry, Results, read_results, write_results
 from uvula.corpus.settings import Sampling, SpeakerRule, Tracking
 from uvula.corpus.stages import Stages
-from uvula.corpus.workers import choose_workers
+from uvula.corpus.workers import Scheduler, choose_workers
 from uvula.corpus.workspace import Progress, claim
 from uvula.errors import UvulaError, UvulaWarning
 from uvula.io.files import PathLike, existing
@@ -44,7 +44,7 @@ def run_corpus(
     label_offset: int = 0,
     pts_order: str | None = None,
     workers: int | None = None,
-    scheduler: str | None = None,
+    scheduler: "Scheduler | None" = None,
     check_only: bool = False,
     progress: Progress | None = None,
 ) -> Results:
@@ -64,7 +64,7 @@ def run_corpus(
     workers
         How many processes work here; by default, one per core. With 1, this process does.
     scheduler
-        The address of a Dask scheduler to work on instead. Its workers must see the same files.
+        A Dask cluster, or its address, to work on instead. Its workers must see the same files.
     check_only
         Stop after the check, and return what it found.
     progress

@@ -14,7 +14,7 @@ from uvula.corpus.settings import Sampling, Tracking
 from uvula.corpus.tracking import adapt_speaker, track_recording
 from uvula.corpus.workspace import Workspace
 
-BYTES_PER_FRAME = 3600
+BYTES_PER_FRAME = 4000
 """Of tracks and of the frames' table, with the working copy of each."""
 
 

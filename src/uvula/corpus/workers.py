@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import threading
 import time
 import warnings
@@ -11,10 +12,16 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, 
 from contextlib import suppress
 from functools import partial
 from itertools import islice
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from uvula.corpus.jobs import Job, Outcome, RunError, perform
 from uvula.errors import UvulaError, UvulaWarning
+
+if TYPE_CHECKING:
+    from distributed.deploy import Cluster as DaskCluster
+
+Scheduler: TypeAlias = "str | DaskCluster"
+"""An address, or a cluster such as dask-jobqueue's, which brings its own keys for TLS."""
 
 CRASHED = Outcome(error="Its worker died. The file may be damaged, or too large for the memory.")
 QUEUED_ON_CLUSTER = 2000
@@ -33,11 +40,11 @@ class Workers(Protocol):
     def close(self) -> None: ...
 
 
-def choose_workers(count: int | None, scheduler: str | None, *, most: int) -> Workers:
+def choose_workers(count: int | None, scheduler: "Scheduler | None", *, most: int) -> Workers:
     if scheduler is not None:
         if count is not None:
             raise UvulaError("--workers counts local processes. Leave it out with --scheduler.")
-        if not re.search(r"[\w\]]:\d+/?$", scheduler):
+        if isinstance(scheduler, str) and not re.search(r"[\w\]]:\d+/?$", scheduler):
             raise UvulaError(f"{scheduler!r} has no host and port. {_GIVE_ADDRESS}")
         return Cluster(scheduler)
     if count is None:
@@ -100,6 +107,8 @@ def _end_with(parent: int) -> None:
     """A worker must not go on writing after its run was killed."""
     import psutil
 
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches all; the run ends its workers.
+
     def watch(run: psutil.Process) -> None:
         with suppress(psutil.NoSuchProcess):
             while run.is_running() and run.status() != psutil.STATUS_ZOMBIE:
@@ -110,8 +119,9 @@ def _end_with(parent: int) -> None:
 
 
 class Cluster:
-    def __init__(self, address: str) -> None:
-        self._address = address
+    def __init__(self, scheduler: Scheduler) -> None:
+        self._scheduler = scheduler
+        self._address = scheduler if isinstance(scheduler, str) else scheduler.scheduler_address
         self._client: Any = None
 
     def do(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Outcome]]:
@@ -148,7 +158,7 @@ class Cluster:
         from distributed import Client
 
         try:
-            client = Client(self._address, set_as_default=False, timeout=CONNECT_S)
+            client = Client(self._scheduler, set_as_default=False, timeout=CONNECT_S)
         except (OSError, ValueError) as error:
             message = f"Found no Dask scheduler at {self._address}. {_GIVE_ADDRESS}"
             raise UvulaError(message) from error
