@@ -3,7 +3,6 @@
 Usage: python -m benchmarks.reading
 """
 
-import json
 import runpy
 import tempfile
 import time
@@ -13,6 +12,7 @@ import av
 import h5py
 import numpy as np
 import pandas as pd
+import pydicom
 import SimpleITK as sitk
 import tifffile
 import trimesh
@@ -20,12 +20,12 @@ import xarray as xr
 from PIL import Image
 from praatio import textgrid
 from pymatreader import read_mat
+from roifile import roiread
 
 import uvula
-from benchmarks.common import DATA, best_times
+from benchmarks.common import DATA, MP4, best_times
 from uvula.data.textgrid import Interval, Tier
 
-MP4 = DATA / "rtmri/unlabelled/sub001_2drt_01_vcv1_r1_video.mp4"
 CLIP = DATA / "rtmri/contours/test/M3_406.avi"
 PERSON = DATA / "palate/test/007"
 saving = runpy.run_path(str(Path(__file__).parents[1] / "tests/io/saving.py"))
@@ -51,6 +51,10 @@ def itk(path):
             sitk.ReadImage(sitk.ImageSeriesReader.GetGDCMSeriesFileNames(str(path)))
         )
     return sitk.GetArrayFromImage(sitk.ReadImage(path))
+
+
+def dicom_series(path):
+    return [pydicom.dcmread(file).pixel_array for file in path.iterdir()]
 
 
 def hdf5(path):
@@ -79,7 +83,8 @@ def readings(folder, tracks):
         ("MP4", MP4, frames_of, decode),
         ("Raw AVI", folder / "raw.avi", frames_of, decode),
         ("Palettised AVI", next(DATA.glob("rtmri/unlabelled/lac*")), frames_of, decode),
-        ("DICOM series", folder / "series", frames_of, itk),
+        ("DICOM series, beside pydicom", folder / "series", frames_of, dicom_series),
+        ("DICOM series, beside ITK", folder / "series", frames_of, itk),
         ("Multi-frame DICOM", folder / "multi.dcm", frames_of, itk),
         ("NIfTI recording", folder / "stack.nii.gz", frames_of, itk),
         ("TIFF", folder / "packed.TIFF", frames_of, tifffile.imread),
@@ -91,6 +96,8 @@ def readings(folder, tracks):
         ("PLY", PERSON / "scan.ply", uvula.read_mesh, mesh),
         ("STL", folder / "scan.stl", uvula.read_mesh, mesh),
         ("OBJ", folder / "scan.obj", uvula.read_mesh, mesh),
+        ("IISc labels", CLIP.with_suffix(".mat"), uvula.read_labels, read_mat),
+        ("ImageJ ROIs", next(DATA.glob("rtmri/artspeech/*.zip")), uvula.read_labels, roiread),
         ("SPAN track", DATA / "rtmri/label-formats/cs_aba_track.mat", uvula.read_labels, read_mat),
         ("Tracks, netCDF", folder / "t.nc", uvula.read_tracks, xr.load_dataset),
         (
@@ -133,7 +140,7 @@ def writings(folder, tracks):
     ]
 
 
-def agreement(folder):
+def print_agreement(folder):
     """The largest difference of any point from the first format's."""
     (folder / "clip").mkdir()
     (folder / "volume").mkdir()
@@ -148,10 +155,10 @@ def agreement(folder):
             for path in saving["save_volume_everywhere"](folder / "volume", image)
         ]
     )
-    return {
-        f"{name}_over_{len(found)}_files": float(np.linalg.norm(found - found[0], axis=-1).max())
-        for name, found in (("contours_px", contours), ("palate_mm", palates))
-    }
+    print("\n| Input | Files | Largest difference |\n|---|---|---|")
+    for name, found, unit in (("A real clip", contours, "px"), ("A volume", palates, "mm")):
+        largest = np.linalg.norm(found - found[0], axis=-1).max()
+        print(f"| {name} | {len(found)} | {largest:.4f} {unit} |")
 
 
 def main():
@@ -163,7 +170,7 @@ def main():
             jobs = {call: lambda call=call, path=path: call(path) for call in calls}
             ours, bare = best_times(jobs, repeats=3, clock=time.process_time).values()
             print(f"| {name} | {1000 * ours:.1f} | {1000 * bare:.1f} | {ours / bare:.2f} |")
-        print(json.dumps(agreement(folder)))
+        print_agreement(folder)
 
 
 if __name__ == "__main__":

@@ -67,6 +67,7 @@ def save_everywhere(folder, frames):
 
     save_video(folder / "raw.avi", frames, "rawvideo", "bgr24")
     save_video(folder / "lossless.mp4", frames, "libx264rgb", "rgb24", qp="0")
+    save_video(folder / "grey.mp4", frames, "libx264", "gray", qp="0")
     save_video(folder / "lossless.mkv", frames, "ffv1", "gray")
     (folder / "pictures").mkdir()
     for k, name in enumerate(np.random.default_rng(0).permutation(len(frames))):
@@ -78,7 +79,10 @@ def save_everywhere(folder, frames):
     sitk.WriteImage(sitk.GetImageFromArray(frames), folder / "stack.nii.gz")
     tifffile.imwrite(folder / "stack.tif", frames)
     tifffile.imwrite(folder / "packed.TIFF", frames, compression="zlib")
+    first, *others = map(Image.fromarray, frames)
+    first.save(folder / "lzw.tif", save_all=True, append_images=others, compression="tiff_lzw")
     np.save(folder / "stack.npy", frames)
+    np.save(folder / "colour.npy", np.stack([frames] * 3, axis=-1))
     savemat(folder / "stack.mat", {"movie": frames.transpose(1, 2, 0), "rate": 25})
     with h5py.File(folder / "usc.h5", "w") as file:
         file["recon"] = frames.transpose(0, 2, 1).astype(np.float32)

@@ -8,6 +8,7 @@ import struct
 import subprocess
 import sys
 import warnings
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -20,6 +21,8 @@ from scipy.io import savemat, wavfile
 import uvula
 from uvula.api.export import export
 from uvula.data.textgrid import Interval, Tier
+
+MODEL = Path(__file__).parents[1] / "formats" / "palate-1.h5"
 
 
 @pytest.fixture(scope="module")
@@ -39,6 +42,7 @@ def samples(tmp_path_factory, frames, tracks, save_everywhere):
         uvula.write_landmarks(uvula.Landmarks({"a": points[0], "b": points[1]}), folder / name)
     np.savetxt(folder / "trace.txt", points)
     np.resize(points, (5, 84)).astype("<f4").tofile(folder / "trace.pos")
+    (folder / "model.h5").write_bytes(MODEL.read_bytes())
     (folder / "1.pts").write_text("version: 1\nn_points: 2\n{\n1 2\n3 4\n}\n")
     (folder / "picture.png").write_bytes((folder / "pictures/frame0.png").read_bytes())
     wavfile.write(folder / "s.wav", 8000, np.ones(400, np.int16))
@@ -127,9 +131,10 @@ def test_absurd_headers_are_refused_within_2_gb(tmp_path, samples, frames, save_
     save_dicom(tmp_path / "a.dcm", frames, NumberOfFrames=2 * 10**9)
     with h5py.File(tmp_path / "a.h5", "w") as file:
         file.create_dataset("recon", (10**9, 84, 84), "f4", chunks=(1, 84, 84))[0] = 1
-    (tmp_path / "t.nc").write_bytes(samples["t.nc"])
-    with h5py.File(tmp_path / "t.nc", "a") as file:
-        file.create_dataset("more", (10**10,), "f4", chunks=True)
+    for name in ("t.nc", "model.h5"):
+        (tmp_path / name).write_bytes(samples[name])
+        with h5py.File(tmp_path / name, "a") as file:
+            file.create_dataset("more", (10**10,), "f4", chunks=True)
     script = (
         "import os, resource, sys\n"
         "os.environ['OPENBLAS_NUM_THREADS'] = '1'\n"

@@ -40,6 +40,9 @@ def test_the_csv_is_a_plain_table(tmp_path, tracks):
     assert np.allclose(table.x_px, tracks.x_px.values.ravel(), atol=1e-4, equal_nan=True)
     table.sample(frac=1, random_state=0).to_csv(tmp_path / "r.csv", sep=";", decimal=",")
     xr.testing.assert_allclose(uvula.read_tracks(tmp_path / "r.csv"), tracks, atol=1e-4)
+    table[table.frame != 1].to_csv(tmp_path / "some.csv")
+    kinds = [uvula.describe(tmp_path / name)["kind"] for name in ("r.csv", "some.csv")]
+    assert kinds == ["tracks", "labels"]
 
 
 @pytest.mark.parametrize(("name", "to"), [("t.zip", "imagej"), ("t.mat", "span")])
@@ -60,6 +63,10 @@ def test_span_gets_its_own_layout(saved, command):
     assert (cell["frameNo"][0, 0], segments.shape) == (1, (1, 4))
     upper = segments[0, 2][0, 0]
     assert np.unique(upper["i"]).tolist() == [1, 2, 5]
+    counts = [segment[0, 0]["i"].max() for segment in segments[0, :3]]
+    assert counts == [6, 4, 5], "its scripts add these up, to find the palate as section 11"
+    wall = segments[0, 1][0, 0]
+    assert (wall["i"][15:] == 1).sum() == len(VOCAL_TRACT.indices("pharynx"))
     assert np.allclose(upper["v"][:, 1], 19.5 - 10.31, atol=1e-4), "y is up, from the centre"
 
 
@@ -92,6 +99,15 @@ def test_nothing_computed_replaces_labels_or_an_input(saved, tracks, frames, com
         uvula.write_table(pd.DataFrame({"a": [1]}), folder / "own.csv")
     with pytest.raises(uvula.UvulaError, match="labels"):
         uvula.write_tracks(tracks, folder / "own.csv")
+
+
+def test_no_picture_replaces_a_frame_of_its_folder(saved, frames, command):
+    folder = saved.with_name("frames")
+    folder.mkdir()
+    for k in range(5):
+        tifffile.imwrite(folder / f"{k}.tif", frames[k])
+    (folder / "9.png").write_bytes(b"a frame")
+    assert "is an input" in command("render", folder, saved, "-o", folder / "9.png")[2]
 
 
 def test_an_interrupted_write_leaves_the_old_file_alone(saved):

@@ -3,8 +3,6 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from roifile import ROI_TYPE, ImagejRoi
 from scipy.ndimage import gaussian_gradient_magnitude, map_coordinates
 
@@ -15,13 +13,12 @@ CLEAN = "frame,contour,x_px,y_px\n2,lower,1.5,2\n2,lower,3,4.25\n"
 POINTS = [[1.5, 2], [3, 4.25]]
 
 
-@given(
-    st.sampled_from(["NA", "007", "ʃ", "a,b", 'q"', "@", "1.50", "tongue", "=SUM(1)", "#1"]),
-    st.integers(0, 99),
+@pytest.mark.parametrize(
+    "name", ["NA", "007", "ʃ", "a,b", 'q"', "@", "1.50", "tongue", "=SUM(1)", "#1"]
 )
-def test_labels_survive_a_round_trip(tmp_path_factory, name, seed):
-    path = tmp_path_factory.getbasetemp() / "trip.csv"
-    points = np.random.default_rng(seed).normal(30, 40, (3, 2))
+def test_labels_survive_a_round_trip(tmp_path, name):
+    path = tmp_path / "trip.csv"
+    points = np.random.default_rng(0).normal(30, 40, (3, 2))
     contours = {name: uvula.Contour(points, (name, name, "tip"))}
     uvula.write_labels(uvula.Labels({7: contours, 9: contours}, frozenset({0, 8})), path)
     labels = uvula.read_labels(path)
@@ -67,6 +64,7 @@ def test_labels_in_a_spreadsheet(tmp_path):
         (CLEAN.replace(".", ","), "line 2, has more cells"),
         (CLEAN.replace("4.25", ""), "line 3: a point needs both"),
         (CLEAN.replace("\n2,", "\n2.5,"), "line 2: the frame must be a whole number"),
+        (CLEAN.replace("\n2,", "\n#REF!,", 1), "line 2: column frame holds '#REF!'"),
         (CLEAN.replace("y_px", "height"), "needs a column named y_px"),
         (CLEAN.replace("y_px", "y_px,format_version").replace("25\n", "25,2\n"), "newer uvula"),
     ],
@@ -121,6 +119,7 @@ def test_deeplabcut(tmp_path, text):
     (tmp_path / "dlc.csv").write_text(text)
     (contour,) = uvula.read_labels(tmp_path / "dlc.csv").frames[5].values()
     assert (contour.points.tolist(), contour.articulators) == (POINTS, ("tongue",) * 2)
+    assert uvula.describe(tmp_path / "dlc.csv")["kind"] == "labels"
 
 
 def test_the_recording_is_found_beside_its_labels(tmp_path, frames):

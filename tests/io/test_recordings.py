@@ -1,4 +1,5 @@
 import json
+import re
 
 import h5py
 import numpy as np
@@ -10,6 +11,7 @@ from PIL import Image
 from scipy.io import savemat
 
 import uvula
+from uvula.simulate.speech import simulate_speech
 
 
 def times(recording):
@@ -77,6 +79,16 @@ def test_dicom_series_are_listed_and_nothing_identifying_is(tmp_path, frames, sa
     assert "1999" not in said
 
 
+def test_nothing_identifying_reaches_tracks(tmp_path, save_dicom, command):
+    for k, frame in enumerate(simulate_speech(3).recording.take(range(3))):
+        save_dicom(tmp_path / "scan" / f"SECRET.{k}.IMA", frame, AcquisitionTime=f"12345{k}")
+    for name in ("t.nc", "t.csv"):
+        status, *said = command("track", tmp_path / "scan", "-o", tmp_path / name)
+        written = (tmp_path / name).read_bytes() + str(said).encode()
+        assert (status, re.findall(rb"SECRET|19991231|12345[012]|1\.2\.1999", written)) == (0, [])
+        assert uvula.read_tracks(tmp_path / name).time_s.values.tolist() == [0, 1, 2]
+
+
 def test_dicom_of_any_storage_gives_its_true_values(tmp_path, frames, save_dicom):
     save_dicom(
         tmp_path / "a.dcm",
@@ -93,6 +105,41 @@ def test_dicom_of_any_storage_gives_its_true_values(tmp_path, frames, save_dicom
     packed.compress(pydicom.uid.RLELossless)
     packed.save_as(tmp_path / "b.dcm")
     assert np.array_equal(uvula.read_recording(tmp_path / "b.dcm").take([0]), frames[:1])
+
+
+def test_signed_dicom_keeps_its_sign(tmp_path, frames, save_dicom):
+    values = frames[:3].astype(np.int16) - 100
+    fields = {"PixelRepresentation": 1, "BitsStored": 12, "HighBit": 11, "CineRate": 20}
+    recording = uvula.read_recording(save_dicom(tmp_path / "a.dcm", values & 0xFFF, **fields))
+    assert np.array_equal(recording.take(range(3)), values)
+    assert recording.fps == 20
+
+
+def test_a_copied_dicom_file_counts_once_and_a_shared_uid_loses_no_frame(
+    tmp_path, frames, save_dicom
+):
+    for name, k in (("a", 0), ("b", 1), ("c", 2), ("c copy", 2)):
+        save_dicom(tmp_path / name, frames[k], SOPInstanceUID="1.2", AcquisitionTime=f"12000{k}")
+    assert uvula.read_recording(tmp_path).n_frames == 3
+
+
+def test_oblong_pixels_give_no_pixel_size(tmp_path, frames, save_dicom):
+    path = save_dicom(tmp_path / "a.dcm", frames[0], PixelSpacing=[2, 3])
+    with pytest.warns(uvula.UvulaWarning, match="pixels of 2×3 mm"):
+        assert uvula.read_recording(path).pixel_mm is None
+
+
+def test_less_usual_layouts_give_the_same_frames(tmp_path, frames):
+    square = frames[:5, :, :40]
+    with_alpha = np.stack([square, np.full_like(square, 255)], axis=-1)
+    tifffile.imwrite(tmp_path / "a.tif", with_alpha, photometric="minisblack", extrasamples=[2])
+    tifffile.imwrite(tmp_path / "white.tif", 255 - square, photometric="miniswhite")
+    first, *others = map(Image.fromarray, square)
+    first.save(tmp_path / "animated.png", save_all=True, append_images=others)
+    savemat(tmp_path / "colour.mat", {"movie": np.stack([square] * 3).transpose(2, 3, 0, 1)})
+    sitk.WriteImage(sitk.GetImageFromArray(square.T), tmp_path / "time-first.nii")
+    for path in tmp_path.iterdir():
+        assert np.array_equal(next(uvula.read_recording(path).blocks()).frames, square), path.name
 
 
 def test_several_arrays_are_listed_and_chosen(tmp_path, frames):

@@ -1,4 +1,5 @@
 import json
+import struct
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from scipy.spatial.transform import Rotation
 
 import uvula
 from uvula.io.spatial import read_spatial
+from uvula.io.volume import write_volume
 
 MESH = uvula.Mesh(
     np.array([[0, 0, 0], [30, 0, 0], [30, 20, 5.5], [0, 20, -1.25]]),
@@ -47,6 +49,20 @@ def test_a_volume_gives_the_same_palate_in_every_format(
     assert np.linalg.norm(others - first, axis=-1).max() < 0.02
 
 
+@pytest.mark.parametrize("qform_code", [0, 1])
+def test_a_nifti_lies_where_its_sform_says_even_if_sheared(tmp_path, qform_code):
+    path, affine = tmp_path / "v.nii", np.diag([2.0, -1, 3, 1])
+    write_volume(uvula.Volume(np.arange(24.0).reshape(2, 3, 4), affine), path)
+    assert np.array_equal(uvula.read_volume(path).affine, affine)
+    affine[:3] += [[0, 0.25, 0, 5], [0, 0, 0, 6], [0, 0, 0, 7]]
+    data = bytearray(path.read_bytes())
+    struct.pack_into("<hh", data, 252, qform_code, 2)
+    struct.pack_into("<12f", data, 280, *affine[:3].ravel())
+    path.write_bytes(data)
+    volume = uvula.read_volume(path)
+    assert (volume.affine.tolist(), volume.voxels[1, 0, 2]) == (affine.tolist(), 14)
+
+
 def test_an_mri_shape_tools_scan_runs_through_y_first(tmp_path):
     fields = {"origin": (1, 2, 3), "dimensions": (2, 3, 4), "spacings": (1, 1, 2)}
     scan = {name: dict(zip("xyz", values, strict=True)) for name, values in fields.items()}
@@ -77,7 +93,7 @@ def test_a_cloud_survives_a_round_trip(tmp_path, name):
 @pytest.mark.parametrize(
     ("name", "head", "vertex", "tail"),
     [
-        ("quad.obj", "mtllib m.mtl\no a\n", "v ", "vt 0 0\nusemtl x\nf 1/1 2/1 3/1 4/1\n"),
+        ("quad.obj", "mtllib m.mtl\no a\n", "v\t", "vt 0 0\nusemtl x\nf 1/1 2/1 3/1 4/1 # a\n"),
         (
             "quad.PLY",
             "ply\nformat ascii 1.0\nelement vertex 4\nproperty float x\nproperty float y\n"
@@ -129,6 +145,10 @@ def test_voxels_and_template_vertices_survive(tmp_path, name):
         "Speaker 7\n\nLabel;Z (mm);X (mm);Y (mm)\nBACK_LEFT;−3;1,5;2\n;;;\n",
         "label,l,p,s,defined\nBackLeft,-1.5,-2,-3,1\nBackRight,,,,0\n",
         "BackLeft 1,5 2 -3\n",
+        '"","x","y","z"\n"BackLeft",1.5,2,-3\n',
+        '"x" "y" "z"\n"BackLeft" 1.5 2 -3\n',
+        "Point,PosX,PosY,PosZ\nBackLeft,1.5,2,-3\n",
+        "name,x_cm,y_cm,z_cm,sd_x\nBackLeft,.15,.2,-.3,1\n",
     ],
 )
 def test_landmarks_as_people_type_them(tmp_path, text):
@@ -136,6 +156,21 @@ def test_landmarks_as_people_type_them(tmp_path, text):
     np.testing.assert_equal(
         uvula.read_landmarks(tmp_path / "l.csv").positions, {"BackLeft": TRACE[0]}
     )
+    assert uvula.describe(tmp_path / "l.csv")["kind"] == "landmarks"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('[{"name": "a", "X": 1, "Y": 2, "Z": 3},\n]', "line [12], is not JSON"),
+        ('[{"name": "a", "X": 1, "Y": 2}]', "three numbers for a"),
+        ('[{"name": null, "X": 1, "Y": 2, "Z": 3}]', "number 1 has none"),
+    ],
+)
+def test_a_slip_in_typed_json_is_named(tmp_path, text, message):
+    (tmp_path / "l.json").write_text(text)
+    with pytest.raises(uvula.UvulaError, match=message):
+        uvula.read_landmarks(tmp_path / "l.json")
 
 
 @pytest.mark.parametrize("fault", ["swapped", "lps"])
@@ -172,6 +207,25 @@ def test_landmarks_that_contradict_the_data_are_never_fitted_quietly(
 def test_traces_as_people_type_them(tmp_path, text):
     (tmp_path / "t.txt").write_text(text)
     assert np.allclose(uvula.read_trace(tmp_path / "t.txt").points, TRACE)
+
+
+@pytest.mark.parametrize(
+    "head", [",0,1", '"","V1","V2"', "point,anterior,superior", "time_s,PosX,PosY", '"x","y"']
+)
+def test_row_numbers_are_no_coordinate(tmp_path, head):
+    number = '"{}"' if head[0] == '"' else "{}"
+    rows = "".join(f"{number.format(k)},{x},{y}\n" for k, (x, y, _) in enumerate(TRACE))
+    (tmp_path / "t.csv").write_text(f"{head}\n{rows}")
+    assert np.array_equal(uvula.read_trace(tmp_path / "t.csv").points, TRACE[:, :2])
+    (tmp_path / "t.csv").write_text(rows)
+    with pytest.raises(uvula.UvulaError, match="names the columns"):
+        uvula.read_trace(tmp_path / "t.csv")
+
+
+def test_many_speakers_midlines_are_no_recording(tmp_path):
+    savemat(tmp_path / "m.mat", {"curves": np.random.default_rng(0).normal(0, 20, (20, 40, 2))})
+    facts = uvula.describe(tmp_path / "m.mat", channel=3)
+    assert (facts["kind"], facts["points"]) == ("trace", 40)
 
 
 def test_the_probe_is_one_channel_of_an_articulograph(tmp_path):

@@ -15,7 +15,7 @@ SHORT = (
 )
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-16-le"])
 @pytest.mark.parametrize("text", [SHORT, SHORT.replace("\n", "\r\n\r\n"), SHORT.replace(".", ",")])
 def test_the_short_format_in_any_encoding(tmp_path, text, encoding):
     (tmp_path / "a.TextGrid").write_bytes(

@@ -2,16 +2,13 @@
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
-import SimpleITK as sitk
 
 import uvula
-from uvula.data.spatial import Volume
 from uvula.errors import UvulaError
 from uvula.io.files import replacing
-from uvula.io.space import LPS_TO_RAS
 from uvula.io.video_writer import write_video
+from uvula.io.volume import write_volume
 from uvula.plot.style import save_figure
 from uvula.simulate.palate import simulate_palate
 from uvula.simulate.speech import SimulatedSpeech, simulate_speech
@@ -64,19 +61,8 @@ def _write_speech(speech: SimulatedSpeech, video: Path) -> None:
 
 def _write_palate(folder: Path) -> None:
     palate = simulate_palate()
-    _write_volume(palate.volume(), folder / "mri.nii.gz")
+    write_volume(palate.volume(), folder / "mri.nii.gz")
     uvula.write_mesh(palate.mesh, folder / "scan.ply")
     uvula.write_landmarks(palate.landmarks, folder / "landmarks.json")
     trace = pd.DataFrame(palate.trace().points.round(3), columns=["x", "y", "z"])
     uvula.write_table(trace, folder / "trace.csv")
-
-
-def _write_volume(volume: Volume, path: Path) -> None:
-    in_lps = LPS_TO_RAS[:, None] * volume.affine[:3]
-    spacing = np.linalg.norm(in_lps[:, :3], axis=0)
-    image = sitk.GetImageFromArray(volume.voxels.T)
-    image.SetSpacing(spacing.tolist())
-    image.SetDirection((in_lps[:, :3] / spacing).ravel().tolist())
-    image.SetOrigin(in_lps[:, 3].tolist())
-    with replacing(path) as partial:
-        sitk.WriteImage(image, str(partial))

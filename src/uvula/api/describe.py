@@ -27,7 +27,8 @@ def describe(path: PathLike, *, model: Any = None, **options: Any) -> Facts:
     coefficients are included.
     """
     path = existing(path)
-    kind, needs, assumed = kind_of(path, options.get("series")), [], {}
+    kind, needs = kind_of(path, options.get("series")), []
+    assumed: Facts = {}
     if kind == "volume" and any(options.get(name) for name in ("fps", "corpus", "pixel_mm")):
         kind = "recording"  # Only the user knows that the third axis is time.
     if model is not None and kind != "mesh":

@@ -12,6 +12,7 @@ from uvula.errors import UvulaError
 from uvula.io.curves import Curve, join_curves
 from uvula.io.guard import MissingOptionError
 from uvula.io.text import numbers, read_table, read_text
+from uvula.shape.arrays import Array
 
 VIA_COLUMNS = dict.fromkeys(("filename", "region_shape_attributes", "region_attributes"), ())
 DEEPLABCUT_COLUMNS = {"bodyparts": ()}
@@ -21,14 +22,15 @@ def read_via(path: Path) -> Labels:
     """Polylines and polygons, named by their first attribute. VIA counts from a pixel's corner."""
     table = read_table(path, VIA_COLUMNS, required=VIA_COLUMNS)
     frames = defaultdict(list)
-    for picture, shape_text, attributes in table[list(VIA_COLUMNS)].itertuples(index=False):
-        shape = json.loads(shape_text)
+    for line, picture, *texts in table[list(VIA_COLUMNS)].itertuples():
+        try:
+            shape, attributes = (json.loads(text or "{}") for text in texts)
+        except json.JSONDecodeError as error:
+            raise UvulaError(f"{path}, line {line}: a region is not JSON: {error.msg}.") from error
         if "all_points_x" in shape:
-            names = [name for name in json.loads(attributes).values() if isinstance(name, str)]
+            names = [name for name in attributes.values() if name and isinstance(name, str)]
             points = np.column_stack([shape["all_points_x"], shape["all_points_y"]]) - 0.5
-            frames[_frame(path, picture)].append(
-                Curve(next(filter(None, names), "outline"), points)
-            )
+            frames[_frame(path, picture)].append(Curve([*names, "outline"][0], points))
     return Labels({frame: join_curves(curves) for frame, curves in frames.items()})
 
 
@@ -39,11 +41,11 @@ def read_deeplabcut(path: Path) -> Labels:
     places = [place for place, kind in enumerate(kinds) if kind == "x"]
     if table.columns[places].has_duplicates:
         raise UvulaError(f"{path} labels several individuals. Keep the columns of one.")
-    parts = defaultdict(list)
+    parts: dict[str, list[list[Array]]] = defaultdict(list)
     for place in places:
         name = re.sub(r"[\W_]*\d+$", "", table.columns[place]) or "points"
         parts[name].append([numbers(table.iloc[:, k], path, gaps=True) for k in (place, place + 1)])
-    by_row = {name: np.transpose(columns, (2, 0, 1)) for name, columns in parts.items()}
+    by_row = {name: np.array(columns).transpose(2, 0, 1) for name, columns in parts.items()}
     frames = {}
     for row, picture in enumerate(table.iloc[:, places[0] - 1]):
         if _frame(path, picture) in frames:

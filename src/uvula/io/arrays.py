@@ -22,9 +22,10 @@ def read_numpy(path: Path, **_: object) -> Recording:
 
 
 def read_matlab(path: Path, *, variable: str | None, **_: object) -> Recording:
-    from uvula.io import matlab
+    from uvula.io.matlab import MatFile
 
-    shapes = matlab.variables(path)
+    file = MatFile(path)
+    shapes = file.shapes
     if "template_struct" in shapes:
         from uvula.io.span import template_frames
 
@@ -32,7 +33,12 @@ def read_matlab(path: Path, *, variable: str | None, **_: object) -> Recording:
     if h5py.is_hdf5(path):
         return read_hdf5(path, variable=variable)
     usable = {k: _sizes(shape) for k, shape in shapes.items() if frame_axes(shape)}
-    content = matlab.load(path, choose(path, "array of frames", "variable", usable, variable))
+    if not usable:
+        raise UvulaError(
+            f"{path} holds no array of frames, only {', '.join(shapes) or 'nothing'}. "
+            "Save the frames as a variable of their own, outside any struct or cell."
+        )
+    content = file.load(choose(path, "array of frames", "variable", usable, variable))
     return from_array(path, content.T, column_major=True)
 
 
@@ -66,6 +72,8 @@ def _recording(
             f"{path} holds an array of {_sizes(shape)}, where a recording needs "
             "frames × rows × columns."
         )
+    if (colour := _colour_axis(shape)) is not None:
+        read = partial(_green, read, colour)
     time, rows, columns = axes
     count = 1 if time is None else shape[time]
     if count > MAX_FRAMES:
@@ -83,6 +91,10 @@ def _frames(
     pixels = read(() if time is None else (*[slice(None)] * time, index))
     frames = np.moveaxis(pixels, time or 0, 0).reshape(-1, rows, columns)
     return frames.swapaxes(1, 2) if column_major else frames
+
+
+def _green(read: "partial[Array]", axis: int, index: tuple[slice | Array, ...]) -> Array:
+    return read(index).take([1], axis)
 
 
 def _read_array(array: Array, index: tuple[slice | Array, ...]) -> Array:
@@ -106,7 +118,8 @@ def _holds_frames(item: h5py.Dataset | h5py.Group) -> bool:
 
 def frame_axes(shape: tuple[int, ...]) -> tuple[int | None, int, int] | None:
     """The axis of time and the two sides of a frame, or None if these cannot be frames."""
-    long = [axis for axis, length in enumerate(shape) if length != 1]
+    colour = _colour_axis(shape)
+    long = [axis for axis, length in enumerate(shape) if length != 1 and axis != colour]
     sides = [shape[axis] for axis in long]
     found: tuple[int | None, int, int] = (None, 0, 0)
     if len(long) == 3:
@@ -121,6 +134,12 @@ def frame_axes(shape: tuple[int, ...]) -> tuple[int | None, int, int] | None:
             if side**2 == sides[flat] and side >= 2 * MIN_SIDE_PX and sides[0] != sides[1]:
                 found = (long[1 - flat], side, side)
     return found if min(found[1:]) >= MIN_SIDE_PX and 0 not in shape else None
+
+
+def _colour_axis(shape: tuple[int, ...]) -> int | None:
+    """Video libraries and MATLAB hand over even a grey recording as red, green and blue."""
+    is_colour = len(shape) == 4 and 1 not in shape and 3 in shape
+    return 3 - shape[::-1].index(3) if is_colour else None
 
 
 def _sizes(shape: tuple[int, ...]) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise, product
+from unicodedata import normalize
 
 import numpy as np
 
@@ -33,7 +34,7 @@ class Curve:
 
 def own_name(name: str, synonyms: Mapping[str, str] | None = None) -> str:
     """`Lower Lip` is our `lower_lip`; a name that is not ours stays as typed."""
-    bare = "".join(filter(str.isalnum, name.casefold()))
+    bare = "".join(filter(str.isalnum, normalize("NFKC", name).casefold()))
     return _OWN_NAMES.get(bare) or (synonyms or {}).get(bare, name)
 
 
@@ -71,7 +72,7 @@ def _chain(contour: str, parts: Mapping[str, Array]) -> Contour:
         ends = [piece[[0, -1]].tolist() for piece in pieces]
         steps = min(product((1, -1), repeat=len(pieces)), key=partial(_jumps, ends))
         pieces = [piece[::step] for piece, step in zip(pieces, steps, strict=True)]
-    names = tuple(name for name, piece in parts.items() for _ in range(len(piece)))
+    names = sum(((name,) * len(piece) for name, piece in parts.items()), ())
     return Contour(np.concatenate(pieces), names)
 
 

@@ -49,7 +49,7 @@ def named_layout(head: list[str], known: Mapping[str, str], least: int) -> Diale
             is_words = separator == " " and (parted or count < min(len(cells) / 2, 3))
             if count > best and not is_words and _count_numbers(cells) <= count:
                 best, found = count, Dialect(separator if cells[1:] else ",", cells, number + 1)
-    return found
+    return found and _with_row_names(found, head)
 
 
 def numeric_layout(head: list[str]) -> Dialect:
@@ -69,7 +69,29 @@ def numeric_layout(head: list[str]) -> Dialect:
                 # A row that is short or mistyped is still data, and must not pass for a title.
                 first = next(k for k in numeric if k in alike or _count_numbers(rows[k][:1]))
                 best, found = score, Dialect(separator, [], first)
-    return found
+    return _with_header(found, head) if best[0] else found
+
+
+def _with_header(bare: Dialect, head: list[str]) -> Dialect:
+    """The line above the numbers names them if it has a word for each, or pandas's 0, 1, 2."""
+    separator, _, first = bare
+    row = [cell.strip() for cell in split(head[first], separator)]
+    if row in (["0", "1"], ["0", "1", "2"], ["", "0", "1"], ["", "0", "1", "2"]):
+        return Dialect(separator, [cell and f"column {cell}" for cell in row], first + 1)
+    above = [cell.strip() for cell in split(head[first - 1].lstrip("#% "), separator)]
+    named = _with_row_names(Dialect(separator, above, first), head)
+    is_header = len(named.header) == len(row) and all(above[1:]) and not _count_numbers(above)
+    # Spaces also part the words of a title.
+    is_title = separator == " " and not re.search(r'["xyzXYZ]\s*$', head[first - 1])
+    return named if first and is_header and not is_title else bare
+
+
+def _with_row_names(found: Dialect, head: list[str]) -> Dialect:
+    """R's `write.table` starts each row with its name in quotes, and gives those no heading."""
+    separator, header, first = found
+    row = "".join(head[first : first + 1])
+    is_r = row[:1] == head[first - 1][:1] == '"' and len(split(row, separator)) == len(header) + 1
+    return Dialect(separator, ["", *header], first) if is_r else found
 
 
 def _count_numbers(cells: list[str]) -> int:

@@ -7,7 +7,6 @@ date or identifier can reach a result or a message.
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -17,11 +16,22 @@ import pydicom
 from uvula.data.recording import Recording
 from uvula.data.spatial import Volume
 from uvula.errors import UvulaError, UvulaWarning
-from uvula.io.dicom_file import DAY_S, Slice, read_pixels, slices_of
+from uvula.io.dicom_file import DAY_S, Pixels, Slice, slices_of, value_of
 from uvula.io.guard import check_size, choose, is_dicom, reading
 from uvula.io.space import LPS_TO_RAS
 from uvula.io.stack import StackSource, intensities, square_pixel_mm
 from uvula.shape.arrays import Array
+
+_IDENTITY = (
+    "SOPInstanceUID",
+    "InstanceNumber",
+    "AcquisitionTime",
+    "AcquisitionDateTime",
+    "ContentTime",
+    "TriggerTime",
+    "ImagePositionPatient",
+)
+"""What a second copy of a file repeats. Some anonymisers give every file the same UID."""
 
 
 def read_dicom_recording(path: Path, *, series: str | None, **_: object) -> Recording:
@@ -40,10 +50,8 @@ def read_dicom_recording(path: Path, *, series: str | None, **_: object) -> Reco
     if not found:
         raise UvulaError(f"{path} holds a volume, where a recording has one plane over time.")
     slices, time_s = _in_time_order(path, _chosen(path, found, series))
-    source = StackSource(
-        path, (len(slices), *slices[0].shape), partial(read_pixels, slices), time_s
-    )
-    pixel_mm = square_pixel_mm(*slices[0].spacing) if slices[0].spacing else None
+    source = StackSource(path, (len(slices), *slices[0].shape), Pixels(slices), time_s)
+    pixel_mm = square_pixel_mm(path, *slices[0].spacing) if slices[0].spacing else None
     return Recording(source, pixel_mm, None if time_s is None else _rate(time_s))
 
 
@@ -63,7 +71,7 @@ def read_dicom_volume(path: Path, series: str | None) -> Volume:
     down, across = slices[0].spacing
     axes = np.column_stack([along_row * across, along_column * down, step, slices[0].position])
     affine = np.vstack([LPS_TO_RAS[:, None] * axes, [0, 0, 0, 1]])
-    return Volume(intensities(read_pixels(slices, np.arange(len(slices)))).T, affine)
+    return Volume(intensities(Pixels(slices)(np.arange(len(slices)))).T, affine)
 
 
 def holds_volume(path: Path, series: str | None) -> bool:
@@ -108,20 +116,22 @@ def _in_time_order(path: Path, slices: list[Slice]) -> tuple[list[Slice], Array 
 def _series(path: Path) -> dict[str, list[Slice]]:
     """By series number, with a letter where two share one."""
     files = [path] if path.is_file() else filter(is_dicom, sorted(path.rglob("[!.]*")))
-    groups, seen = defaultdict(list), set()
+    groups: dict[tuple[int, str, tuple[int, int]], list[Slice]] = defaultdict(list)
+    seen = set()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # They quote the values that they complain of.
         for file in files:
             with reading(file, "DICOM"):
                 header = pydicom.dcmread(file, defer_size=1024)
-                identity = header.get("SOPInstanceUID"), header.get("InstanceNumber")
+                identity = tuple(str(value_of(header, name) or "") for name in _IDENTITY)
                 if file.name.upper() == "DICOMDIR" or (identity[0] and identity in seen):
                     continue
                 seen.add(identity)
                 if "Rows" in header:
-                    number, uid = header.get("SeriesNumber") or 0, header.get("SeriesInstanceUID")
-                    key = int(number), str(uid), header.Rows, header.Columns
-                    groups[key] += slices_of(file, header)
+                    slices = list(slices_of(file, header))
+                    number = int(value_of(header, "SeriesNumber") or 0)
+                    uid = str(value_of(header, "SeriesInstanceUID"))
+                    groups[number, uid, slices[0].shape] += slices
     if not groups:
         raise UvulaError(f"{path} holds no pictures or DICOM images.")
     found = {}

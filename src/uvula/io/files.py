@@ -10,6 +10,7 @@ from typing import TypeAlias
 from uvula.errors import UvulaError
 
 PathLike: TypeAlias = str | os.PathLike[str]
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".tif", ".tiff")
 
 
 def existing(path: PathLike) -> Path:
@@ -32,8 +33,14 @@ def check_output(
     if suffixes and output.suffix.lower() not in suffixes:
         raise UvulaError(f"{output} must end in {' or '.join(suffixes)}.")
     for path in inputs:
-        if path and output.exists() and Path(path).exists() and output.samefile(path):
+        if path and output.exists() and Path(path).exists() and _is_part(output, Path(path)):
             raise UvulaError(f"{output} is an input of this command. Give -o another name.")
+
+
+def _is_part(output: Path, source: Path) -> bool:
+    """Whether the output is the source, or a picture in it, which may be one of its frames."""
+    is_picture = output.suffix.lower() in PICTURE_SUFFIXES
+    return output.samefile(source) or (is_picture and output.parent.samefile(source))
 
 
 @contextmanager

@@ -47,6 +47,11 @@ def check_size(path: Path, shape: Sequence[int], item_bytes: int = 1) -> None:
         )
 
 
+def check_version(path: Path, found: float, newest: int) -> None:
+    if found > newest:
+        raise UvulaError(f"{path} was written by a newer uvula. Upgrade to open it.")
+
+
 def check_frame(path: Path, rows: int, columns: int) -> None:
     if not 0 < min(rows, columns) <= max(rows, columns) <= MAX_SIDE_PX:
         raise UvulaError(

@@ -36,6 +36,10 @@ class _Outline(NamedTuple):
     back: float
 
 
+_Descent = tuple[Array, Array]
+"""Arc positions and heights, from an outline's second landmark down to the neck."""
+
+
 class _Frame(NamedTuple):
     upper: _Outline
     lower: _Outline
@@ -108,12 +112,13 @@ def _contours(frame: _Frame, hard_palate: float, port: Array) -> dict[str, Conto
     upper, lower, wall, larynx_y = frame
     if not LIP < lower.back - lower.front < 30 or upper.back - upper.front < LIP + hard_palate:
         return None  # A misplaced landmark.
-    larynx, glottis = (_depth(lower, larynx_y + below) for below in (ARYTENOID, GLOTTIS))
+    front, rear = _descent(lower), _descent(wall)
+    larynx, glottis = (_depth(front, larynx_y + below) for below in (ARYTENOID, GLOTTIS))
     lower_anchors = {
         "lower_lip": lower.front - LIP,
         "jaw": lower.front + LIP,
         "tongue": lower.back,
-        "epiglottis": _vallecula(lower, larynx_y),
+        "epiglottis": _vallecula(front, larynx_y),
         "larynx": larynx,
     }
     upper_anchors = {
@@ -123,41 +128,40 @@ def _contours(frame: _Frame, hard_palate: float, port: Array) -> dict[str, Conto
     }
     wall_anchors = {
         "pharynx": nearest(port[None], wall.curve)[1][0] - NASOPHARYNX,
-        "arytenoid": _depth(wall, larynx_y + ARYTENOID),
+        "arytenoid": _depth(rear, larynx_y + ARYTENOID),
     }
     cuts = {
         "lower": (lower.curve, lower_anchors, glottis),
         "upper": (upper.curve, upper_anchors, upper.back + NASAL_SIDE),
-        "wall": (wall.curve, wall_anchors, _depth(wall, larynx_y + GLOTTIS)),
+        "wall": (wall.curve, wall_anchors, _depth(rear, larynx_y + GLOTTIS)),
     }
     if not all((np.diff([*anchors.values(), end]) > 0).all() for _, anchors, end in cuts.values()):
         return None
     return {name: _cut(*cut) for name, cut in cuts.items()}
 
 
-def _descent(outline: _Outline) -> tuple[Array, Array]:
-    """Arc positions and heights from the second landmark down to the neck."""
+def _descent(outline: _Outline) -> _Descent:
     places = np.arange(outline.back, arc_length(outline.curve)[-1] + 0.1, 0.1)
     y = points_at(outline.curve, places)[:, 1]
     neck = np.argmax(y >= y.max() - 3) + 1
     return places[:neck], y[:neck]
 
 
-def _depth(outline: _Outline, depth: float) -> float:
+def _depth(descent: _Descent, depth: float) -> float:
     """Where the outline passes this height for the last time on its way down."""
-    places, y = _descent(outline)
+    places, y = descent
     return float(places[y < depth].max(initial=places[0]))
 
 
-def _vallecula(lower: _Outline, larynx_y: float) -> float:
+def _vallecula(descent: _Descent, larynx_y: float) -> float:
     """The bottom of the fold before the epiglottis; its usual depth if none was drawn."""
-    places, y = _descent(lower)
-    behind = (places > lower.back + 30) & (places < _depth(lower, larynx_y + ARYTENOID))
+    places, y = descent
+    behind = (places > places[0] + 30) & (places < _depth(descent, larynx_y + ARYTENOID))
     places, y = places[behind], y[behind]
     rise = np.where(y > larynx_y - 12, np.maximum.accumulate(y) - y, 0)
     if rise.max(initial=0) > 0.7:
         return float(places[y[: rise.argmax()].argmax()])
-    return _depth(lower, larynx_y + VALLECULA)
+    return _depth(descent, larynx_y + VALLECULA)
 
 
 def _cut(curve: Array, anchors: Mapping[str, float], end: float) -> Contour:

@@ -10,18 +10,20 @@ import numpy as np
 import SimpleITK as sitk
 
 from uvula.io.guard import check_size
+from uvula.io.space import LPS_TO_RAS
 from uvula.shape.arrays import Array
 
 sitk.ProcessObject.SetGlobalWarningDisplay(False)  # Its warnings may quote a DICOM header.
+os.environ["ITK_NIFTI_SFORM_PERMISSIVE"] = "ON"  # Or it refuses a sheared affine.
+_NIFTI_UNITS_MM = {1: 1000.0, 3: 0.001}
 
 
 class Image(NamedTuple):
     pixels: Array
     """The file's last axis first."""
     spacing: Array
-    directions: Array
-    origin: Array
-    """In LPS, like `directions`."""
+    affine: Array
+    """(4, 4): from the first three axes to RAS"""
 
 
 def open_image(path: Path, image_io: str) -> sitk.ImageFileReader:
@@ -45,8 +47,31 @@ def read_image(path: Path, image_io: str) -> Image:
     if pixels.ndim > image.GetDimension():
         # Any other count is not of colours, but of frames that the file calls a list.
         pixels = pixels[..., 1] if pixels.shape[-1] in (3, 4) else np.moveaxis(pixels, -1, 0)
-    directions = np.reshape(image.GetDirection(), (image.GetDimension(), -1))
-    return Image(pixels, np.array(image.GetSpacing()), directions, np.array(image.GetOrigin()))
+    spacing, affine = np.array(image.GetSpacing()), np.eye(4)
+    if (count := image.GetDimension()) >= 3:
+        axes = np.reshape(image.GetDirection(), (count, count)) * spacing
+        affine[:3] = LPS_TO_RAS[:, None] * np.c_[axes[:3, :3], image.GetOrigin()[:3]]
+    return Image(pixels, spacing, _sform(reader, affine) if image_io == "NiftiImageIO" else affine)
+
+
+def write_image(voxels: Array, affine: Array, path: Path) -> None:
+    in_lps = LPS_TO_RAS[:, None] * affine[:3]
+    spacing = np.linalg.norm(in_lps[:, :3], axis=0)
+    image = sitk.GetImageFromArray(voxels.T)
+    image.SetSpacing(spacing.tolist())
+    image.SetDirection((in_lps[:, :3] / spacing).ravel().tolist())
+    image.SetOrigin(in_lps[:, 3].tolist())
+    sitk.WriteImage(image, str(path))
+
+
+def _sform(reader: sitk.ImageFileReader, affine: Array) -> Array:
+    """A NIfTI's affine is its sform, if it has one. ITK drops its shear, or prefers the qform."""
+    if int(reader.GetMetaData("sform_code")) <= 0:
+        return affine
+    unit_mm = _NIFTI_UNITS_MM.get(int(reader.GetMetaData("xyzt_units")) % 8, 1.0)
+    rows = unit_mm * np.array([reader.GetMetaData(f"srow_{k}").split() for k in "xyz"], float)
+    # The text of the header has fewer digits than ITK's own reading.
+    return affine if np.allclose(rows, affine[:3], 1e-5, 1e-4) else np.vstack([rows, affine[3]])
 
 
 def _check_whole(path: Path, reader: sitk.ImageFileReader) -> None:

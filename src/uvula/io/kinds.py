@@ -66,25 +66,40 @@ def _folder_kind(path: Path, series: str | None) -> str:
 def _matlab_kind(path: Path) -> str:
     from uvula.io.arrays import frame_axes
     from uvula.io.labels import matlab_layout
-    from uvula.io.matlab import variables
+    from uvula.io.matlab import MatFile
 
     if matlab_layout(path):
         return "labels"
-    shapes = variables(path)
+    shapes = MatFile(path).shapes
     if "tracks" in shapes:
         return "tracks"
-    return "recording" if any(map(frame_axes, shapes.values())) else "trace"
+    # Two numbers at each point of many curves are more likely than a recording of two frames.
+    frames = [shape for shape in shapes.values() if shape[2:] != (2,) and frame_axes(shape)]
+    return "recording" if frames else "trace"
 
 
 def _table_kind(path: Path) -> str:
+    from uvula.io.labels import table_reader
     from uvula.io.text import header_of, read_table
 
-    telling = ("frame", "contour", "quality", "bodyparts", "region_shape_attributes", "x", "y")
-    names = header_of(path, dict.fromkeys(telling, ()) | {"name": ("label", "landmark")})
-    if "contour" in names and "quality" in names and not holds_labels(path):
-        return "tracks"
-    if {"contour", "bodyparts", "region_shape_attributes"} & {*names}:
+    telling = dict.fromkeys(("frame", "contour", "quality", "x_px", "x", "y"), ())
+    names = header_of(path, telling | {"name": ("label", "landmark")})
+    if "contour" in names and "quality" in names:
+        return "tracks" if not holds_labels(path) or _has_every_frame(path) else "labels"
+    if "contour" in names or "x_px" in names or table_reader(path):
         return "labels"
-    if not names and read_table(path, {}, text=()).shape[1] == 4:
+    if "name" in names:
         return "landmarks"
-    return "landmarks" if "name" in names else "trace"
+    table = read_table(path, {}, text=(), may_be_bare=True)
+    is_named = table.shape[1] == 4 and not names
+    if 4 <= table.shape[1] <= 5 and len(table):
+        is_named |= table.iloc[:, 0].is_unique and str(table.iloc[0, 0])[:1].isalpha()
+    return "landmarks" if is_named else "trace"
+
+
+def _has_every_frame(path: Path) -> bool:
+    """Tracks that another program saved again. With only some frames left, they are labels."""
+    from uvula.io.tidy import read_points
+
+    frames = read_points(path).frame
+    return bool(1 < frames.nunique() == frames.max() + 1)

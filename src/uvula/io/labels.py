@@ -49,7 +49,7 @@ def read_labels(
         if read.__name__ == "read_pts":
             options = {"order": pts_order}
         elif read.__name__ == "read_tidy_labels":
-            read = _table_reader(path) or read
+            read = table_reader(path) or read
         labels: Labels = read(path, **options)
     if suffix_of(path) != ".csv" and not (labels.frames or labels.unusable):
         raise UvulaError(f"{path} holds no labelled frame.")
@@ -69,7 +69,7 @@ def write_labels(labels: Labels, path: PathLike) -> None:
     path = Path(path)
     if suffix_of(path) != ".csv":
         raise UvulaError(f"Labels are saved as .csv, not as {path}. For others, `uvula export`.")
-    if path.is_file() and _table_reader(path):
+    if path.is_file() and table_reader(path):
         raise UvulaError(f"{path} holds another program's labels. Save under another name.")
     with replacing(path) as partial:
         partial.write_bytes(tidy_labels(labels))
@@ -110,9 +110,9 @@ def recording_beside(path: Path) -> Path:
 
 def matlab_layout(path: Path) -> str | None:
     """The variable that holds labels, if one does."""
-    from uvula.io.matlab import variables
+    from uvula.io.matlab import MatFile
 
-    shapes = variables(path)
+    shapes = MatFile(path).shapes
     return next((name for name in MATLAB_LABELS if shapes.get(name) == ()), None)
 
 
@@ -124,7 +124,7 @@ def _read_matlab(path: Path) -> Labels:
     return labels
 
 
-def _table_reader(path: Path) -> Any:
+def table_reader(path: Path) -> Any:
     """The reader of another program's table; None for our own."""
     from uvula.io import annotators
     from uvula.io.text import header_of

@@ -7,17 +7,20 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from uvula.data.spatial import Landmarks
 from uvula.errors import UvulaError
+from uvula.io.axes import Axes, axis_spellings, find_axes
 from uvula.io.cells import csv_text
 from uvula.io.dialect import plain
 from uvula.io.files import PathLike, existing, replacing
 from uvula.io.guard import by_suffix, reading
 from uvula.io.protect import check_not_labels
-from uvula.io.space import LPS_TO_RAS
-from uvula.io.text import TABLE_SUFFIXES, numbers, read_table, read_text
+from uvula.io.space import LPS_TO_RAS, UNITS_MM
+from uvula.io.text import TABLE_SUFFIXES, numbers, read_json, read_table, read_text
 from uvula.palate.anatomy import LANDMARKS
+from uvula.shape.arrays import Array
 
 LANDMARK_FORMATS = {".json": "landmarks:_read_json"} | dict.fromkeys(
     (".fcsv", *TABLE_SUFFIXES), "landmarks:_read_table"
@@ -27,7 +30,7 @@ _COLUMNS = {
     "name": ("label", "landmark", "landmark name"),
     "index": ("vertex",),
     "defined": (),
-    **{axis: (f"{axis} mm",) for axis in "xyzraslpijk"},
+    **axis_spellings("xyzraslpijk"),
 }
 _SCHEMA = (
     "https://raw.githubusercontent.com/slicer/slicer/master/Modules/Loadable/Markups/Resources/"
@@ -61,12 +64,14 @@ def _landmarks(
     path: Path, rows: Iterable[tuple[Any, Any, Any]], *, in_voxels: bool = False
 ) -> Landmarks:
     """From (name, position, vertex or None). `back left` is our `BackLeft`."""
-    positions, vertices = {}, {}
+    positions: dict[str, Array] = {}
+    vertices = {}
     for typed, position, vertex in rows:
-        name = _OWN_NAMES.get(plain(str(typed)), str(typed).strip())
+        name = "" if typed is None else _OWN_NAMES.get(plain(str(typed)), str(typed).strip())
         if name in positions or not name:
-            raise UvulaError(f"{path} needs one name for each landmark; it repeats {name!r}.")
-        positions[name] = np.array(position, float)
+            found = f"it repeats {name!r}" if name else f"number {len(positions) + 1} has none"
+            raise UvulaError(f"{path} needs one name for each landmark; {found}.")
+        positions[name] = np.asarray(pd.to_numeric(np.ravel(position), errors="coerce"), float)
         if positions[name].shape != (3,) or not np.isfinite(positions[name]).all():
             raise UvulaError(f"{path} needs three numbers for {name}.")
         if vertex is not None:
@@ -77,13 +82,13 @@ def _landmarks(
 
 
 def _read_json(path: Path) -> Landmarks:
-    content = json.loads(read_text(path))
+    content = read_json(path)
     if isinstance(content, dict) and "markups" in content:
         return _landmarks(path, [row for node in content["markups"] for row in _placed(node)])
     if isinstance(content, dict):
         return _landmarks(path, [(name, position, None) for name, position in content.items()])
     items = [{key.lower(): value for key, value in item.items()} for item in content]
-    rows = [(item["name"], [item[axis] for axis in "xyz"], item.get("index")) for item in items]
+    rows = [(item.get("name"), list(map(item.get, "xyz")), item.get("index")) for item in items]
     return _landmarks(path, rows, in_voxels=any("x" in item for item in content))
 
 
@@ -92,28 +97,34 @@ def _placed(node: dict[str, Any]) -> Iterable[tuple[str, Any, None]]:
     scale = 0.001 if node.get("coordinateUnits") == "um" else 1
     for point in node.get("controlPoints", ()):
         if point.get("positionStatus", "defined") == "defined":
-            yield point["label"], turn * scale * point["position"], None
+            yield point.get("label"), turn * scale * np.array(point["position"], float), None
 
 
 def _read_table(path: Path) -> Landmarks:
     table = read_table(path, _COLUMNS, may_be_bare=True)
-    if list(table) == [0, 1, 2, 3]:
-        table.columns = ["name", *"xyz"]
-    axes = next((axes for axes in ("xyz", "ras", "lps", "ijk") if {*axes} <= {*table}), None)
-    if axes is None or "name" not in table:
-        raise UvulaError(f"{path} needs the columns name, x, y and z, to hold landmarks.")
     if "defined" in table:
         table = table[table.defined != "0"]
+    frame, (places, unit) = _axes(table)
     if path.suffix.lower() == ".fcsv":
         declared = re.search(r"CoordinateSystem\s*=\s*(\w+)", read_text(path), re.IGNORECASE)
         system = declared[1].lower() if declared else "ras"
         frame = {"0": "ras", "1": "lps", "2": "ijk"}.get(system, system)
-    else:
-        frame = axes
-    points = np.column_stack([numbers(table[axis], path) for axis in axes])
+    if not places or ("name" not in table and 0 in places):
+        raise UvulaError(f"{path} needs the columns name, x, y and z, to hold landmarks.")
+    points = np.column_stack([numbers(table.iloc[:, place], path) for place in places])
+    points *= UNITS_MM[unit or "mm"] * (LPS_TO_RAS if frame == "lps" else 1)
+    names = table["name"] if "name" in table else table.iloc[:, 0]
     vertices = numbers(table["index"], path) if "index" in table else [None] * len(table)
-    rows = zip(table["name"], points * (LPS_TO_RAS if frame == "lps" else 1), vertices, strict=True)
-    return _landmarks(path, rows, in_voxels=frame == "ijk")
+    return _landmarks(path, zip(names, points, vertices, strict=True), in_voxels=frame == "ijk")
+
+
+def _axes(table: pd.DataFrame) -> tuple[str, Axes]:
+    """The columns' letters and places. Four columns without letters are a name, x, y and z."""
+    for letters in ("xyz", "ras", "lps", "ijk"):
+        if len((axes := find_axes(table, letters)).places) == 3:
+            return letters, axes
+    is_plain = table.shape[1] == 4 and not find_axes(table, "xyz").places
+    return "xyz", Axes([1, 2, 3] if is_plain else [], None)
 
 
 def _rows(landmarks: Landmarks, axes: str) -> list[dict[str, Any]]:
@@ -132,7 +143,7 @@ def _json(landmarks: Landmarks) -> str:
 
 def _csv(landmarks: Landmarks) -> str:
     rows = _rows(landmarks, "ijk" if landmarks.in_voxels else "xyz")
-    lines = [rows[0].keys(), *(row.values() for row in rows)]
+    lines = [list(rows[0]), *(list(row.values()) for row in rows)]
     return "".join(",".join(csv_text(str(cell)) for cell in line) + "\n" for line in lines)
 
 

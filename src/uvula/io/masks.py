@@ -56,4 +56,4 @@ def _inside(polygons: Array, rows: int, columns: int) -> Array:
     x = np.nan_to_num(x0 + (row - y0) * (x1 - x0) / (y1 - y0), nan=columns)
     crossings = np.zeros((len(polygons), rows, columns + 1), np.uint8)
     np.add.at(crossings, (frame, row, np.clip(np.ceil(x), 0, columns).astype(int)), np.uint8(1))
-    return (crossings.cumsum(axis=2, dtype=np.uint8)[..., :-1] & 1).astype(bool)
+    return np.asarray(crossings.cumsum(axis=2, dtype=np.uint8)[..., :-1] & 1, bool)

@@ -16,20 +16,20 @@ _ITEM_BYTES = {"uint8": 1, "int8": 1, "logical": 1, "uint16": 2, "int16": 2, "si
 _NOT_NUMBERS = {"struct", "cell", "char", "object", "function", "opaque"}
 
 
-def variables(path: Path) -> dict[str, tuple[int, ...]]:
-    """The shape of each array of numbers, and () for each other variable. Loads none of them."""
-    return {
-        name: () if kind in _NOT_NUMBERS else shape for name, shape, kind in _list_variables(path)
-    }
+class MatFile:
+    """Lists a file's variables without loading any."""
 
+    def __init__(self, path: Path) -> None:
+        self.path, listed = path, _list_variables(path)
+        self.shapes = {name: () if kind in _NOT_NUMBERS else shape for name, shape, kind in listed}
+        """Of each array of numbers; () for any other variable."""
+        self._sizes = {name: (*shape, _ITEM_BYTES.get(kind, 8)) for name, shape, kind in listed}
 
-def load(path: Path, name: str) -> Any:
-    for listed, shape, kind in _list_variables(path):
-        if listed == name:
-            check_size(path, shape, _ITEM_BYTES.get(kind, 8))
-    with reading(path, "a MATLAB file"), warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # About MATLAB objects, which nothing here reads.
-        return read_mat(path, variable_names=[name])[name]
+    def load(self, name: str) -> Any:
+        check_size(self.path, self._sizes[name])
+        with reading(self.path, "a MATLAB file"), warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # About MATLAB objects, which nothing here reads.
+            return read_mat(self.path, variable_names=[name])[name]
 
 
 def save(path: Path, content: dict[str, Any]) -> None:

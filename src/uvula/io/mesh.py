@@ -80,7 +80,8 @@ def _parse(data: bytes, suffix: str) -> tuple[Array, Array]:
         parts = list(loaded["geometry"].values()) if "geometry" in loaded else [loaded]
     else:
         # Materials, groups and textures would split the mesh and renumber its vertices.
-        bare = re.sub(rb"/\S*", b"", b"\n".join(re.findall(rb"(?m)^[ \t]*([vf][ \t].*)", data)))
+        lines = re.findall(rb"(?m)^[ \t]*([vf][ \t][^#\n]*)", data)
+        bare = re.sub(rb"/\S*", b"", b"\n".join(lines)).replace(b"\t", b" ")
         loaded = obj.load_obj(io.BytesIO(bare), maintain_order=True, skip_materials=True)
         parts = list(loaded["geometry"].values()) if "geometry" in loaded else [loaded]
     vertices = np.concatenate([part["vertices"] for part in parts]).astype(float)

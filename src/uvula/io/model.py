@@ -17,9 +17,10 @@ import numpy as np
 
 from uvula.errors import UvulaError
 from uvula.io.files import PathLike, existing, replacing
+from uvula.io.guard import check_size, check_version, reading
+from uvula.io.hdf5 import new_hdf5
 
 FORMAT_VERSION = 1
-MAX_BYTES = 2**30
 KINDS = {
     "tracker": "uvula.tracking.tracker:Tracker",
     "snake": "uvula.tracking.snake.tracker:SnakeTracker",
@@ -31,7 +32,7 @@ def write_model(model: object, path: PathLike) -> None:
     """Save a tracker or a palate model."""
     kinds = {name: kind for kind, name in KINDS.items()}
     kind = kinds[f"{type(model).__module__}:{type(model).__name__}"]
-    with replacing(path) as partial, h5py.File(partial, "w") as file:
+    with replacing(path) as partial, new_hdf5(partial) as file:
         file.attrs.update(kind=kind, format_version=FORMAT_VERSION, uvula_version=version("uvula"))
         _store(file, "model", model)
 
@@ -39,32 +40,21 @@ def write_model(model: object, path: PathLike) -> None:
 def read_model(path: PathLike, *kinds: str) -> Any:
     """Open a tracker or a palate model. `kinds`, if given, are the ones that will do."""
     path = existing(path)
-    try:
-        with h5py.File(path) as file:
-            kind = file.attrs["kind"]
-            if file.attrs["format_version"] > FORMAT_VERSION:
-                raise UvulaError(f"{path} was written by a newer uvula. Upgrade to open it.")
-            if kinds and kind not in kinds:
-                raise UvulaError(f"{path} is a {kind} model; this needs a {kinds[0]} model.")
-            _check_size(file)
-            return _load(file, "model", resolve_name(KINDS[kind]))
-    except UvulaError:
-        raise
-    except (OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
-        raise UvulaError(f"{path} is not a uvula model, or is damaged.") from error
+    with reading(path, "a uvula model"), h5py.File(path) as file:
+        kind = file.attrs["kind"]
+        check_version(path, file.attrs["format_version"], FORMAT_VERSION)
+        if kinds and kind not in kinds:
+            raise UvulaError(f"{path} is a {kind} model; this needs a {kinds[0]} model.")
+        sizes: list[int] = []
+        file.visititems(lambda _, item: sizes.append(getattr(item, "nbytes", 0)))
+        check_size(path, [sum(sizes)])
+        return _load(file, "model", resolve_name(KINDS[kind]))
 
 
 @cache
 def shipped_model(kind: str) -> Any:
     """The model of this kind that comes with uvula."""
     return read_model(str(files("uvula") / "models" / f"{kind}.h5"))
-
-
-def _check_size(file: h5py.File) -> None:
-    sizes: list[int] = []
-    file.visititems(lambda _, item: sizes.append(getattr(item, "nbytes", 0)))
-    if sum(sizes) > MAX_BYTES:
-        raise UvulaError(f"{file.filename} claims {sum(sizes):,} bytes; a model may hold 1 GiB.")
 
 
 def _store(group: h5py.Group, name: str, value: Any) -> None:

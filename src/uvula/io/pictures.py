@@ -2,22 +2,27 @@
 
 import logging
 import re
+import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from uvula.data.recording import Recording
 from uvula.errors import UvulaError
+from uvula.io.files import PICTURE_SUFFIXES
 from uvula.io.guard import check_frame, check_size, choose, is_dicom, reading
-from uvula.io.stack import StackSource, square_pixel_mm
+from uvula.io.stack import StackSource, intensities, square_pixel_mm
 from uvula.shape.arrays import Array
 
-_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".tif", ".tiff")
+if TYPE_CHECKING:
+    from tifffile import TiffFile
+
 _IMAGEJ_UNITS_MM = {"mm": 1.0, "cm": 10.0, "um": 0.001, "micron": 0.001}
 
 
@@ -36,7 +41,7 @@ def picture_series(folder: Path) -> dict[str, list[Path]]:
     files = sorted(folder.glob("[!.]*"), key=_number_order)
     named = defaultdict(list)
     for file in files:
-        if file.suffix.lower() in _SUFFIXES:
+        if file.suffix.lower() in PICTURE_SUFFIXES:
             named[re.sub(r"\d+(?=\D*$)", "#", file.name.lower())].append(file)
     several = {name: group for name, group in named.items() if len(group) > 1}
     if several or not named or any(map(is_dicom, files)):
@@ -45,7 +50,8 @@ def picture_series(folder: Path) -> dict[str, list[Path]]:
 
 
 def read_pictures(path: Path, **_: object) -> Recording:
-    return _recording(path, [path])
+    """A picture, or the pages of an animated one."""
+    return Recording.from_array(intensities(_pages(path)))
 
 
 def read_tiff(path: Path, **_: object) -> Recording:
@@ -55,26 +61,34 @@ def read_tiff(path: Path, **_: object) -> Recording:
     from uvula.io.arrays import from_array
 
     with _errors_raised(), tifffile.TiffFile(path) as file:
-        stack, page, notes = file.series[0], file.pages.first, file.imagej_metadata or {}
+        page, notes = file.pages.first, file.imagej_metadata or {}
         check_frame(path, page.imagelength, page.imagewidth)
-        if len(file.series) > 1 and all(other.shape == stack.shape for other in file.series):
-            check_size(path, [len(file.series), stack.nbytes])
-            pixels = np.stack([other.asarray() for other in file.series])
-        elif stack.dataoffset is not None:
-            stored = stack.dtype.newbyteorder(file.byteorder)
-            pixels = np.memmap(path, stored, "r", stack.dataoffset, stack.shape)
-        else:
-            check_size(path, [stack.nbytes])
-            pixels = stack.asarray()
-        if page.photometric == tifffile.PHOTOMETRIC.PALETTE and page.colormap is not None:
-            pixels = page.colormap[1][pixels]
-        elif "S" in stack.axes:
-            pixels = np.moveaxis(pixels, stack.axes.index("S") - stack.ndim, 0)[1]
+        # tifffile streams, and keeps any depth. Pillow knows palettes and more compressions.
+        is_plain = page.photometric in (tifffile.PHOTOMETRIC.MINISBLACK, tifffile.PHOTOMETRIC.RGB)
+        is_plain &= page.compression in tifffile.TIFF.DECOMPRESSORS
+        pixels = _tiff_pixels(path, file) if is_plain else _pages(path)
         unit_mm = _IMAGEJ_UNITS_MM.get(notes.get("unit", ""), 0)
-        pixel_mm = square_pixel_mm(*(unit_mm / (count or 1) for count in page.resolution))
+        pixel_mm = square_pixel_mm(path, *(unit_mm / (count or 1) for count in page.resolution))
     recording = from_array(path, pixels)
     fps = 1 / notes["finterval"] if notes.get("finterval") else None
     return replace(recording, pixel_mm=pixel_mm, fps=fps, retimed=fps is not None)
+
+
+def _tiff_pixels(path: Path, file: "TiffFile") -> Array:
+    stack = file.series[0]
+    if len(file.series) > 1 and all(other.shape == stack.shape for other in file.series):
+        check_size(path, [len(file.series), stack.nbytes])
+        pixels = np.stack([other.asarray() for other in file.series])
+    elif stack.dataoffset is not None:
+        stored = stack.dtype.newbyteorder(file.byteorder)
+        pixels = np.memmap(path, stored, "r", stack.dataoffset, stack.shape)
+    else:
+        check_size(path, [stack.nbytes])
+        pixels = stack.asarray()
+    if "S" not in stack.axes:
+        return pixels
+    samples = np.moveaxis(pixels, stack.axes.index("S") - stack.ndim, 0)
+    return np.asarray(samples[1 if len(samples) > 2 else 0])  # Green, or grey without its alpha.
 
 
 @contextmanager
@@ -106,13 +120,27 @@ def _pictures(files: Sequence[Path], shape: tuple[int, int], wanted: Array) -> A
 
 
 def _picture(file: Path) -> Array:
-    from PIL import Image
+    first: Array = _pages(file)[0]
+    return first
 
-    formats = ("PNG", "JPEG", "BMP", "PPM", "TIFF")  # Some others are read by running a program.
-    with reading(file, "a picture"), Image.open(file, formats=formats) as image:
+
+def _pages(file: Path) -> Array:
+    from PIL import Image, ImageSequence
+
+    # Some other formats are read by running a program.
+    formats = ("PNG", "JPEG", "BMP", "PPM", "TIFF")
+    with (
+        reading(file, "a picture"),
+        warnings.catch_warnings(action="ignore"),  # About metadata, which nothing here reads.
+        Image.open(file, formats=formats) as image,
+    ):
         check_frame(file, image.height, image.width)
-        grey = image.mode == "L" or image.mode.startswith(("I", "F"))
-        return np.asarray(image if grey else image.convert("RGB").getchannel("G"))
+        check_size(file, [getattr(image, "n_frames", 1), *image.size], 2)
+        is_grey = image.mode == "L" or image.mode.startswith(("I", "F"))
+        pages = ImageSequence.Iterator(image)
+        return np.array(
+            [np.asarray(page if is_grey else page.convert("RGB").getchannel("G")) for page in pages]
+        )
 
 
 def _number_order(file: Path) -> list[str | int]:

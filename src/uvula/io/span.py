@@ -19,11 +19,13 @@ _SEGMENTS = (
     ("hard_palate", "velum", "nasal_cavity", "nose", "upper_lip"),
 )
 """Our name for each section, or None along the border. SPAN calls our jaw the incisor."""
+_BELOW_PHARYNX = 15
+"""SPAN's scripts pass over this many vertices of the rear wall, as those of the larynx."""
 
 
 def read_track(path: Path) -> Labels:
     frames = {}
-    for struct in matlab.records(matlab.load(path, "trackdata"), "frameNo"):
+    for struct in matlab.records(matlab.MatFile(path).load("trackdata"), "frameNo"):
         segments = matlab.records(struct["contours"]["segment"], "v")
         half = np.abs(segments[3]["v"]).max(axis=0)  # The fourth segment is the image's border.
         curves = [
@@ -52,9 +54,9 @@ def template_frames(path: Path) -> Array:
 
 
 def write_track(labels: Labels, image_shape: tuple[int, int], path: Path) -> None:
-    """Sections that we do not track, such as the nose, have no vertices."""
+    """The chin and the nose, which we do not track, have no vertices."""
     half = np.array(image_shape[::-1]) / 2
-    border = {"v": half * [[1, 1], [1, -1], [-1, -1], [-1, 1]], "i": np.ones((4, 1))}
+    border = {"v": half * [[1, 1], [1, -1], [-1, -1], [-1, 1]], "i": np.ones((4, 1)), "mu": 0.0}
     cells = np.empty((1, len(labels.frames)), object)
     for place, (frame, contours) in enumerate(labels.frames.items()):
         if not set(VOCAL_TRACT.slices) <= set(contours):
@@ -70,16 +72,20 @@ def write_track(labels: Labels, image_shape: tuple[int, int], path: Path) -> Non
 
 def _segment(
     names: tuple[str | None, ...], contours: Mapping[str, Contour], half: Array
-) -> dict[str, Array]:
+) -> dict[str, Array | float]:
     """SPAN runs clockwise round the tissue, which is against our lower contour and our wall."""
     whole = contours[CONTOUR_OF[str(names[0])]]
-    order = slice(None, None, 1 if "velum" in names else -1)
-    sections = np.array([names.index(k) + 1 if k in names else 1 for k in whole.articulators])[
-        order
-    ]
-    by_section = np.argsort(sections, kind="stable")
-    vertices = (whole.points[order] - _centre(half)) * [1, -1]
-    return {"v": vertices[by_section], "i": sections[by_section, None].astype(float)}
+    points = np.arange(len(whole.points))[:: 1 if "velum" in names else -1]
+    sections = np.array([names.index(k) + 1 if k in names else 1 for k in whole.articulators])
+    points = points[np.argsort(sections[points], kind="stable")]
+    sections = sections[points]
+    if "pharynx" in names:
+        # Its scripts find the palate by counting sections, so the three borders must be there.
+        below = max(_BELOW_PHARYNX - whole.articulators.count("arytenoid"), 0)
+        points = np.pad(points, (below, 3), "edge")
+        sections = np.r_[np.ones(len(points) - 3), 2, 3, 4]
+    vertices = (whole.points[points] - _centre(half)) * [1, -1]
+    return {"v": vertices, "i": sections[:, None].astype(float), "mu": 0.0}
 
 
 def _contours(curves: list[Curve]) -> dict[str, Contour]:
@@ -90,6 +96,9 @@ def _contours(curves: list[Curve]) -> dict[str, Contour]:
         if curve.name == "larynx" and min(y[0], y[-1]) < max(y[0], y[-1]) < y.max() - 3:
             turn = np.flatnonzero(y > y.max() - 3)[-1]
             kept += [Curve("neck", curve.points[:turn]), Curve("larynx", curve.points[turn:])]
+        elif curve.name == "pharynx":  # Our own export repeats its first vertex.
+            start = (curve.points != curve.points[0]).any(axis=1).argmax()
+            kept.append(Curve("pharynx", curve.points[max(start - 1, 0) :]))
         else:
             kept.append(curve)
     return join_curves(kept)
@@ -100,5 +109,5 @@ def _centre(half: Array) -> Array:
 
 
 def _templates(path: Path) -> list[dict[str, Any]]:
-    structs = matlab.records(matlab.load(path, "template_struct"), "template")
+    structs = matlab.records(matlab.MatFile(path).load("template_struct"), "template")
     return [struct["template"] for struct in structs]

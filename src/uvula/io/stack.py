@@ -1,5 +1,6 @@
 """Frames that a file hands over by number, so that any length streams."""
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from uvula.data.recording import BLOCK_PIXELS, Block
+from uvula.errors import UvulaWarning
 from uvula.io.guard import reading
 from uvula.shape.arrays import Array
 
@@ -47,6 +49,14 @@ def intensities(pixels: Array) -> Array:
     return np.ascontiguousarray(pixels, pixels.dtype.newbyteorder("="))
 
 
-def square_pixel_mm(across: float, down: float) -> float | None:
+def square_pixel_mm(path: Path, across: float, down: float) -> float | None:
     """None unless the pixels are square, since one number cannot describe the others."""
-    return float(f"{across:.7g}") if across > 0 and np.isclose(across, down, rtol=1e-3) else None
+    if not np.isclose(across, down, rtol=1e-3):
+        warnings.warn(
+            f"{path} has pixels of {across:.4g}×{down:.4g} mm. Millimetres need square ones, "
+            "and no --pixel-mm would be right: resample it first.",
+            UvulaWarning,
+            stacklevel=4,
+        )
+        return None
+    return float(f"{across:.7g}") if across > 0 else None

@@ -2,10 +2,12 @@
 
 import csv
 import io
-import warnings
+import json
+import re
 from collections.abc import Collection, Mapping
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import charset_normalizer
 import numpy as np
@@ -19,24 +21,41 @@ from uvula.io.guard import ascii_head, check_size, reading, suffix_of
 from uvula.shape.arrays import Array
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xyz", ".xlsx")
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "utf_16_le", "utf_16_be"]
 _HEAD_LINES = 100
+_REMARK = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$)")
+"""A spreadsheet's errors, such as #REF!, start with the same sign."""
 
 Spellings = Mapping[str, Collection[str]]
 """By the name of each known column, the other names that it goes by."""
 
 
-__all__ = ["TABLE_SUFFIXES", "header_of", "numbers", "plain", "read_table", "read_text"]
+__all__ = [
+    "TABLE_SUFFIXES",
+    "header_of",
+    "numbers",
+    "plain",
+    "read_json",
+    "read_table",
+    "read_text",
+]
 
 
 def read_text(path: Path) -> str:
     """With `\\n` ending each line."""
     check_size(path, [path.stat().st_size])
-    text = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1.0)
-    if not text:
+    found = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1.0)
+    if not found:
         raise UvulaError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252.")
-    best = str(min(text, key=lambda match: _ENCODINGS.index(match.encoding)))
-    return best.replace("\r\n", "\n").replace("\r", "\n")
+    text = str(min(found, key=_unlikeliness))
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(read_text(path))
+    except json.JSONDecodeError as error:
+        raise UvulaError(f"{path}, line {error.lineno}, is not JSON: {error.msg}.") from error
 
 
 def read_table(
@@ -51,6 +70,7 @@ def read_table(
 
     The header is the line that names the most `columns`. Those take their own names, and others
     stay as typed. If it `may_be_bare` of a header and is, its columns are numbered from 0.
+    A column without a name, such as the row names of R and pandas, is called "".
     Cells are stripped text, so that `NA` and `007` stay themselves; `numbers` converts a column.
     If `text` names the columns that must stay text, others may come as numbers, which is faster.
     """
@@ -68,25 +88,25 @@ def read_table(
         if twice := [name for name in required if names.count(name) > 1]:
             raise UvulaError(f"{path} has two columns named {twice[0]}. Remove one.")
         width = max([len(names), *(len(split(line, separator)) for line in head[first:])])
-        texts = {k: object for k in range(width) if text is None or {*names[k : k + 1]} & {*text}}
-        # The empty first line stops pandas from taking a longer row's first cell for an index.
+        texts = [k for k in range(width) if text is None or {*names[k : k + 1]} & {*text}]
         body = b"\n" + data[len("".join(head[:first]).encode()) :]
-        cells = _parse(path, body, separator, width, texts)
-    filled = np.array([c != "" if c.dtype == object else ~np.isnan(c) for c in cells])
-    rows = filled.any(axis=0)
+        cells, filled = _parse(path, body, separator, width, texts)
+    rows = np.asarray(filled.any(axis=0))
     if cells[0].dtype == object and b"\n#" in body:
-        rows &= [not cell.startswith("#") for cell in cells[0]]
+        rows &= [not _REMARK.match(cell) for cell in cells[0]]
     if names and (beyond := filled[len(names) :].any(axis=0) & rows).any():
         raise UvulaError(
             f"{path}, line {first + beyond.argmax()}, has more cells than the header. "
             "Put quotes round a cell that holds the separator, such as a decimal comma."
         )
-    keep = [k for k in range(width) if any(names[k : k + 1]) or (filled[k] & rows).any()]
+    used = np.asarray((filled & rows).any(axis=1))
     lines = pd.Index(first + np.flatnonzero(rows))
     chosen = slice(1, None) if rows[1:].all() else rows  # A slice copies nothing.
-    kept = {k: pd.Series(cells[k][chosen], lines, cells[k].dtype, copy=False) for k in keep}
-    table = pd.DataFrame(kept, copy=False)
-    table.columns = [names[k] for k in keep] if names else range(len(keep))
+    kept = {k: cells[k][chosen] for k in range(width) if used[k] or any(names[k : k + 1])}
+    # Left to itself, pandas would copy text into a type of its own.
+    kept |= {k: pd.Series(v, lines, object, copy=False) for k, v in kept.items() if v.dtype == "O"}
+    table = pd.DataFrame(kept, lines, copy=False)
+    table.columns = [names[k] for k in kept] if names else range(len(kept))
     return table
 
 
@@ -101,7 +121,8 @@ def header_of(path: Path, columns: Spellings) -> list[str]:
 def numbers(cells: pd.Series, path: PathLike, *, gaps: bool = False) -> Array:
     """A column as floats, with a decimal point or comma. If `gaps`, blanks and `*` become NaN."""
     if cells.dtype.kind in "iuf":
-        values, is_gap = cells.to_numpy(float), cells.isna().to_numpy()
+        values = cells.to_numpy(float)
+        is_gap = np.isnan(values)
     else:
         tidied = [cell.replace(",", ".").replace("−", "-") for cell in cells.tolist()]
         values = np.asarray(pd.to_numeric(np.array(tidied, object), errors="coerce"), float)
@@ -115,7 +136,14 @@ def numbers(cells: pd.Series, path: PathLike, *, gaps: bool = False) -> Array:
         raise UvulaError(
             f"{path}, line {cells.index[at]}: column {column} holds {found}, and needs a number."
         )
-    return values
+    return np.asarray(values)
+
+
+def _unlikeliness(match: charset_normalizer.CharsetMatch) -> tuple[bool, int]:
+    """Every file that we read is mostly ASCII, with no zeros between the letters."""
+    start = str(match)[:200]
+    letters = len(start.encode("ascii", "ignore").replace(b"\0", b""))
+    return letters < 0.6 * len(start), _ENCODINGS.index(match.encoding)
 
 
 def _known(columns: Spellings) -> dict[str, str]:
@@ -123,30 +151,37 @@ def _known(columns: Spellings) -> dict[str, str]:
 
 
 def _parse(
-    path: Path, body: bytes, separator: str, width: int, texts: Mapping[int, type]
-) -> list[Array]:
-    """Each column, as numbers with NaN for an empty cell, or as stripped text."""
+    path: Path, body: bytes, separator: str, width: int, texts: list[int]
+) -> tuple[list[Array], Array]:
+    """Each column, as numbers with NaN for a blank, or as stripped text; and what is filled."""
+    # A made-up first row keeps 007 as text, and stops pandas from taking a longer row's first cell
+    # for an index.
+    pattern = separator.join("text" if place in texts else "0" for place in range(width))
     try:
-        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            table = pd.read_csv(
-                io.BytesIO(body),
-                sep=r"\s+" if separator == " " else separator,
-                names=range(width),
-                dtype=texts,
-                keep_default_na=False,
-                na_values=[""],
-                skip_blank_lines=False,
-                skipinitialspace=True,
-            )
+        table = pd.read_csv(
+            io.BytesIO(pattern.encode() + body),
+            sep=r"\s+" if separator == " " else separator,
+            names=range(width),
+            dtype=dict.fromkeys(texts, "category"),
+            keep_default_na=False,
+            na_values=[""],
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            low_memory=False,
+        )
     except pd.errors.ParserError as error:
         raise UvulaError(f"{path} has rows of unequal length, or an unclosed quote.") from error
-    columns = [cells.to_numpy() for _, cells in table.items()]
-    for place, cells in enumerate(columns):
-        if cells.dtype.kind not in "iuf":
+    columns, filled = [], []
+    for _, cells in table.items():
+        if cells.dtype.kind in "iuf":
+            columns.append(cells.to_numpy())
+            filled.append(~np.isnan(columns[-1]))
+        else:
             codes, found = pd.factorize(cells)
-            tidied = [from_csv_text(str(cell).strip()) for cell in found.tolist()]
-            columns[place] = np.array([*tidied, ""], object)[codes]
-    return columns
+            tidied = np.array([*(from_csv_text(str(cell).strip()) for cell in found), ""], object)
+            columns.append(tidied[codes])
+            filled.append((tidied != "")[codes])
+    return columns, np.array(filled) & (np.arange(len(table)) > 0)
 
 
 def _sheet_as_text(path: Path) -> str:

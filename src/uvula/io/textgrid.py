@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from uvula.data.textgrid import Interval, TextGrid, Tier
 from uvula.errors import UvulaError
 from uvula.io.files import PathLike, existing, replacing
-from uvula.io.guard import reading
+from uvula.io.guard import ascii_head, reading
 from uvula.io.text import read_text
 
 _TOKEN = re.compile(r'"(?:[^"]++|"")*+"|(?<![^\s=])[-+]?\.?\d[\d.,eE+-]*+(?!\S)|!.*')
@@ -19,10 +19,12 @@ def read_textgrid(path: PathLike) -> TextGrid:
     """Open a TextGrid. Labels lose the spaces around them, and nothing else."""
     path = existing(path)
     with reading(path, "a TextGrid"):
-        text = read_text(path)
+        text = "" if ascii_head(path).startswith(b"ooBinaryFile") else read_text(path)
         start = re.search(r'"ooTextFile[^"]*"[^"]*"TextGrid"', text, re.IGNORECASE)
         if start is None:
-            raise UvulaError(f"{path} is not a TextGrid. In Praat, use Save as text file.")
+            raise UvulaError(
+                f"{path} is not a TextGrid in text form. In Praat, use Save as text file."
+            )
         tokens = (token for token in _TOKEN.findall(text, start.end()) if token[0] != "!")
         start_s, end_s = _number(tokens), _number(tokens)
         tiers = tuple([_tier(tokens) for _ in range(int(_number(tokens)))])

@@ -11,6 +11,7 @@ from uvula.errors import UvulaError
 from uvula.io.cells import csv_rows, csv_text, number_cells, text_cells
 from uvula.io.curves import own_name
 from uvula.io.dialect import plain
+from uvula.io.guard import check_version
 from uvula.io.text import numbers, read_table
 from uvula.shape.arrays import Array
 
@@ -37,7 +38,8 @@ def read_points(path: Path) -> pd.DataFrame:
     table = read_table(path, columns, required=required, text=text)
     table = table.loc[:, ~table.columns.duplicated()]
     if "format_version" in table:
-        check_version(path, numbers(table.format_version, path, gaps=True))
+        versions = numbers(table.format_version, path, gaps=True)
+        check_version(path, np.nanmax(versions, initial=0), FORMAT_VERSION)
     for name in ("frame", "time_s", "point", "x_px", "y_px", "sd_px", "quality", "pixel_mm"):
         given = name in table
         table[name] = numbers(table[name], path, gaps=name != "frame") if given else np.nan
@@ -45,13 +47,14 @@ def read_points(path: Path) -> pd.DataFrame:
     _refuse(path, wrong, "the frame must be a whole number, counted from 0")
     _refuse(path, table.x_px.isna() != table.y_px.isna(), "a point needs both x_px and y_px")
     table["frame"] = table.frame.astype(int)
-    table["contour"] = _own_spelling(table.contour)
-    _refuse(
-        path, (table.contour.to_numpy() == "") & table.x_px.notna(), "a point needs a contour name"
-    )
-    parts = _own_spelling(table.get("articulator", table.contour))
-    table["articulator"] = parts.where(parts.to_numpy() != "", table.contour)
-    contour = pd.factorize(table.contour)[0]
+    contour, contours = _own_spelling(table.contour)
+    _refuse(path, (contours == "")[contour] & table.x_px.notna(), "a point needs a contour name")
+    part, parts = _own_spelling(table.get("articulator", table.contour))
+    names = {
+        "contour": contours[contour],
+        "articulator": np.where((parts == "")[part], contours[contour], parts[part]),
+    }
+    table = table.assign(**{k: pd.Series(v, table.index, object) for k, v in names.items()})
     if table.point[table.x_px.notna()].isna().any():
         table["point"] = table.groupby([table.frame, contour]).cumcount()
     keys = np.stack([table.point, contour, table.frame])
@@ -61,11 +64,6 @@ def read_points(path: Path) -> pd.DataFrame:
     repeats = np.r_[False, (np.diff(keys) == 0).all(axis=0)][: len(table)]
     _refuse(path, repeats & table.x_px.notna(), "this frame, contour and point came before")
     return table
-
-
-def check_version(path: Path, version: float | Array) -> None:
-    if np.any(np.greater(version, FORMAT_VERSION)):
-        raise UvulaError(f"{path} was written by a newer uvula. Upgrade to open it.")
 
 
 def read_tidy_labels(path: Path) -> Labels:
@@ -93,15 +91,16 @@ def tidy_labels(labels: Labels) -> bytes:
             x, y = number_cells(contour.points.T.astype(float), 6)
             parts = text_cells(map(csv_text, contour.articulators))
             point = number_cells(np.arange(len(x)))
-            row = [b"%d" % frame, b"", csv_text(name).encode(), parts, point, x, y, b"", version]
-            chunks.append(csv_rows(row))
+            start = b"%d,,%b" % (frame, csv_text(name).encode())
+            chunks.append(csv_rows([start, parts, point, x, y, b"", version]))
     return b"".join(chunks)
 
 
-def _own_spelling(names: pd.Series) -> pd.Series:
+def _own_spelling(names: pd.Series) -> tuple[Array, Array]:
+    """Each row's place among the different names, and those names."""
     codes, typed = pd.factorize(names)
-    spelled = np.array([own_name(name) for name in typed], object)
-    return pd.Series(spelled[codes], names.index, object)
+    merged, spelled = pd.factorize(np.array([own_name(name) for name in typed], object))
+    return merged[codes], spelled
 
 
 def _refuse(path: Path, wrong: pd.Series, rule: str) -> None:

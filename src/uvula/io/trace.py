@@ -1,6 +1,7 @@
 """Probe traces from articulographs, and midlines."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import pandas as pd
 
 from uvula.data.spatial import Points
 from uvula.errors import UvulaError
+from uvula.io.axes import axis_spellings, find_axes
 from uvula.io.dialect import plain
 from uvula.io.files import PathLike, existing
 from uvula.io.guard import by_suffix, check_size, choose, reading
@@ -19,12 +21,12 @@ from uvula.shape.arrays import Array
 TRACE_FORMATS = {".pos": "trace:_read_carstens", ".mat": "trace:_read_matlab"} | dict.fromkeys(
     TABLE_SUFFIXES, "trace:_read_table"
 )
-_UNITS = ("mm", "cm", "um", "µm", "m")
 _COLUMNS = {
     "speaker": ("subject", "participant", "channel", "sensor"),
     **{f"ch1_{axis}": () for axis in "xyz"},
-    **{f"{axis}{unit}": () for axis in "xyz" for unit in ("", *_UNITS)},
+    **axis_spellings("xyz"),
 }
+_NOT_AN_AXIS = re.compile(r"(t|time|timestamp|frame|sample|point|index|id|n|no|speaker)?(m?s)?")
 _CARSTENS_VALUES = 7
 _AAA_FAN_LINES = 42
 
@@ -81,16 +83,21 @@ def _read_carstens(path: Path, _: str | None) -> _Channels:
 def _read_matlab(path: Path, variable: str | None) -> _Channels:
     from uvula.io import matlab
 
-    shapes = matlab.variables(path)
+    file = matlab.MatFile(path)
+    shapes = file.shapes
     usable = [name for name, shape in shapes.items() if not shape or _holds_points(shape)]
-    content = matlab.load(path, choose(path, "trace variable", "variable", usable, variable))
+    content = file.load(choose(path, "trace variable", "variable", usable, variable))
+    if isinstance(content, dict) and "SIGNAL" not in content:
+        raise UvulaError(
+            f"{path} holds a struct that is not MVIEW's. Save its array as a variable of its own."
+        )
     if not isinstance(content, np.ndarray):
         signals = {s["NAME"]: np.asarray(s["SIGNAL"]) for s in matlab.records(content, "NAME")}
         return _Channels({name: s[:, :3] for name, s in signals.items() if s.ndim == 2})
     if content.ndim == 2:
         return _Channels({"1": content if content.shape[1] <= 3 else content.T})
     if "indPalVT" in shapes:  # Whole vocal tracts, of which these points are the palate.
-        content = content[:, matlab.load(path, "indPalVT").astype(int) - 1]
+        content = content[:, file.load("indPalVT").astype(int) - 1]
     return _Channels({str(number): points for number, points in enumerate(content, 1)})
 
 
@@ -102,35 +109,45 @@ def _holds_points(shape: tuple[int, ...]) -> bool:
 def _read_table(path: Path, _: str | None) -> _Channels:
     table = read_table(path, _COLUMNS, text=("speaker",), may_be_bare=True)
     names = [plain(name) if isinstance(name, str) else "" for name in table]
-
-    def points(places: "range | list[int]") -> Array:
-        return np.column_stack([numbers(table.iloc[:, k], path, gaps=True) for k in places])
-
     sensors = {}
     for place, name in enumerate(names):
         if carstens := re.fullmatch(r"ch(\d+)x", name):
-            sensors[carstens[1]] = points(range(place, place + 3))
+            sensors[carstens[1]] = _points(path, table, range(place, place + 3))
         elif wave := re.fullmatch(r"sensor(\d+)id", name):
-            sensors[wave[1]] = points(range(place + 2, place + 5))
+            sensors[wave[1]] = _points(path, table, range(place + 2, place + 5))
     if sensors:
         return _Channels(sensors, "mm")
-    axes = [k for k, name in enumerate(names) if name[:1] in "xyz" and name in map(plain, _COLUMNS)]
-    if len(axes) in (2, 3) and len({names[k][0] for k in axes}) == len(axes):
-        unit = names[axes[0]][1:] or None
-        return _Channels(_by_speaker(table, points(sorted(axes, key=names.__getitem__))), unit)
-    if not any(names):
-        width = len(names)
-        if width in (2, 3):
-            return _Channels({"1": points(range(width))})
-        if width % _CARSTENS_VALUES == 0 and all(kind.kind in "if" for kind in table.dtypes):
-            return _sensors(points(range(width)).reshape(len(table), -1, _CARSTENS_VALUES))
-        if width >= 2 * _AAA_FAN_LINES:  # One spline a row, after the columns that describe it.
-            splines = points(range(width - 2 * _AAA_FAN_LINES, width)).reshape(len(table), -1, 2)
-            return _Channels({str(number): spline for number, spline in enumerate(splines, 1)})
+    places, unit = find_axes(table, "xyz")
+    if not places:
+        places = [place for place, name in enumerate(names) if not _NOT_AN_AXIS.fullmatch(name)]
+    if len(places) in (2, 3):
+        return _Channels(_by_speaker(table, _points(path, table, places)), unit)
+    return _by_width(path, table)
+
+
+def _by_width(path: Path, table: pd.DataFrame) -> _Channels:
+    """A table whose header, if it has one, names no coordinates."""
+    count, width = table.shape
+    if width == 3 and any(np.array_equal(table.iloc[:, 0], range(k, k + count)) for k in (0, 1)):
+        raise UvulaError(
+            f"{path} starts each row with what may be its number, or its x. "
+            "Add a first line that names the columns: point, x, y or else x, y, z."
+        )
+    if width in (2, 3):
+        return _Channels({"1": _points(path, table, range(width))})
+    if width % _CARSTENS_VALUES == 0 and all(kind.kind in "if" for kind in table.dtypes):
+        return _sensors(_points(path, table, range(width)).reshape(count, -1, _CARSTENS_VALUES))
+    if width >= 2 * _AAA_FAN_LINES:  # One spline a row, after the columns that describe it.
+        splines = _points(path, table, range(width - 2 * _AAA_FAN_LINES, width))
+        return _Channels({str(k): spline.reshape(-1, 2) for k, spline in enumerate(splines, 1)})
     raise UvulaError(
         f"{path} is not a trace that uvula knows. It needs two or three columns of numbers, "
         "or a header that names x and y, or x, y and z."
     )
+
+
+def _points(path: Path, table: pd.DataFrame, places: Iterable[int]) -> Array:
+    return np.column_stack([numbers(table.iloc[:, place], path, gaps=True) for place in places])
 
 
 def _by_speaker(table: pd.DataFrame, points: Array) -> dict[str, Array]:

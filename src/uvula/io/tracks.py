@@ -6,16 +6,18 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+import pandas as pd
 import xarray as xr
 
-from uvula.data.tracks import Flag
+from uvula.data.tracks import FORMAT_VERSION, Flag
 from uvula.errors import UvulaError
 from uvula.io.cells import csv_rows, csv_text, number_cells, text_cells
 from uvula.io.dialect import plain
 from uvula.io.files import PathLike, existing, replacing
-from uvula.io.guard import by_suffix, check_size, reading
+from uvula.io.guard import by_suffix, check_size, check_version, reading
+from uvula.io.hdf5 import new_hdf5
 from uvula.io.protect import check_not_labels
-from uvula.io.tidy import COLUMNS, check_version, read_points
+from uvula.io.tidy import COLUMNS, read_points
 from uvula.shape.arrays import Array
 
 _READERS = {".nc": "tracks:_read_netcdf", ".mat": "tracks:_read_matlab"} | dict.fromkeys(
@@ -37,7 +39,7 @@ def read_tracks(path: PathLike) -> xr.Dataset:
     path = existing(path)
     with reading(path, "tracks"):
         tracks: xr.Dataset = by_suffix(path, _READERS, "tracks")(path)
-        check_version(path, tracks.attrs.get("format_version", 1))
+        check_version(path, tracks.attrs.get("format_version", 1), FORMAT_VERSION)
     return tracks
 
 
@@ -64,15 +66,31 @@ def _read_netcdf(path: Path) -> xr.Dataset:
 
 
 def _write_netcdf(tracks: xr.Dataset, path: Path) -> None:
-    tracks.drop_encoding().to_netcdf(path, engine="h5netcdf")
+    """netCDF-4 is HDF5 with dimension scales. Through xarray, each file takes six times as long."""
+    labels = [name for name in tracks.coords if name not in tracks.dims]
+    with new_hdf5(path) as file:
+        file.attrs.update(tracks.attrs)
+        for name, variable in tracks.variables.items():
+            is_text = variable.dtype.kind in "OUT"
+            values = variable.values.astype(h5py.string_dtype()) if is_text else variable.values
+            file.create_dataset(name, data=values).attrs.update(variable.attrs)
+        for name in tracks.dims:
+            file[name].make_scale(name)
+        for name in (*tracks.data_vars, *labels):
+            for axis, dimension in zip(file[name].dims, tracks[name].dims, strict=True):
+                axis.attach_scale(file[dimension])
+        for name in tracks.data_vars:
+            own = (str(label) for label in labels if label in tracks[name].coords)
+            file[name].attrs["coordinates"] = " ".join(own)
 
 
 def _read_matlab(path: Path) -> xr.Dataset:
     from uvula.io import matlab
 
-    if "tracks" not in matlab.variables(path):
+    file = matlab.MatFile(path)
+    if "tracks" not in file.shapes:
         raise UvulaError(f"{path} holds no tracks. Make them with `uvula track`.")
-    struct = matlab.load(path, "tracks")
+    struct = file.load("tracks")
     arrays = {name: np.atleast_1d(struct.pop(name)) for name in (*_PER_POINT, *_PER_FRAME, *_NAMES)}
     return _dataset(arrays, struct)
 
@@ -117,21 +135,20 @@ def _read_csv(path: Path) -> xr.Dataset:
             f"{path} does not have the same points in every frame, as tracks do. "
             "If it holds labels, `uvula adapt` and `uvula track` turn them into tracks."
         )
-    notes = (
-        [note for note in table.about.unique() if str(note)[:1] == "{"] if "about" in table else []
-    )
-    facts = json.loads(notes[0]) if notes else {}
+    notes = table.about[table.about.to_numpy() != ""] if "about" in table else ()
+    facts: dict[str, object] = next((json.loads(note) for note in notes if note[:1] == "{"), {})
     facts.pop("rows", None)
     if table.pixel_mm.notna().any():
         facts["pixel_mm"] = float(table.pixel_mm.dropna().iloc[0])
-    flags = {plain(flag.name): flag.value for flag in Flag} | {"": Flag.OK, "nan": Flag.OK}
-    names = [plain(str(name)) for name in table[::size].get("flag", [""] * count)]
+    flags = {plain(flag.name): flag.value for flag in Flag} | {"": Flag.OK}
+    codes, typed = pd.factorize(grid("flag")[:, 0] if "flag" in table else np.full(count, ""))
+    names = [plain(name) for name in typed]
     if unknown := set(names) - set(flags):
         known = ", ".join(flag.name.lower() for flag in Flag)
         raise UvulaError(f"{path} has the flag {unknown.pop()!r}; flags are {known}.")
     arrays = {name: grid(name) for name in _PER_POINT} | {name: grid(name)[0] for name in _NAMES}
     arrays |= {name: grid(name)[:, 0] for name in ("frame", "time_s", "quality")}
-    return _dataset(arrays | {"flag": np.array([flags[name] for name in names])}, facts)
+    return _dataset(arrays | {"flag": np.array([flags[name] for name in names])[codes]}, facts)
 
 
 def _write_csv(tracks: xr.Dataset, path: Path) -> None:

@@ -2,10 +2,11 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -20,6 +21,7 @@ from uvula.shape.arrays import Array
 # FFmpeg goes by content, and a playlist under a video's name would have it open other files.
 _CONTAINERS = "avi,mov,matroska,mpeg,mpegts,mpegvideo,asf,flv,ogg,wav,w64,flac,mp3,aiff,nistsphere"
 _FULL_RANGE = np.rint(np.clip((np.arange(256) - 16) * 255 / 219, 0, 255)).astype(np.uint8).tobytes()
+_FAR_BELOW_BLACK = 8
 _LUMA_FIRST = {"gray", "nv12", "nv21"} | {
     f"yuv{kind}{chroma}p" for kind in ("", "j", "a") for chroma in (410, 411, 420, 422, 440, 444)
 }
@@ -63,6 +65,7 @@ def read_video(path: Path, **_: object) -> Recording:
             np.sort(stamps),
             float(stream.time_base or np.nan),
             None if reordered or len(set(stamps)) < len(stamps) else np.sort(keys),
+            _has_limited_range(path, codec),
         )
         rate = stream.average_rate or stream.guessed_rate
         fps = float(rate) if rate else None
@@ -75,6 +78,28 @@ def sound_start_s(container: InputContainer) -> float:
     """When the first sample plays, on the clock of the frames' timestamps."""
     sound = container.streams.audio[0]
     return float((sound.start_time or 0) * (sound.time_base or 0))
+
+
+def _has_limited_range(path: Path, codec: av.VideoCodecContext) -> bool:
+    """Whether black is 16. So it is by default, unless a file that does not say is far darker.
+
+    Lossless video of grey frames is often such a file, and stretching it would clip it.
+    """
+    if codec.pix_fmt not in _LUMA_FIRST or codec.pix_fmt == "gray":
+        return False
+    if codec.color_range != ColorRange.UNSPECIFIED:
+        return codec.color_range == ColorRange.MPEG
+    with open_container(path) as container, suppress(av.FFmpegError):
+        for frame in container.decode(video=0):
+            return bool((_luma(frame) < _FAR_BELOW_BLACK).mean() < 0.001)
+    return True
+
+
+def _luma(frame: av.VideoFrame) -> Array:
+    plane: Any = frame.planes[0]
+    if plane.line_size < 0:  # Stored from the bottom up.
+        return frame.to_ndarray(format="gray", src_color_range="JPEG", dst_color_range="JPEG")
+    return np.ndarray((frame.height, frame.width), np.uint8, plane, 0, (plane.line_size, 1))
 
 
 def _list_packets(container: InputContainer) -> tuple[list[int], list[int], int]:
@@ -97,7 +122,7 @@ def _list_packets(container: InputContainer) -> tuple[list[int], list[int], int]
     return stamps[:-1] if cut_short else stamps, keys, hidden
 
 
-def _packets(container: InputContainer) -> Iterator["av.Packet[av.VideoStream]"]:
+def _packets(container: InputContainer) -> Iterator["av.Packet[Any]"]:
     try:
         yield from container.demux(container.streams.video[0])
     except av.InvalidDataError:  # Where a file was cut short; the frames before it are good.
@@ -115,6 +140,7 @@ class VideoSource:
     tick_s: float
     keys: Array | None
     """The stamps that decoding can start from; None if frames can only be told by counting."""
+    limited_range: bool
 
     @property
     def first_s(self) -> float:
@@ -135,7 +161,7 @@ class VideoSource:
                         block.put(index - first, frame)
                         decoded += 1
                     index, frame = next(frames, (count, None))
-                yield Block(block.finish(), stamps * self.tick_s)
+                yield Block(block.finish(self.limited_range), stamps * self.tick_s)
         if decoded == 0:
             raise UvulaError(f"{self.path} holds no frame that can be decoded.")
         if decoded < count:
@@ -160,7 +186,7 @@ class VideoSource:
                     index, frame = next(frames, (self.shape[0], None))
                 if frame is not None and index == target:
                     block.put(place, frame)
-            return block.finish()[order]
+            return block.finish(self.limited_range)[order]
 
     def _key_before(self, index: int) -> int | None:
         if self.keys is None:
@@ -214,15 +240,13 @@ class _GreyBlock:
         self.deep = stored is not None and stored.components[0].bits > 8
         self.frames = np.zeros((count, rows, columns), np.uint16 if self.deep else np.uint8)
         self.shape = rows, columns
-        self.limited = False
 
     def put(self, index: int, frame: av.VideoFrame) -> None:
         if (frame.height, frame.width) != self.shape:
             return
         name = frame.format.name
-        if name in _LUMA_FIRST and (luma := frame.planes[0]).line_size > 0:
-            grey: Array = np.ndarray(self.shape, np.uint8, luma, 0, (luma.line_size, 1))
-            self.limited = frame.color_range != ColorRange.JPEG and name != "gray"
+        if name in _LUMA_FIRST:
+            grey = _luma(frame)
         elif name in ("bgr24", "rgb24"):
             grey = frame.to_ndarray()[..., 1]
         elif name == "pal8":
@@ -232,8 +256,8 @@ class _GreyBlock:
             grey = frame.to_ndarray(format="gray16le" if self.deep else "gray")
         self.frames[index] = grey
 
-    def finish(self) -> Array:
-        if not self.limited:
+    def finish(self, limited_range: bool) -> Array:
+        if not limited_range:
             return self.frames
         stretched = bytearray(self.frames).translate(_FULL_RANGE)
         return np.frombuffer(stretched, np.uint8).reshape(self.frames.shape)

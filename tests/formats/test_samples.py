@@ -1,0 +1,102 @@
+"""Every later version must open these files whole, and they must still work.
+
+They hold simulated data only; `make.py` made them.
+"""
+
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+import uvula
+from uvula.data.layout import VOCAL_TRACT
+from uvula.data.tracks import Flag, layout_of, shapes_of
+from uvula.io import model, tidy, tracks
+from uvula.simulate.palate import simulate_palate
+from uvula.simulate.speech import simulate_speech
+
+FOLDER = Path(__file__).parent
+
+
+@pytest.fixture(scope="module")
+def speech():
+    return simulate_speech(12)
+
+
+def samples(kind):
+    paths = sorted(FOLDER.glob(f"{kind}-*"))
+    return pytest.mark.parametrize("path", paths, ids=lambda path: path.name)
+
+
+def contents(path):
+    """Every array and setting of a model file, by its place."""
+    found = {}
+
+    def note(name, item):
+        found.update({f"{name}/{key}": value for key, value in item.attrs.items()})
+        if isinstance(item, h5py.Dataset):
+            found[name] = item[()]
+
+    with h5py.File(path) as file:
+        file.visititems(note)
+    return found
+
+
+def mean_error_px(found, speech):
+    table = uvula.evaluate(found, speech.labels(range(12)))
+    return table.error_px[table.metric == "mean_distance"].mean()
+
+
+def test_each_current_version_has_its_sample():
+    modules = {"labels": tidy, "tracks": tracks} | dict.fromkeys(model.KINDS, model)
+    for kind, module in modules.items():
+        assert list(FOLDER.glob(f"{kind}-{module.FORMAT_VERSION}.*")), kind
+
+
+@samples("labels")
+def test_labels(path):
+    labels = uvula.read_labels(path)
+    assert (list(labels.frames), labels.unusable) == ([0, 6], {3})
+    names = [name for contour in labels.frames[6].values() for name in contour.articulators]
+    assert tuple(names) == VOCAL_TRACT.articulators
+    drawn = np.concatenate([contour.points for contour in labels.frames[0].values()])
+    assert np.allclose(drawn, shapes_of(uvula.read_tracks(FOLDER / "tracks-1.nc"))[0], atol=1e-5)
+
+
+@samples("tracks")
+def test_tracks(path):
+    found = uvula.read_tracks(path)
+    assert layout_of(found) == VOCAL_TRACT
+    assert np.allclose(shapes_of(found)[0, 0], [17.8786, 33.1889], atol=1e-4)
+    assert np.allclose(found.time_s, np.arange(3) / 23.18, atol=1e-6)
+    assert (found.flag[1], found.quality[1], found.sd_px.mean()) == (Flag.DOUBTFUL, 0.25, 0.5)
+    facts = {"pixel_mm": 2.94, "fps": 23.18, "width_px": 68, "audio_start_s": 0.25}
+    assert facts.items() <= found.attrs.items()
+    assert uvula.tract_variables(found).tract_length_mm.between(130, 200).all()
+
+
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("*.h5")), ids=lambda path: path.name)
+def test_a_model_loses_nothing(path, tmp_path):
+    uvula.write_model(uvula.read_model(path), tmp_path / "again.h5")
+    before, after = contents(path), contents(tmp_path / "again.h5")
+    np.testing.assert_equal({name: after.get(name) for name in before}, before)
+    assert uvula.describe(path)["file"] == path.name
+
+
+@samples("tracker")
+def test_tracker(path, speech):
+    assert mean_error_px(uvula.track(speech.recording, model=uvula.read_model(path)), speech) < 0.6
+
+
+@samples("snake")
+def test_snake(path, speech):
+    found = uvula.track(speech.recording, model=uvula.read_model(path), start=speech.labels([0]))
+    assert mean_error_px(found, speech) < 0.6
+
+
+@samples("palate")
+def test_palate_model(path):
+    truth = simulate_palate()
+    fit = uvula.fit_palate(truth.mesh, landmarks=truth.landmarks, model=uvula.read_model(path))
+    assert np.abs(truth.distance(fit.mesh.vertices)).mean() < 0.5
