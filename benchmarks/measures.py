@@ -13,15 +13,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy.ndimage import binary_dilation, label
+from scipy.optimize import linear_sum_assignment
 
 import uvula
 from benchmarks.clips import ALL, FPS, PIXEL_MM, TEST, example, speaker
-from benchmarks.common import DATA, best_times
+from benchmarks.common import MP4, best_times
+from benchmarks.unseen import unseen_tracker
 from uvula.data.layout import VOCAL_TRACT
 from uvula.measure.variables import RESONANCES, VARIABLES, sd_name
 from uvula.tracking.correspondence import shapes_from
-
-MP4 = DATA / "rtmri" / "unlabelled" / "sub001_2drt_01_vcv1_r1_video.mp4"
 
 
 def measured_both_ways(clips, model):
@@ -67,60 +67,56 @@ def agreement(tracked, labelled):
     return pd.DataFrame(rows).T
 
 
-def closures(aperture_mm, closed_mm):
-    """A mask of the closed frames of each closure, which ends once the lips open a pixel more."""
-    stretches, count = label(aperture_mm < closed_mm + PIXEL_MM)
-    masks = [(stretches == k + 1) & (aperture_mm < closed_mm) for k in range(count)]
+def closures(aperture_mm):
+    """A mask of the closed frames of each closure.
+
+    The labels leave a gap between lips that touch, so closed is under one pixel. A closure ends
+    only when the lips open by two, or the labels' noise would split it.
+    """
+    stretches, count = label(aperture_mm < 2 * PIXEL_MM)
+    masks = [(stretches == k + 1) & (aperture_mm < PIXEL_MM) for k in range(count)]
     return [mask for mask in masks if mask.any()]
 
 
-def count_closures(tracked, labelled, closed_mm):
-    """The labels leave a gap between lips that touch, so there a closure is under one pixel.
-
-    `closed_mm` gives the tracks' threshold from their apertures. Closures match within a frame.
-    """
+def matched_closures(tracked, labelled):
+    """A row for each closure of either. They pair off one to one, if they meet within a frame."""
     rows = []
     for _, clip in tracked.groupby("clip"):
-        aperture = clip.lip_aperture_mm.to_numpy()
-        ours = closures(aperture, closed_mm(aperture))
-        theirs = closures(labelled.lip_aperture_mm[clip.index].to_numpy(), PIXEL_MM)
+        ours, theirs = (closures(table.lip_aperture_mm[clip.index]) for table in (clip, labelled))
         meets = np.array([[(binary_dilation(a) & b).any() for b in ours] for a in theirs], bool)
         meets = meets.reshape(len(theirs), len(ours))
-        rows.append(
-            {
-                "In the labels": len(theirs),
-                "Found": meets.any(1).sum(),
-                "False": (~meets.any(0)).sum(),
-                "Closed frames, labels": np.sum(theirs),
-                "Closed frames, tracks": np.sum(ours),
-            }
-        )
-    return pd.DataFrame(rows).sum().astype(int)
+        pairs = linear_sum_assignment(meets, maximize=True)
+        found = np.array(pairs)[:, meets[pairs]]
+        for side, masks, paired in zip(("labels", "tracks"), (theirs, ours), found, strict=True):
+            rows += [(side, mask.sum(), k in paired) for k, mask in enumerate(masks)]
+    return pd.DataFrame(rows, columns=["side", "frames", "paired"])
 
 
-CLOSURE_RULES = {
-    "Under one pixel": lambda _: PIXEL_MM,
-    "Within half a pixel of the clip's 5th percentile": lambda mm: (
-        np.percentile(mm, 5) + PIXEL_MM / 2
-    ),
-}
+def count_closures(matched):
+    theirs, ours = (matched[matched.side == side] for side in ("labels", "tracks"))
+    return {
+        "In the labels": len(theirs),
+        "Found": f"{theirs.paired.sum()} ({theirs.paired.mean():.0%})",
+        "In the tracks": len(ours),
+        "False": (~ours.paired).sum(),
+        "Closed frames, labels": theirs.frames.sum(),
+        "Closed frames, tracks": ours.frames.sum(),
+    }
+
+
+def accuracy(model, speakers):
+    clips = [clip for clip in ALL if speaker(clip) in speakers]
+    tables = measured_both_ways(clips, uvula.read_model(model) if model else unseen_tracker())
+    print(f"{len(tables[0])} frames of {', '.join(speakers)} at {FPS} frames/s")
+    print_table("Variable", agreement(*tables).map("{:.2f}".format).replace("nan", ""))
+    matched = matched_closures(*tables)
+    kinds = {"All": matched, "Of two frames or more": matched[matched.frames > 1]}
+    print_table("Closures", pd.DataFrame({k: count_closures(rows) for k, rows in kinds.items()}).T)
 
 
 def print_table(corner, table):
     rows = [(corner, *table), ("---",) * (1 + table.shape[1]), *table.itertuples()]
     print("", *(f"| {' | '.join(map(str, row))} |" for row in rows), sep="\n")
-
-
-def accuracy(model, speakers):
-    if model is None:
-        from benchmarks.unseen import unseen_tracker
-
-    clips = [clip for clip in ALL if speaker(clip) in speakers]
-    tables = measured_both_ways(clips, uvula.read_model(model) if model else unseen_tracker())
-    print(f"{len(tables[0])} frames of {', '.join(speakers)} at {FPS} frames/s")
-    print_table("Variable", agreement(*tables).map("{:.2f}".format).replace("nan", ""))
-    counts = {name: count_closures(*tables, rule) for name, rule in CLOSURE_RULES.items()}
-    print_table("Closed in the tracks", pd.DataFrame(counts).T)
 
 
 def speed():
@@ -134,21 +130,18 @@ def speed():
             "render": lambda: uvula.render_video(recording, tracks, Path(folder) / "out.mp4"),
         }
         cpu = best_times(jobs, repeats=3, clock=time.process_time)
-        wall = best_times({"render": jobs["render"]}, repeats=2)["render"]
-    print(f"{count} frames, {duration_s:.1f} s")
-    for name, seconds in cpu.items():
-        print(f"{name}: {count / seconds:,.0f} frames per CPU second")
-    print(f"measuring takes {cpu['measure'] / cpu['track']:.2f} of the time of tracking")
-    print(f"rendering: {duration_s / cpu['render']:.1f} times real time on one core, ", end="")
-    print(f"{duration_s / wall:.1f} on all")
-
     long = tracks.isel(frame=np.arange(100_000) % count)
     tracemalloc.start()
     uvula.tract_variables(long)
     peak = tracemalloc.get_traced_memory()[1]
-    print(
-        f"100,000 frames: {peak / 1e6:.0f} MB at most, beside {long.nbytes / 1e6:.0f} MB of tracks"
-    )
+    rows = {
+        "Measuring": f"{count / cpu['measure']:,.0f} frames/s, "
+        f"or {cpu['measure'] / cpu['track']:.2f} of the time of tracking",
+        "Rendering with sound, at 336 pixels": f"{duration_s / cpu['render']:.0f} times real time",
+        "Memory to measure 100,000 frames": f"{peak / 1e6:.0f} MB, "
+        f"beside the tracks' {long.nbytes / 1e6:.0f} MB",
+    }
+    print_table("Job", pd.DataFrame({"Measured": rows}))
 
 
 if __name__ == "__main__":

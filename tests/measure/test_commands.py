@@ -47,6 +47,9 @@ def test_gestures_give_a_table_and_a_tier(command, folder):
     assert table.label.tolist() == ["t", "n"]
     assert table.maximum_s.between(table.start_s, table.end_s).all()
     assert len(uvula.read_textgrid("g.TextGrid").tier("tongue_tip_degree gestures").intervals) == 14
+    again = f"measure s.nc {options} -o g.csv --textgrid-out".split()
+    assert command(*again, "g.TextGrid")[0] == 0
+    assert "never overwrites" in command(*again, "odd.TextGrid")[2]
 
 
 def test_the_area_function_takes_its_coefficients(command, folder):

@@ -31,7 +31,7 @@ def test_rows_carry_their_context_and_a_phone_between_two_frames_is_interpolated
         ["NA", "@:", "ʃ", "one"],
         ["@:", "ʃ", "", "two"],
     ]
-    assert table.n_frames[1] == 0
+    assert (table.n_frames[1], table.flag.tolist()) == (0, ["ok", "between_frames", "ok"])
     np.testing.assert_allclose(table.duration_s, [0.403, 0.004, 0.993])
     np.testing.assert_allclose(table.lip_aperture_mm, [3.015, 5.05, 10.035])
 
@@ -51,6 +51,18 @@ def test_rows_past_the_video_stay_and_flags_carry_over():
         table = uvula.measure_intervals(short, GRID, tier="phones")
     assert table.flag.tolist() == ["ok", "doubtful", "outside"]
     assert table.lip_aperture_mm.isna().tolist() == [False, False, True]
+
+
+def test_a_time_among_dropped_frames_is_interpolated_and_flagged():
+    ramp = variables(lambda t: 10 * t).drop(range(48, 54))
+    row = uvula.measure_intervals(ramp, GRID, tier="phones").iloc[2]
+    assert (row.lip_aperture_mm, row.flag) == (pytest.approx(10.035), "between_frames")
+
+
+def test_another_frame_rate_keeps_the_sound_with_the_first_frame(speech):
+    late = speech.tracks.assign_coords(time_s=speech.tracks.time_s + 1.4)
+    retimed = uvula.calibrate(late.assign_attrs(audio_start_s=1.5), fps=25)
+    assert retimed.audio_start_s - retimed.time_s[0] == pytest.approx(0.1)
 
 
 def test_the_profile_is_sampled_line_by_line(speech):

@@ -54,6 +54,9 @@ def test_a_contact_sheet_shows_the_chosen_frames(speech):
     np.testing.assert_array_equal(
         figure.axes[1].lines[0].get_xydata()[0], shapes_of(speech.tracks)[3, 0]
     )
+    phones = uvula.TextGrid((Tier("phones", (Interval(0.1, 0.2, "ʃ"),)),), 0, 1)
+    figure = uvula.contact_sheet(speech.recording, speech.tracks, frames=[3], textgrid=phones)
+    assert figure.axes[0].get_title() == "frame 3, 0.13 s, ʃ"
     with pytest.raises(uvula.UvulaError, match="not 48"):
         uvula.contact_sheet(speech.recording, speech.tracks, frames=[48])
 

@@ -50,7 +50,11 @@ def calibrate(
     if pixel_mm:
         tracks = tracks.assign_attrs(pixel_mm=pixel_mm)
     if fps:
-        tracks = tracks.assign_attrs(fps=fps).assign_coords(time_s=tracks.frame / fps)
+        # The sound keeps its distance from the first frame.
+        time_s = tracks.frame / fps
+        if "audio_start_s" in tracks.attrs and np.isfinite(shift := (time_s - tracks.time_s)[0]):
+            tracks = tracks.assign_attrs(audio_start_s=tracks.audio_start_s + float(shift))
+        tracks = tracks.assign_attrs(fps=fps).assign_coords(time_s=time_s)
     return tracks
 
 
@@ -192,21 +196,18 @@ def measure_intervals(
 
     One step is the midpoint; more run evenly from start to end. `audio_offset_s` is when the
     sound starts on the video's clock, beyond what the video file says. Rows outside the video stay,
-    with the flag "outside". `word_tier` defaults to the tier named "words", if there is one.
+    with the flag "outside", and those that no frame saw get the flag "between_frames".
+    `word_tier` defaults to the tier named "words", if there is one.
     """
     if not 1 <= steps <= MOST_STEPS:
         raise UvulaError(f"--steps must be from 1 to {MOST_STEPS}, not {steps}.")
     frame_s = intervals.audio_times(variables, audio_offset_s)
     rows = intervals.at_steps(_intervals(textgrid, tier, word_tier), frame_s, steps)
-
-    def sampled(table: pd.DataFrame) -> pd.DataFrame:
-        return rows.join(intervals.sample(table, frame_s, rows.time_s.to_numpy()))
-
     if isinstance(variables, pd.DataFrame):
-        table = sampled(variables)
+        table = intervals.sample(variables, frame_s, rows)
     else:
-        lines = variables.line.values
-        parts = [sampled(profile_table(variables.sel(line=[k]))).assign(line=k) for k in lines]
+        lines = {k: profile_table(variables.sel(line=[k])) for k in variables.line.values}
+        parts = [intervals.sample(lines[k], frame_s, rows).assign(line=k) for k in lines]
         table = pd.concat(parts).sort_index(kind="stable", ignore_index=True)
     _warn_of_outside(table, frame_s)
     return table

@@ -64,6 +64,8 @@ def plot(
     else:
         beside = tracks.parent / Path(tracked.attrs.get("recording", "")).name
         sound = named_sound(audio) if audio else own_sound(beside)
+        if sound is None:
+            print("No sound lies beside the tracks. For a spectrogram, give --audio.")
         options |= {"audio": sound, "textgrid": textgrid, "start_s": start, "end_s": end}
         if kind == "aperture":
             figure = uvula.plot_aperture(uvula.tract_profile(tracked, reference=shared), **options)

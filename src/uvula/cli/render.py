@@ -1,7 +1,7 @@
 """`uvula render`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import uvula
 from uvula.cli.measuring import SEVERAL, Annotation
@@ -50,19 +50,18 @@ def render(
     recording, textgrid = reading.read(video), annotation.read()
     fps = recording.fps if recording.retimed else None
     tracked = uvula.calibrate(uvula.read_tracks(tracks), fps=fps)
+    phones: dict[str, Any] = {
+        "textgrid": textgrid,
+        "tier": annotation.tier,
+        "audio_offset_s": annotation.audio_offset,
+    }
     if output.suffix.lower() in FIGURE_SUFFIXES:
-        uvula.save_figure(uvula.contact_sheet(recording, tracked, frames=frames or None), output)
+        sheet = uvula.contact_sheet(recording, tracked, frames=frames or None, **phones)
+        uvula.save_figure(sheet, output)
     else:
+        sound = named_sound(audio) if audio else None
         with progress_bar("Rendering") as progress:
             uvula.render_video(
-                recording,
-                tracked,
-                output,
-                audio=named_sound(audio) if audio else None,
-                textgrid=textgrid,
-                tier=annotation.tier,
-                audio_offset_s=annotation.audio_offset,
-                scale=scale,
-                progress=progress,
+                recording, tracked, output, audio=sound, scale=scale, progress=progress, **phones
             )
     print(f"Wrote {output}.")

@@ -1,6 +1,5 @@
 """Landmarks of a gesture: an articulator moves to its target, holds it, and leaves."""
 
-
 import numpy as np
 import pandas as pd
 from scipy.ndimage import gaussian_filter1d

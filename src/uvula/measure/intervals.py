@@ -16,7 +16,9 @@ WORD_TIERS = ("word", "words", "ort", "ort-mau")
 """What Praat users and forced aligners call the tier of words."""
 WORST_FIRST = ("unusable", "bad_frame", "doubtful", "corrected", "ok")
 OUTSIDE = "outside"
-"""The flag of a time at which no frame was recorded."""
+"""The flag of a time before or after the video."""
+BETWEEN_FRAMES = "between_frames"
+"""The flag of a value that is interpolated where no frame saw: a brief phone, or dropped frames."""
 
 
 def audio_times(variables: pd.DataFrame | xr.Dataset, audio_offset_s: float) -> Array:
@@ -86,20 +88,29 @@ def between_frames(frame_s: Array, time_s: Array) -> tuple[Array, Array, Array]:
     place = np.interp(time_s, frame_s, np.arange(len(frame_s))).round(9)
     before, after = np.floor(place).astype(int), np.ceil(place).astype(int)
     # The first and last frames stand for one frame's time beyond their stamps.
-    period = np.median(np.diff(frame_s)) if len(frame_s) > 1 else 0.0
+    period = _period_s(frame_s)
     outside = (time_s < frame_s[0] - period) | (time_s > frame_s[-1] + period)
     return before, after, np.where(outside, np.nan, place - before)
 
 
-def sample(variables: pd.DataFrame, frame_s: Array, time_s: Array) -> pd.DataFrame:
-    """Every measure, interpolated linearly. A time takes the worse flag of its two frames."""
+def sample(variables: pd.DataFrame, frame_s: Array, rows: pd.DataFrame) -> pd.DataFrame:
+    """Rows from `at_steps` with every measure, interpolated, and the worse frame's flag."""
+    time_s = rows.time_s.to_numpy()
     before, after, share = between_frames(frame_s, time_s)
     measures = variables.drop(columns=["frame", "time_s", "flag"]).select_dtypes("number")
     first, second = measures.iloc[before].to_numpy(float), measures.iloc[after].to_numpy(float)
     values = pd.DataFrame(first + share[:, None] * (second - first), columns=measures.columns)
     rank = pd.Index(WORST_FIRST).get_indexer(variables["flag"])
     flags = np.array(WORST_FIRST)[np.minimum(rank[before], rank[after])]
-    return values.assign(flag=np.where(np.isnan(share), OUTSIDE, flags))
+    unseen = np.minimum(time_s - frame_s[before], frame_s[after] - time_s) > _period_s(frame_s)
+    unseen |= (rows.n_frames == 0) & (rows.duration_s > 0)
+    unseen &= np.isin(flags, ("ok", "corrected"))
+    flags = np.select([np.isnan(share), unseen], [OUTSIDE, BETWEEN_FRAMES], flags)
+    return rows.join(values.assign(flag=flags))
+
+
+def _period_s(frame_s: Array) -> float:
+    return float(np.median(np.diff(frame_s))) if len(frame_s) > 1 else 0.0
 
 
 def at_steps(intervals: pd.DataFrame, frame_s: Array, steps: int) -> pd.DataFrame:

@@ -67,9 +67,14 @@ def variables_of(
     port = between(layout.indices("velum"), layout.indices("pharynx"), mover_is_upper=True)
     fronts = np.mean([shapes[:, lip, 0].max(1) for lip in lips], axis=0)
     lips_sd, glottis_sd = sd[:, lip_points(layout)].mean(1), sd[:, glottis_points(layout)].mean(1)
+    larynx_x, larynx_y = shapes[:, glottis_points(layout)].mean(1).T
+    # The palate's ends fix the frame, so their errors enter every position, as on a lever.
+    front_sd, back_sd = sd[:, palate[[0, -1]]].T
+    lever = larynx_x / reference[palate[-1], 0]
+    frame_sd = np.hypot((1 - lever) * front_sd, lever * back_sd)
     measured: dict[str, Array | tuple[Array, Array]] = {
         "lip_aperture_mm": between(*lips)[:2],
-        "lip_protrusion_mm": (fronts, lips_sd),
+        "lip_protrusion_mm": (fronts, np.hypot(lips_sd, front_sd)),
         "tongue_tip_degree_mm": tip[:2],
         "tongue_tip_location_mm": tip[2:],
         "tongue_body_degree_mm": body[:2],
@@ -79,7 +84,7 @@ def variables_of(
         "palatal_degree_mm": hard[:2],
         "velar_degree_mm": soft[:2],
         "velic_opening_mm": port[:2],
-        "larynx_height_mm": (shapes[:, glottis_points(layout), 1].mean(1), glottis_sd),
+        "larynx_height_mm": (larynx_y, np.hypot(glottis_sd, frame_sd)),
         "tract_length_mm": (length, np.hypot(lips_sd, glottis_sd)),
     }
     columns: dict[str, Array] = {}

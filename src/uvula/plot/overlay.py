@@ -7,8 +7,10 @@ import numpy as np
 import xarray as xr
 
 from uvula.data.recording import Recording
+from uvula.data.textgrid import TextGrid
 from uvula.data.tracks import Flag, layout_of, shapes_of
 from uvula.errors import UvulaError
+from uvula.measure.intervals import audio_times, labels_at
 from uvula.plot.style import contour_colours, grey_range, new_figure
 
 if TYPE_CHECKING:
@@ -37,8 +39,11 @@ def contact_sheet(
     *,
     frames: Sequence[int] | None = None,
     columns: int = 4,
+    textgrid: TextGrid | None = None,
+    tier: str | None = None,
+    audio_offset_s: float = 0.0,
 ) -> "Figure":
-    """These frames, counted from 0, with their contours; by default twelve spread evenly."""
+    """These frames, counted from 0, with their contours and phones; by default twelve in all."""
     check_belongs(recording, tracks)
     tracked = tracks.frame.values
     if frames is None:
@@ -53,6 +58,10 @@ def contact_sheet(
         )
     images, chosen = recording.take(frames), tracks.sel(frame=list(frames))
     layout, (black, white) = layout_of(tracks), grey_range(images)
+    phones = [""] * len(frames)
+    if textgrid:
+        heard_s = audio_times(tracks, audio_offset_s)[np.searchsorted(tracked, frames)]
+        phones = labels_at(textgrid.tier(tier), heard_s).tolist()
     columns = min(columns, len(frames))
     rows = -(-len(frames) // columns)
     width = min(2.0, 14 / columns)
@@ -61,7 +70,7 @@ def contact_sheet(
         for place, (image, shape) in enumerate(zip(images, shapes_of(chosen), strict=True)):
             axes = figure.add_subplot(rows, columns, place + 1)
             axes.imshow(image, cmap="gray", vmin=black, vmax=white, interpolation="bilinear")
-            axes.set(autoscale_on=False, title=_caption(chosen.isel(frame=place)))
+            axes.set(autoscale_on=False, title=_caption(chosen.isel(frame=place), phones[place]))
             axes.set_axis_off()
             for name, colour in contour_colours(layout).items():
                 axes.plot(*shape[layout.slices[name]].T, color=colour, linewidth=0.8)
@@ -73,6 +82,7 @@ def flag_note(flag: int) -> str:
     return "" if flag == Flag.OK else Flag(flag).name.lower().replace("_", " ")
 
 
-def _caption(frame: xr.Dataset) -> str:
+def _caption(frame: xr.Dataset, phone: str) -> str:
     time = f"{float(frame.time_s):.2f} s" if np.isfinite(frame.time_s) else ""
-    return ", ".join(filter(None, [f"frame {int(frame.frame)}", time, flag_note(int(frame.flag))]))
+    parts = f"frame {int(frame.frame)}", time, " ".join(phone.split()), flag_note(int(frame.flag))
+    return ", ".join(filter(None, parts))
