@@ -41,11 +41,11 @@ def read_deeplabcut(path: Path) -> Labels:
     places = [place for place, kind in enumerate(kinds) if kind == "x"]
     if table.columns[places].has_duplicates:
         raise UvulaError(f"{path} labels several individuals. Keep the columns of one.")
-    parts: dict[str, list[list[Array]]] = defaultdict(list)
+    parts = defaultdict(list)
     for place in places:
         name = re.sub(r"[\W_]*\d+$", "", table.columns[place]) or "points"
         parts[name].append([numbers(table.iloc[:, k], path, gaps=True) for k in (place, place + 1)])
-    by_row = {name: np.array(columns).transpose(2, 0, 1) for name, columns in parts.items()}
+    by_row: dict[str, Array] = {name: np.transpose(xy, (2, 0, 1)) for name, xy in parts.items()}
     frames = {}
     for row, picture in enumerate(table.iloc[:, places[0] - 1]):
         if _frame(path, picture) in frames:
