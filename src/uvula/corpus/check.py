@@ -89,7 +89,7 @@ def check_corpus(
             checked[entry.name] = replace(entry, error=outcome.error)
             continue
         checked[entry.name] = replace(entry, **outcome.value["facts"], notes=tuple(outcome.notes))
-        digests[entry.name] = Digests(*outcome.value["digests"], model=models[entry.model])
+        digests[entry.name] = Digests._make([*outcome.value["digests"], models[entry.model]])
 
     problems = problems + model_problems + _lacking([checked[name] for name in digests])
     damaged = [entry.error for entry in checked.values() if entry.error]

@@ -108,6 +108,7 @@ def pair(
     by_stem: dict[str, dict[Path, Path]] = defaultdict(dict)
     for video in folders:
         by_stem[_key(stem_of(video))][video.parent] = video
+    companions: dict[Path, dict[str, Any]] = defaultdict(dict)
     problems = []
     for kind in kinds:
         beside, apart = defaultdict(list), {}
@@ -140,11 +141,8 @@ def pair(
                     f"{video} has several {kind} files: {few([str(path) for path in paths])}. "
                     "Keep one, or use a manifest."
                 )
-        entries = [
-            replace(entry, **{kind: found[entry.video][0]}) if entry.video in found else entry
-            for entry in entries
-        ]
-    return list(entries), problems
+            companions[video][kind] = paths[0]
+    return [replace(entry, **companions[entry.video]) for entry in entries], problems
 
 
 def _kind(path: Path) -> str | None:

@@ -71,8 +71,14 @@ def measure_recording(
     summary, error = _summary(tracks), None
     if tokens_output and entry.textgrid:
         try:
-            options = vars(sampling) | {"tier": entry.tier, "audio_offset_s": entry.offset_s}
-            tokens = uvula.measure_intervals(frames, uvula.read_textgrid(entry.textgrid), **options)
+            tokens = uvula.measure_intervals(
+                frames,
+                uvula.read_textgrid(entry.textgrid),
+                tier=entry.tier,
+                word_tier=sampling.word_tier,
+                steps=sampling.steps,
+                audio_offset_s=entry.offset_s,
+            )
         except UvulaError as problem:
             tokens, error = pd.DataFrame({"flag": []}), f"{entry.textgrid}: {problem}"
         uvula.write_table(with_identity(tokens, entry), tokens_output)

@@ -50,7 +50,7 @@ def report(
         for entry in results.recordings
         if entry.name in frames
     }
-    pictures = []
+    pictures: list[dict[str, Any]] = []
     for name, outcome in space.do("Drawing pictures", jobs).items():
         pictures += outcome.value or ()
         if outcome.error:
@@ -71,7 +71,9 @@ def _frames_to_show(
 ) -> dict[str, list[int]]:
     """The worst of all, then each other speaker's worst: one bad speaker must not hide the rest."""
     speaker_of = {entry.name: entry.speaker for entry in entries}
-    ranked = sorted((*worst, name) for name, value in values.items() for worst in value["worst"])
+    ranked = sorted(
+        (quality, frame, name) for name in values for quality, frame in values[name]["worst"]
+    )
     worst_by_speaker = {speaker_of[each[2]]: each for each in reversed(ranked)}
     in_turn = [*ranked[: PICTURES // 2], *sorted(worst_by_speaker.values()), *ranked]
     frames = defaultdict(list)

@@ -50,7 +50,8 @@ def track_recording(
     """Save the tracks as they come, with the head that they show, before speakers are pooled."""
     from uvula.corpus.head import head_of
 
-    tracks = uvula.track(entry.read(), model=model and _model(model, model_key), **vars(tracking))
+    tracker = _model(model, model_key) if model else None
+    tracks = uvula.track(entry.read(), model=tracker, **vars(tracking))
     # NumPy's format costs a tenth of netCDF's, and only `read_raw` ever opens this file.
     arrays = {str(name): variable.values for name, variable in tracks.variables.items()}
     dims = {name: variable.dims for name, variable in tracks.variables.items()}

@@ -18,7 +18,7 @@ from uvula.corpus.jobs import Job, Outcome, RunError, perform
 from uvula.errors import UvulaError, UvulaWarning
 
 if TYPE_CHECKING:
-    from distributed.deploy import Cluster as DaskCluster
+    from distributed.deploy.cluster import Cluster as DaskCluster
 
 Scheduler: TypeAlias = "str | DaskCluster"
 """An address, or a cluster such as dask-jobqueue's, which brings its own keys for TLS."""

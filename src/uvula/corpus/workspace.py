@@ -56,7 +56,7 @@ class Workspace:
         distinct = {job.key: job for job in jobs.values()}
         self._keys.update(distinct)
         self._outputs.update(str(path) for job in distinct.values() for path in job.outputs)
-        outcomes = {key: done for key, job in distinct.items() if (done := recall(job))}
+        outcomes = {key: known for key, job in distinct.items() if (known := recall(job))}
         # Largest first, so that no core is left with a long job at the end.
         to_do = sorted(
             (j for j in distinct.values() if j.key not in outcomes), key=lambda j: -j.size
