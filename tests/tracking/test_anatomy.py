@@ -91,3 +91,11 @@ def test_smoothing_keeps_a_fast_gesture_at_any_frame_rate(fps):
 def test_smoothing_without_timing_names_the_option(frames):
     with pytest.raises(uvula.UvulaError, match="--fps"):
         uvula.track(uvula.Recording.from_array(frames[:3]), smooth_s=0.02)
+
+
+def test_real_lips_that_merge_in_a_stop_touch(real_data):
+    video = real_data / "rtmri" / "unlabelled" / "sub001_2drt_01_vcv1_r1_video.mp4"
+    shapes = shapes_of(uvula.track(uvula.read_recording(video)))
+    vowel, stop = gap(shapes[[183, 198]], "lower_lip", "upper_lip")  # Of "apa".
+    assert stop < 0.2
+    assert vowel > 4
