@@ -5,11 +5,10 @@ from pathlib import Path
 import pandas as pd
 
 import uvula
+from uvula.api.corrections import linked_to_corrections
 from uvula.errors import UvulaError
 from uvula.io.files import replacing
 from uvula.io.video_writer import write_video
-from uvula.io.volume import write_volume
-from uvula.plot.style import save_figure
 from uvula.simulate.palate import simulate_palate
 from uvula.simulate.speech import SimulatedSpeech, simulate_speech
 
@@ -46,10 +45,11 @@ def make_demo(folder: Path) -> pd.DataFrame:
 
     recording = uvula.read_recording(video, pixel_mm=speech.recording.pixel_mm)
     tracks = uvula.track(recording)
-    uvula.write_tracks(tracks, folder / "tracks.nc")
+    output = folder / "tracks.nc"
+    uvula.write_tracks(linked_to_corrections(tracks, folder / "speech.labels.csv", output), output)
     sheet = uvula.contact_sheet(recording, tracks)
     sheet.suptitle("Simulated speaker")
-    save_figure(sheet, folder / "overlay.png", dpi=150)
+    uvula.save_figure(sheet, folder / "overlay.png", dpi=150)
     return uvula.evaluate(tracks, speech.labels(range(N_FRAMES)))
 
 
@@ -61,7 +61,7 @@ def _write_speech(speech: SimulatedSpeech, video: Path) -> None:
 
 def _write_palate(folder: Path) -> None:
     palate = simulate_palate()
-    write_volume(palate.volume(), folder / "mri.nii.gz")
+    uvula.write_volume(palate.volume(), folder / "mri.nii.gz")
     uvula.write_mesh(palate.mesh, folder / "scan.ply")
     uvula.write_landmarks(palate.landmarks, folder / "landmarks.json")
     trace = pd.DataFrame(palate.trace().points.round(3), columns=["x", "y", "z"])

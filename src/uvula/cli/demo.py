@@ -17,4 +17,5 @@ def demo(*, output: Output = Path("demo")) -> None:
     errors = make_demo(output).query("metric == 'mean_distance' and part == 'tongue'")
     print(f"\n{output}: {CONTENTS}")
     print(f"The tracked tongue lies {errors.error_mm.item():.1f} mm from the simulated truth.")
-    print(f"Open {output / 'overlay.png'}, or run: uvula studio {output / 'speech.mp4'}")
+    print(f"Open {output / 'overlay.png'}, or see it move:")
+    print(f"  uvula studio {output / 'speech.mp4'} --pixel-mm 2.94")
