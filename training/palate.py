@@ -20,7 +20,16 @@ from uvula.palate.checks import sound
 from uvula.palate.cloud import from_scan
 from uvula.palate.detail import add_detail
 from uvula.palate.landmarks import Marks
-from uvula.palate.solver import COARSE, FINE, Estimate, Step, at_vertices, distrust, refine, together
+from uvula.palate.solver import (
+    COARSE,
+    FINE,
+    Estimate,
+    Step,
+    at_vertices,
+    distrust,
+    refine,
+    together,
+)
 from uvula.palate.surface import averaging, dot, smooth, unit, vertex_normals
 from uvula.palate.templates import opposite_vertices
 from uvula.palate.train import from_template, train
@@ -99,7 +108,9 @@ def register(model, folder):
         return at_vertices(sides, outwards, outline.data[nearest], 2 * distrust(gaps, 1.0))
 
     mesh = sound(model, refine(estimate, together(marks.look, cloud.look, rim), COARSE + FINE).mesh)
-    return sound(model, add_detail(mesh, cloud.near(mesh, 2.0).look(mesh, Step(0, 0, 50_000)))).vertices
+    return sound(
+        model, add_detail(mesh, cloud.near(mesh, 2.0).look(mesh, Step(0, 0, 50_000)))
+    ).vertices
 
 
 def register_all(folders):
@@ -113,6 +124,7 @@ def register_all(folders):
 
 
 def build(folders):
+    """Half as many modes as people, so that the model reproduces nobody."""
     shapes, faces, marks, opposite = register_all(folders)
     return train(shapes, faces, marks, modes=len(shapes) // 2, opposite=opposite)
 

@@ -11,7 +11,7 @@ from uvula.data.spatial import Landmarks, Mesh, Points, Volume
 from uvula.errors import UvulaError
 from uvula.io.model import shipped_model
 from uvula.palate import checks, compare, fit, templates, train
-from uvula.palate.anatomy import swap_sides
+from uvula.palate.anatomy import DIRECTIONS, swap_sides
 from uvula.palate.landmarks import Marks, match, respell
 from uvula.palate.measures import measure
 from uvula.palate.model import PalateModel
@@ -37,6 +37,7 @@ def fit_palate(
     landmark_sd_mm: float = 1.0,
     threshold: Threshold = None,
     limit_sd: float = 1.0,
+    facing: str | None = None,
 ) -> PalateFit:
     """The most probable palate, in the data's frame.
 
@@ -44,6 +45,7 @@ def fit_palate(
     it, the landmarks alone are fitted. Any three landmarks will do, and only a volume needs them.
     A `threshold` reads a volume as the paper does, in place of the search for edges.
     `method="bounded"` is the paper's fit, with each coefficient within `limit_sd`.
+    `facing`, such as "-x", is the way to the front teeth along a midline that has no landmarks.
     """
     model = model or shipped_model("palate")
     _require_positive({"--landmark-sd-mm": landmark_sd_mm, "--limit-sd": limit_sd})
@@ -53,12 +55,16 @@ def fit_palate(
         raise UvulaError("--threshold applies only to a volume.")
     if isinstance(data, Mesh | Points):
         checks.check_points(data.vertices if isinstance(data, Mesh) else data.points)
+    if facing not in (None, *DIRECTIONS):
+        raise UvulaError(f"--facing must be one of {', '.join(DIRECTIONS)}, not {facing!r}.")
+    if facing and (landmarks or not isinstance(data, Points)):
+        raise UvulaError("--facing applies only to a midline without landmarks.")
     if landmarks is None:
         if data is None or isinstance(data, Volume) or method == "bounded":
             needy = "A volume" if isinstance(data, Volume) else "This fit"
             raise UvulaError(f"{needy} needs --landmarks. `uvula studio` can place them.")
         if isinstance(data, Mesh | Points):
-            return fit.fit_unmarked(model, data)
+            return fit.fit_unmarked(model, data, DIRECTIONS[facing] if facing else None)
         return fit.fit_tracks(model, data)
     if not isinstance(data, Volume | Mesh | Points | None) or _is_2d(data):
         raise UvulaError("A 2D midline has a frame of its own. Leave out --landmarks.")

@@ -19,6 +19,9 @@ LANDMARKS = (
     "BackRight",
 )
 MIRROR = np.array([-1.0, 1.0, 1.0])
+DIRECTIONS = dict(
+    zip(("+x", "+y", "+z", "-x", "-y", "-z"), np.r_[np.eye(3), -np.eye(3)], strict=True)
+)
 
 Value = TypeVar("Value")
 
@@ -34,6 +37,11 @@ def anatomical_frame(positions: Mapping[str, Array]) -> Similarity:
     z = unit(np.cross(x, front - (left + right) / 2))
     rotation = np.array([x, np.cross(z, x), z])
     return Similarity(rotation, 1.0, -rotation @ (back - z * (z @ (back - front))))
+
+
+def direction_name(vector: Array) -> str:
+    """The nearest way along an axis, such as "-x"."""
+    return max(DIRECTIONS, key=lambda name: DIRECTIONS[name] @ vector)
 
 
 def is_mirrored(positions: Mapping[str, Array]) -> bool:

@@ -76,7 +76,7 @@ class Cloud:
         shares: Array = over * np.exp(-0.5 * (heights / tolerance) ** 2)
         return shares
 
-    def check(self, mesh: Mesh) -> None:
+    def check(self, mesh: Mesh, *, marked: bool = False) -> None:
         cloud = self[:5000]
         _, heights, over = cloud.meet(mesh)
         on = cloud.agreement(mesh) > 0.3
@@ -94,6 +94,8 @@ class Cloud:
         found = f"The data covers {covered:.0%} of the fitted palate."
         if covered < 0.5:
             raise UvulaError(f"{found} Check that it shows one, and that any landmarks are on it.")
+        if covered < 0.85 and not marked:
+            raise UvulaError(f"{found} That is too little to be sure of. Give --landmarks.")
         if covered < 0.85:
             warnings.warn(f"{found} The rest comes from the model.", UvulaWarning, stacklevel=2)
 

@@ -11,6 +11,7 @@ from uvula.shape.posterior import Observations
 
 OFFSET_SD_MM = 2.0
 BUMP_SD_MM = 0.4
+UNSEEN_WEIGHT = 0.01
 
 
 def is_dense(points: Array) -> bool:
@@ -31,3 +32,16 @@ def add_detail(mesh: Mesh, seen: Observations) -> Mesh:
     solver = splu(precision.tocsc(), "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
     offsets = solver.solve(design.T @ ((seen.values - seen.of(mesh.vertices)) / seen.sd))
     return Mesh(mesh.vertices + offsets[:, None] * normals, mesh.faces)
+
+
+def detail_sd_mm(mesh: Mesh, seen: Observations, unseen_sd_mm: Array) -> Array:
+    """Per vertex: how far the points round it still are, or `unseen_sd_mm` where there are none."""
+    count, corners = len(mesh.vertices), seen.points.ravel()
+    weights = seen.weights * (seen.sd.min() / seen.sd[:, None]) ** 2
+    squares = weights * (seen.values - seen.of(mesh.vertices))[:, None] ** 2
+    sums = np.column_stack(
+        [np.bincount(corners, each.ravel(), count) for each in (squares, weights)]
+    )
+    square, weight = smooth(sums, averaging(mesh.faces), 1).T
+    sd: Array = np.sqrt((square + UNSEEN_WEIGHT * unseen_sd_mm**2) / (weight + UNSEEN_WEIGHT))
+    return sd

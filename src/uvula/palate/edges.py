@@ -20,7 +20,9 @@ MARGIN_MM = 12.0
 EDGE_SD = 0.3
 """Of one edge's place, in voxels. Neighbouring normals share voxels, so this exceeds the error."""
 CEILING_SD = 3.0
-REACH = 0.8
+REACH_MM = 0.8
+LEAN = 1.0
+"""Of the slack: the search looks lower, since there the tongue's edge has the wrong sign to mislead."""
 
 
 @dataclass(frozen=True)
@@ -41,19 +43,20 @@ class Image:
         scaled = Volume((block.voxels - dark) / (bright - dark), block.affine)
         return cls(start.prior, scaled, start.mesh, start.sd_mm())
 
-    def edges(self, places: Array, normals: Array, reach_mm: float) -> Edges:
+    def edges(self, places: Array, normals: Array, slack_mm: float = 0.2) -> Edges:
         # The step from bone to the floor of the nose looks just like the one from air to mucosa.
         # Only the landmarks tell them apart, so nothing far above what they suggest is believed.
         feet = closest(self.expected, places)
         above = dot(places - feet.interpolate(self.expected.vertices), normals)
         ceiling = CEILING_SD * feet.interpolate(self.expected_sd_mm).clip(0.9) - above
         profiles = sample(self.volume, places[:, None] + OFFSETS_MM[:, None] * normals[:, None])
-        return find_edges(profiles, reach_mm, np.where(inside(self.volume, places), ceiling, -99))
+        ceiling = np.where(inside(self.volume, places), ceiling, -99)
+        return find_edges(profiles, LEAN * slack_mm, REACH_MM + slack_mm, ceiling)
 
     def look(self, mesh: Mesh, step: Step) -> Observations:
         chosen = self.prior.spread_out[: step.rows]
         places, normals = mesh.vertices[chosen], vertex_normals(mesh)[chosen]
-        found = self.edges(places, normals, REACH + step.slack_mm)
+        found = self.edges(places, normals, step.slack_mm)
         sd = np.hypot(EDGE_SD * extent_mm(self.volume, normals), step.slack_mm)
         sd *= distrust(found.offset_mm, sd) / found.trust.clip(1e-6)
         targets = places + found.offset_mm[:, None] * normals
@@ -62,7 +65,7 @@ class Image:
     def shares(self, mesh: Mesh) -> dict[str, float]:
         """How much of the surface is seen, and how much is hidden for each reason."""
         places, normals = mesh.vertices, vertex_normals(mesh)
-        found, within = self.edges(places, normals, 1.0), inside(self.volume, places)
+        found, within = self.edges(places, normals), inside(self.volume, places)
         seen = (found.trust > 0.2) & (np.abs(found.offset_mm) < 1)
         grey = sample(self.volume, places + np.array([-2, -1, 0, 2, 4])[:, None, None] * normals)
         hidden = within & ~seen
@@ -80,7 +83,7 @@ class Image:
         causes = [f"{cause} hides {share:.0%}" for cause, share in shares.items() if share > 0.1]
         found = f"The image shows {seen:.0%} of the palate's surface"
         found += f": {', and '.join(causes)}." if causes else "."
-        if seen < 0.3:
+        if seen < 0.25:
             raise UvulaError(
                 f"{found} That is too little to fit. Check that the landmarks belong to this "
                 "volume, use a scan with the tongue lowered, or fit the landmarks alone."

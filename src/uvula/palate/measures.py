@@ -14,14 +14,23 @@ PROFILE_PERCENT = range(0, 101, 10)
 AXES = np.eye(3)
 
 
+def sizes(points: Array, vertices: Mapping[str, int]) -> dict[str, float]:
+    """The height, width and length of a palate with these vertices."""
+    landmarks = {name: points[vertex] for name, vertex in vertices.items()}
+    _, y, z = anatomical_frame(landmarks)(points).T
+    return {
+        "height_mm": float(z[y > -1e-6].max()),
+        "width_mm": float(np.linalg.norm(landmarks["BackRight"] - landmarks["BackLeft"])),
+        "length_mm": float(y[vertices["FrontTeethCenter"]]),
+    }
+
+
 def measure(mesh: Mesh, vertices: Mapping[str, int]) -> dict[str, float]:
     """The measures that docs/palates.md defines, with the midline's heights from the front."""
-    landmarks = {name: mesh.vertices[vertex] for name, vertex in vertices.items()}
-    frame = anatomical_frame(landmarks)
+    frame = anatomical_frame({name: mesh.vertices[vertex] for name, vertex in vertices.items()})
     upright = Mesh(frame(mesh.vertices), mesh.faces)
-    front, back = frame(landmarks["FrontTeethCenter"]), frame(landmarks["BackCenter"])
-    width = float(np.linalg.norm(landmarks["BackRight"] - landmarks["BackLeft"]))
-    length = float(front[1])
+    front, back = upright.vertices[[vertices["FrontTeethCenter"], vertices["BackCenter"]]]
+    length = front[1]
 
     middle = (front + back) / 2
     y, z = _sorted_cut(upright, middle, across=0)
@@ -39,9 +48,7 @@ def measure(mesh: Mesh, vertices: Mapping[str, int]) -> dict[str, float]:
     mirrored = (centres - middle) * MIRROR + middle
     areas = vault * np.linalg.norm(vectors, axis=1)
     return {
-        "height_mm": float(centres[share > 0, 2].max()),
-        "width_mm": width,
-        "length_mm": length,
+        **sizes(mesh.vertices, vertices),
         "area_mm2": float(areas.sum()),
         "volume_mm3": float(abs(vault * centres[:, 2] @ vectors[:, 2])),
         "doming": float(doming),

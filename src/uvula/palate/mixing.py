@@ -52,7 +52,7 @@ class Mixture:
 
         # Across a thick slice neither air nor mucosa is seen pure, so there their grey is borrowed
         # from where the surface runs across the slices.
-        edges, neighbours = image.edges(mesh.vertices, normals, 1.0), averaging(mesh.faces)
+        edges, neighbours = image.edges(mesh.vertices, normals), averaging(mesh.faces)
         sharpness = (spacing_mm(volume).min() / extent[:, None]) ** 3
         trust = edges.trust * (np.abs(edges.offset_mm) < 1.5)
         weighted = np.c_[edges.air, edges.tissue, np.ones(len(trust))] * (trust[:, None] + 1e-9)

@@ -37,8 +37,8 @@ class Kernel(NamedTuple):
 BENDS = Kernel((30.0, 30.0, 30.0), symmetry=0.94)
 SWELLS = Kernel((5.2, 17.0, 6.7), symmetry=0.35)
 RUGAE = Kernel((2.5, 1.2, 1.4), symmetry=0.3)
-BEND_SD_MM = (1.7, 1.0, 1.5)
-SIZE_GAIN, MODE_GAIN, FADING_MODE = 1.5, 0.6, 20
+BEND_SD_MM = (1.9, 1.15, 1.75)
+SIZE_GAIN, MODE_GAIN, FADING_MODE = 1.5, 0.72, 20
 BEND_MODES, RELIEF_MODES, ANCHORS = 16, 300, 450
 
 

@@ -29,13 +29,16 @@ class Edges(NamedTuple):
         return trust
 
 
-def find_edges(profiles: Array, reach_mm: float, ceiling_mm: Array) -> Edges:
-    """The likeliest rise within about `reach_mm` of each profile's middle, and under its ceiling."""
-    return Edges(*_likeliest(profiles, reach_mm, ceiling_mm))
+def find_edges(profiles: Array, lean_mm: float, reach_mm: float, ceiling_mm: Array) -> Edges:
+    """The likeliest rise within about `reach_mm` of `lean_mm` below each profile's middle.
+
+    It must be under the profile's ceiling.
+    """
+    return Edges(*_likeliest(profiles, lean_mm, reach_mm, ceiling_mm))
 
 
 @kernel
-def _likeliest(profiles: Array, reach_mm: float, ceiling_mm: Array) -> Array:
+def _likeliest(profiles: Array, lean_mm: float, reach_mm: float, ceiling_mm: Array) -> Array:
     found = np.zeros((3, len(profiles)))
     for row, grey in enumerate(profiles):
         best, start = 0.0, 0
@@ -51,7 +54,7 @@ def _likeliest(profiles: Array, reach_mm: float, ceiling_mm: Array) -> Array:
                 total, moment = total + weight, moment + weight * (OFFSETS_MM[place] + STEP_MM / 2)
             offset = moment / max(total, 1e-12)
             score = min(grey[stop] - grey[start], CLEAR_RISE) ** 2
-            score *= np.exp(-0.5 * (offset / reach_mm) ** 2)
+            score *= np.exp(-0.5 * ((offset + lean_mm) / reach_mm) ** 2)
             if score > best and offset < ceiling_mm[row]:
                 best = score
                 found[0, row], found[1, row], found[2, row] = offset, grey[start], grey[stop]

@@ -1,10 +1,12 @@
 """What a fit returns."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from uvula.data.spatial import Landmarks, Mesh
+from uvula.palate.measures import sizes
 from uvula.palate.model import PalateModel
 from uvula.shape.arrays import Array
 
@@ -26,12 +28,23 @@ class PalateFit:
     """
     landmarks: Landmarks
     """All of the model's landmarks, on the mesh."""
+    size_sd_mm: Mapping[str, float]
+    """The SD of height_mm, width_mm and length_mm, if the method gives any."""
 
     @classmethod
-    def of(cls, model: PalateModel, vertices: Array, sd_mm: Array, residuals: Array) -> "PalateFit":
+    def of(
+        cls,
+        model: PalateModel,
+        vertices: Array,
+        sd_mm: Array,
+        residuals: Array,
+        deviations: Iterable[Array] = (),
+    ) -> "PalateFit":
         mesh, coefficients = Mesh(vertices, model.faces), model.coefficients(vertices)
         density = float(model.shape.log_probability(coefficients))
-        return cls(mesh, coefficients, density, sd_mm, residuals, model.landmarks_on(mesh))
+        drawn = [sizes(vertices + moves, model.landmarks) for moves in deviations]
+        size_sd = {name: float(np.std([d[name] for d in drawn])) for name in set().union(*drawn)}
+        return cls(mesh, coefficients, density, sd_mm, residuals, model.landmarks_on(mesh), size_sd)
 
     def summary(self) -> dict[str, float]:
         """The figures that this method gives."""

@@ -8,6 +8,8 @@ from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 
 from uvula.data.spatial import Mesh
+from uvula.errors import UvulaError
+from uvula.palate.anatomy import direction_name
 from uvula.palate.cloud import Cloud
 from uvula.palate.prior import Prior
 from uvula.palate.solver import COARSE, Estimate, Look, Step, refine, together
@@ -18,31 +20,80 @@ from uvula.shape.procrustes import Similarity
 
 FINALISTS = 5
 PROBES = 250
+SWEPT = 0.85
+"""The spread of a usual sweep, against that of the whole palate."""
+OFF_CENTRE_MM = 20.0
 FIT_WORTH = 150.0
 """The log likelihood of explaining all the data, to set against the shape's prior."""
+LEAST_WORTH = 3.0
 MIDLINE_WORTH = 15.0
-UP_WORTH = 4.0
+UPRIGHT_WORTH, LEVEL_WORTH = 8.0, 7.5
+"""Of a midline whose top is towards the last axis, or towards either end of any axis."""
+TILT_SD = np.radians(18)
+CLEAR_LEAD = 0.75
 STEPS = (*COARSE[1:], Step(0.4, 20, 600))
 
 
-def best_start(
-    cloud: Cloud, hints: Sequence[Look], starts: Sequence[Similarity], up: Array | None = None
+def find_surface(cloud: Cloud, hints: Sequence[Look]) -> Estimate:
+    """The most probable rough fit to a scan, a cloud or a sweep."""
+    fits = _rough_fits(cloud, hints, surface_starts(cloud))
+    scores = np.array([_worth(fit, cloud, hints, FIT_WORTH) for fit in fits])
+    if scores.max() < LEAST_WORTH:
+        raise UvulaError(
+            "No palate was found. Check the unit and the probe's channel. For anything but an "
+            "upper jaw or a sweep of the palate, such as a whole airway, give --landmarks."
+        )
+    return fits[scores.argmax()]
+
+
+def find_midline(
+    cloud: Cloud, hints: Sequence[Look], last_axis: int, forwards: Array | None
 ) -> Estimate:
-    """The most probable of the rough fits from these starts; a midline comes with its likely `up`."""
+    """The most probable rough fit to a midline, which faces `forwards` if that is known."""
+    starts = midline_starts(cloud.prior, cloud.points)
+    if forwards is not None:
+        starts = [start for start in starts if start.rotation[:, 1] @ forwards > 0.3]
+    if not starts:
+        raise UvulaError("The midline does not run along the axis that --facing names.")
+    fits = _rough_fits(cloud, hints, starts)
 
-    def score(estimate: Estimate) -> float:
-        mesh = estimate.mesh
-        explained = cloud[:1500].agreement(mesh).mean()
-        if up is None:
-            worth = FIT_WORTH * explained
-        else:
-            worth = MIDLINE_WORTH * explained + UP_WORTH * (estimate.pose.rotation[:, 2] @ up)
-        rows = [hint(mesh, STEPS[-1]) for hint in hints]
-        misses = [(each.values - each.of(mesh.vertices)) / each.sd for each in rows]
-        return float(worth - sum(z @ z for z in (estimate.latent, *misses)) / 2)
+    # Tipped by 40°, a palate back to front is much like a palate. But labs' frames are about level.
+    tops = np.array([fit.pose.rotation[:, 2] for fit in fits])
+    level = np.exp(-0.5 * (np.arccos(np.abs(tops).clip(0, 1)) / TILT_SD) ** 2)
+    upright = UPRIGHT_WORTH * level[:, last_axis] * (tops[:, last_axis] > 0)
+    scores = np.maximum(upright, LEVEL_WORTH * level.max(1))
+    # The more of a trace runs on past the palate, the less its shape says.
+    span_mm = np.linalg.norm(np.ptp(cloud.points, axis=0))
+    scores *= np.interp(span_mm, [35, 55], [0.4, 1])
+    scores += [_worth(fit, cloud, hints, MIDLINE_WORTH) for fit in fits]
 
-    look = together(cloud.look, *hints)
-    return max((refine(Estimate.at(cloud.prior, s), look, STEPS) for s in starts), key=score)
+    best = fits[scores.argmax()]
+    fronts = np.array([fit.pose.rotation[:, 1] for fit in fits])
+    is_rival = (fronts @ best.pose.rotation[:, 1] < 0) & (scores > scores.max() - CLEAR_LEAD)
+    if forwards is None and is_rival.any():
+        cloud.check(best.mesh)
+        axis = direction_name(best.pose.rotation[:, 1])[1]
+        raise UvulaError(
+            "The midline fits about as well back to front. Say which way the front teeth are: "
+            f"--facing +{axis} or --facing -{axis}."
+        )
+    return best
+
+
+def _rough_fits(
+    cloud: Cloud, hints: Sequence[Look], starts: Sequence[Similarity]
+) -> list[Estimate]:
+    estimates = [Estimate.at(cloud.prior, start) for start in starts]
+    return [refine(e, together(cloud.near(e.mesh).look, *hints), STEPS) for e in estimates]
+
+
+def _worth(fit: Estimate, cloud: Cloud, hints: Sequence[Look], of_all_data: float) -> float:
+    """A rough log probability: the share of the data explained, less the surprise of the shape."""
+    mesh = fit.mesh
+    rows = [hint(mesh, STEPS[-1]) for hint in hints]
+    misses = [(each.values - each.of(mesh.vertices)) / each.sd for each in rows]
+    surprise = sum(z @ z for z in (fit.latent, *misses)) / 2
+    return float(of_all_data * cloud[:1500].agreement(mesh).mean() - surprise)
 
 
 def midline_start(prior: Prior, points: Array, front: Array, up: Array) -> Similarity:
@@ -66,21 +117,27 @@ def midline_starts(prior: Prior, points: Array) -> list[Similarity]:
     return starts
 
 
-def surface_starts(prior: Prior, points: Array) -> list[Similarity]:
+def surface_starts(cloud: Cloud) -> list[Similarity]:
     """The best few of many rigid fits, started all round the points' thinnest direction."""
-    probes = (points[:PROBES] - points[:PROBES].mean(0)) @ (axes := principal_axes(points[:2000])).T
-    turns = list(product(range(0, 360, 30), (0, 180), (-8.0, 0.0, 8.0)))
+    prior, axes = cloud.prior, principal_axes(cloud.points[:2000])
+    centre, middle = cloud.points[:PROBES].mean(0), prior.mean.mean(0)
+    probes = (cloud.points[:PROBES] - centre) @ axes.T
+    # A small palate's sweep would find too many places on an average one.
+    size = min(np.linalg.norm(probes.std(0)) / np.linalg.norm(prior.mean.std(0)) / SWEPT, 1.0)
+    turns = list(product(range(0, 360, 30), (0, 180), (-6.0, 0.0, 6.0)))
     rotations = Rotation.from_euler("zx", [turn[:2] for turn in turns], degrees=True).as_matrix()
-    shifts = prior.mean.mean(0) + np.outer([turn[2] for turn in turns], [0, 0, 1])
-    rotations, shifts, scores = _slide(prior, probes, rotations, shifts)
+    shifts = middle + np.outer([turn[2] for turn in turns], [0, 0, 1])
+    rotations, shifts, scores = _slide(prior, probes / size, rotations, shifts)
+    # The ridge that holds the teeth is a vault too, but it is not in the middle of a jaw.
+    scores *= np.exp(-0.5 * (np.linalg.norm(shifts - middle, axis=1) / OFF_CENTRE_MM) ** 2)
 
     chosen: list[int] = []
     for index in np.argsort(-scores):
         if all(np.linalg.norm(rotations[index] - rotations[other]) > 0.4 for other in chosen):
             chosen.append(index)
-    centre = points[:PROBES].mean(0)
+    turned = rotations @ axes / size
     return [
-        Similarity(rotations[k] @ axes, 1.0, shifts[k] - rotations[k] @ axes @ centre).inverse()
+        Similarity(rotations[k] @ axes, 1 / size, shifts[k] - turned[k] @ centre).inverse()
         for k in chosen[:FINALISTS]
     ]
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from scipy.linalg import solve_triangular
 from scipy.spatial.transform import Rotation
 
 from uvula.data.spatial import Mesh
@@ -17,6 +18,7 @@ from uvula.shape.procrustes import Similarity
 POSE_SD = np.array([0.5, 0.5, 0.5, 30.0, 30.0, 30.0])
 """Radians and millimetres in one step: wide, but a pose that the data leaves open stays put."""
 OUTLIER_SD = 3.0
+DRAWS = 48
 
 
 class Step(NamedTuple):
@@ -67,6 +69,14 @@ class Estimate:
         resolved = spread(self.root, _design(rows, self, self.relief))
         sd: Array = np.hypot(resolved, self.prior.left_out_mm[:, self.relief])
         return sd
+
+    def deviations(self) -> Array:
+        """(draws, vertices, 3): random ways in which the true palate may differ from this one."""
+        noise = np.random.default_rng(0).standard_normal((len(self.root), DRAWS))
+        latent = solve_triangular(self.root.T, noise)[6:]
+        moves = (self.prior.up_to(self.relief) @ latent).T.reshape(DRAWS, -1, 3)
+        turned: Array = moves @ self.pose.rotation.T
+        return turned
 
 
 def refine(estimate: Estimate, look: Look, steps: Sequence[Step]) -> Estimate:

@@ -21,6 +21,8 @@ def tracked_midline(tracks: "xr.Dataset") -> tuple[Array, Array]:
 
     if "pixel_mm" not in tracks.attrs:
         raise UvulaError("The tracks have no pixel size. Give --pixel-mm.")
+    if not 0 < tracks.attrs["pixel_mm"] < 100:
+        raise UvulaError(f"--pixel-mm must be a pixel's side, not {tracks.attrs['pixel_mm']}.")
     layout = layout_of(tracks)
     palate, tongue = layout.indices("hard_palate"), layout.indices("tongue")
     if len(palate) < 5 or not len(tongue):

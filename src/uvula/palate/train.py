@@ -17,7 +17,7 @@ from uvula.shape.quality import compactness, generalisation, specificity
 FOLDS = 8
 LEAST_SIZE_SD = 0.05
 RELIEF_GAIN = (1.0, 1.4)
-LEAST_RELIEF_MM = (0.33, 0.03)
+LEAST_RELIEF_MM = (0.37, 0.03)
 TEMPLATE_SIZE_SD = 0.1
 TEMPLATE_RELIEF_MM = (1.4, 0.24)
 

@@ -53,6 +53,7 @@ def plot_fit(fit: PalateFit, data: "Volume | Mesh | Points | Landmarks | xr.Data
             panel.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
             panel.set(xlabel=AXIS_NAMES[1 - axis], ylabel=AXIS_NAMES[2])
             panel.set_title(f"{('sagittal, x', 'coronal, y')[axis]} = {place:.0f} mm")
+        figure.suptitle("Orange: the fit. Blue: its 90% band. Black, red or grey: the data.")
     return figure
 
 

@@ -1,8 +1,9 @@
 """`uvula palate fit` and `extract`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Group, Parameter
 
@@ -59,6 +60,9 @@ def fit(
     method: Literal["posterior", "bounded"] = "posterior",
     limit_sd: float = 1.0,
     threshold: float | Literal["auto"] | None = None,
+    facing: Annotated[
+        Literal["+x", "-x", "+y", "-y", "+z", "-z"] | None, Parameter(allow_leading_hyphen=True)
+    ] = None,
     pixel_mm: float | None = None,
     marks: LandmarkOptions | None = None,
     extras: Extras | None = None,
@@ -66,10 +70,18 @@ def fit(
 ) -> None:
     """Fit the palate model to an MRI, a scan, a probe trace, a midline, tracks or landmarks.
 
+    Examples:
+
+    ```
+    uvula palate fit sweep.pos --channel 15 -o palate.ply --picture check.png
+    uvula palate fit head.nii.gz --landmarks marks.json -o palate.ply
+    ```
+
     Parameters
     ----------
     data
-        A volume, mesh, cloud, trace or tracks file. Without it, the landmarks alone are fitted.
+        A volume, a scan, a cloud, an EMA trace (.pos, .txt, .tsv, .mat or x, y, z columns), a
+        midline or tracks. Without it, the landmarks alone are fitted.
     output
         The mesh, in the data's frame: PLY, OBJ or STL. PLY also holds each vertex's sd_mm.
     model
@@ -80,6 +92,8 @@ def fit(
         That limit, in standard deviations.
     threshold
         Read a volume as the paper does: tissue is what is brighter than this value, or auto.
+    facing
+        The way to the front teeth along a midline without landmarks. It is usually found.
     pixel_mm
         For tracks that lack a pixel size.
     """
@@ -97,6 +111,7 @@ def fit(
             landmark_sd_mm=marks.landmark_sd_mm,
             threshold=threshold,
             limit_sd=limit_sd,
+            facing=facing,
         )
     _write(result, landmarks if found is None else found, output, extras)
 
@@ -158,23 +173,34 @@ def _read(path: Path, reading: SpatialOptions, pixel_mm: float | None) -> "Palat
 def _write(
     fit: "PalateFit", data: "PalateData | uvula.Landmarks | None", output: Path, extras: Extras
 ) -> None:
-    summary = fit.summary()
+    measures = uvula.palate_measures(fit.mesh, template_landmarks=fit.landmarks)
     uvula.write_mesh(fit.mesh, output, scalars={"sd_mm": fit.sd_mm})
     if extras.vertices:
         places = dict(zip(("x_mm", "y_mm", "z_mm"), fit.mesh.vertices.T, strict=True))
         columns = {"vertex": range(len(fit.sd_mm)), **places, "sd_mm": fit.sd_mm}
         files.write_columns(columns, extras.vertices)
     if extras.report:
-        measures = uvula.palate_measures(fit.mesh, template_landmarks=fit.landmarks)
+        spreads = {name.replace("_mm", "_sd_mm"): sd for name, sd in sorted(fit.size_sd_mm.items())}
         modes = {f"mode_{k}_sd": value for k, value in enumerate(fit.coefficients, 1)}
-        files.write_columns([{"mesh": str(output)} | summary | measures | modes], extras.report)
+        row = {"mesh": str(output), **fit.summary(), **measures, **spreads, **modes}
+        files.write_columns([row], extras.report)
     if extras.picture and data is not None:
         from uvula.plot.palate import plot_fit
         from uvula.plot.style import save_figure
 
         save_figure(plot_fit(fit, data), extras.picture, dpi=150)
-    print(f"Wrote {output}.")
-    for name, value in summary.items():
+    _tell(fit, measures, output)
+
+
+def _tell(fit: "PalateFit", measures: Mapping[str, float], output: Path) -> None:
+    from uvula.palate.anatomy import anatomical_frame, direction_name
+
+    _, front, top = map(direction_name, anatomical_frame(fit.landmarks.positions).rotation)
+    print(f"Wrote {output}. The palate's front is towards {front}, and its top towards {top}.")
+    for name in ("height_mm", "width_mm", "length_mm"):
+        spread = f" (SD {fit.size_sd_mm[name]:.1f})" if fit.size_sd_mm else ""
+        print(f"  {name:<18}{measures[name]:.1f}{spread}")
+    for name, value in fit.summary().items():
         print(f"  {name:<18}{value:.2f}")
     if len(fit.coefficients):
-        print(f"  {'coefficients_sd':<18}" + " ".join(f"{value:.1f}" for value in fit.coefficients))
+        print(f"  {'coefficients_sd':<18}" + " ".join(f"{c:z.1f}" for c in fit.coefficients))
