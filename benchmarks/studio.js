@@ -62,10 +62,10 @@
     },
 
     async adapt() {
-      const { state } = await part("recording/state");
-      const old = state.clip;
+      const { on } = await part("recording/state");
       press("t");
-      await until(() => state.clip !== old && $("after") && $("stage").dataset.frame);
+      await new Promise((done) => on("clip", done));
+      await until(() => $("after") && $("stage").dataset.frame);
     },
 
     async refit() {

@@ -95,10 +95,11 @@ def adapting(folder):
         uvula.write_labels(labels, video.with_suffix(".labels.csv"))
         with opened(video, "--pixel-mm", PIXEL_MM) as page:
             jobs = {
+                "rest": lambda: page.wait_for_timeout(1000),  # The lanes and the queue catch up.
                 "track": lambda: uvula.track(uvula.read_recording(video)),
                 "adapt": lambda: page.evaluate("probes.adapt()"),
             }
-            times = best_times(jobs, repeats=4)
+            times = best_times(jobs, repeats=3)
         print(
             f"adapting to {count} frames, scoring and retracking: {times['adapt']:.2f} s, "
             f"{times['adapt'] / times['track']:.2f} times tracking ({times['track']:.2f} s)"
@@ -117,7 +118,7 @@ def refitting(folder):
                 "api": lambda data=data: uvula.fit_palate(data, landmarks=landmarks),
                 "page": lambda: page.evaluate("probes.refit()"),
             }
-            times = best_times(jobs, repeats=8)
+            times = best_times(jobs, repeats=5)
         print(
             f"refitting {name}: {1000 * times['page']:.0f} ms, "
             f"{times['page'] / times['api']:.2f} times the API ({1000 * times['api']:.0f} ms)"

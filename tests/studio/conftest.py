@@ -130,7 +130,7 @@ def browser():
 
 @pytest.fixture
 def visit(browser):
-    """Opens a tab at laptop size. A fault in its scripts, or a request elsewhere, fails the test."""
+    """Opens a tab at laptop size. A fault in its scripts or a request elsewhere fails the test."""
     context = browser.new_context(viewport={"width": 1280, "height": 720})
     context.set_default_timeout(PATIENCE_MS)
     faults, requested = [], []

@@ -112,7 +112,7 @@ def test_a_click_lands_on_the_right_pixel_at_every_zoom(serve, visit, dots):
         go_to(page, frame)
         page.keyboard.press("0")
         page.keyboard.press("h")
-        page.mouse.move(*find(page, WHITE) + [2, -1])
+        page.mouse.move(*find(page, WHITE) + np.array([2, -1]))
         page.mouse.wheel(0, turn)
         page.wait_for_timeout(150)
         dot = find(page, WHITE)

@@ -9,7 +9,9 @@ import pytest
 import uvula
 from uvula.data.tracks import Flag, shapes_of
 from uvula.io.model import shipped_model
+from uvula.measure.accuracy import mean_distances
 from uvula.studio import left_out
+from uvula.tracking.tuning import fit_tuning
 
 
 def opened(connect, path, **options):
@@ -137,30 +139,31 @@ def test_adapting_lowers_the_error_and_keeps_corrections_and_calibration(connect
     assert error() == pytest.approx(at_first, abs=1e-3)
 
 
-def test_no_frame_is_scored_by_a_model_that_learned_from_it(speech, monkeypatch):
-    learned, scored, adapt, track = {}, [], uvula.adapt, uvula.track
+def test_no_frame_is_scored_by_a_tuning_that_learned_from_it(speech, monkeypatch):
+    scored = []
 
-    def pictures(recording, frames):
-        return {picture.tobytes() for picture in recording.take(list(frames))}
+    def watched_fit(learned, *arguments, **options):
+        def tuning(patches, seen):
+            assert not any(np.array_equal(one, other) for one in patches for other in learned)
+            scored.extend(patch.tobytes() for patch in patches)
+            return fit_tuning(learned, *arguments, **options)(patches, seen)
 
-    def watched_adapt(labels, recordings, model):
-        adapted = adapt(labels, recordings, model=model)
-        pairs = zip(labels, recordings, strict=True)
-        learned[id(adapted)] = adapted, set().union(*(pictures(r, own.frames) for own, r in pairs))
-        return adapted
+        return tuning
 
-    def watched_track(recording, model):
-        if id(model) in learned:
-            seen = pictures(recording, range(recording.n_frames))
-            assert seen.isdisjoint(learned[id(model)][1])
-            scored.extend(seen)
-        return track(recording, model=model)
-
-    monkeypatch.setattr(uvula, "adapt", watched_adapt)
-    monkeypatch.setattr(uvula, "track", watched_track)
+    monkeypatch.setattr(left_out, "fit_tuning", watched_fit)
     examples = [(speech.labels(frames), speech.recording) for frames in ([3, 4, 30], [60, 70, 80])]
     assert left_out.left_out_errors(examples, shipped_model("tracker"))["frames"] == 6
     assert len(scored) == len(set(scored)) == 6
+
+
+def test_the_errors_shown_are_those_of_frames_that_were_never_corrected(speech):
+    base, labels = shipped_model("tracker"), speech.labels(range(5, 90, 10))
+    shown = left_out.left_out_errors([(labels, speech.recording)], base)
+    others = speech.labels(range(0, 90, 10)).frames
+    for name, model in (("before_px", base), ("after_px", uvula.adapt(labels, speech.recording))):
+        shapes = shapes_of(uvula.track(speech.recording, model=model))[list(others)].astype(float)
+        errors = mean_distances([base.layout.split(shape) for shape in shapes], [*others.values()])
+        assert shown[name] == pytest.approx(errors.error_px.mean(), rel=0.3)
 
 
 def test_the_queue_ranks_open_frames_within_the_chosen_phones(connect, video, speech):

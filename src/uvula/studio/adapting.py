@@ -1,7 +1,6 @@
 """One button: adapt the model to a speaker's corrections, score that, and retrack."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import uvula
@@ -28,13 +27,12 @@ def adapt_and_retrack(
     if not examples:
         raise UvulaError("Correct or accept at least one frame of this speaker first.")
     adapted = uvula.adapt(*zip(*examples, strict=True), model=base)
-    with ThreadPoolExecutor(1) as beside:
-        left_out = beside.submit(left_out_errors, examples, base)
-        session.retrack(adapted, progress)
-        if keep_model and session.entry.adapted_model:
-            uvula.write_model(adapted, session.entry.adapted_model)
+    left_out = left_out_errors(examples, base)
+    session.retrack(adapted, progress)
+    if keep_model and session.entry.adapted_model:
+        uvula.write_model(adapted, session.entry.adapted_model)
     return {
-        "leftOut": left_out.result(),
+        "leftOut": left_out,
         "frames": sum(len(labels.frames) for labels, _ in examples),
         "wasTuned": len(base.tunings) > len(shipped_model("tracker").tunings),
     }

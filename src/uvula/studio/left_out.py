@@ -1,68 +1,73 @@
-"""What adapting gains, measured on corrected frames that the adapted model has not seen."""
+"""What adapting gains, measured on corrected frames that the tuning has not seen."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-import uvula
-from uvula.data.labels import Example, Labels
-from uvula.data.recording import ArraySource
-from uvula.data.tracks import shapes_of
+from uvula.data.labels import Example
 from uvula.measure.accuracy import Contours, mean_distances
-from uvula.studio.corrections import only
-from uvula.tracking.footage import spread
+from uvula.shape.arrays import Array
+from uvula.tracking.correspondence import laid_over
+from uvula.tracking.footage import Footage, spread, working_factor
+from uvula.tracking.network import Prediction
 from uvula.tracking.tracker import Tracker
+from uvula.tracking.tuning import fit_tuning
+from uvula.tracking.view import View, pool
 
 FOLDS = 4
-MAX_FRAMES = 24
+MAX_FRAMES = 20
 """Bounds the time. The final model learns from all frames, so with more it is a little better."""
+
+
+class _Frame(NamedTuple):
+    patch: Array
+    view: View
+    drawn: Contours
 
 
 def left_out_errors(examples: Sequence[Example], base: Tracker) -> dict[str, float] | None:
     """The mean distance to the corrections, in pixels, `before` and `after`. None for one frame.
 
     Each fold is a run of corrections in time, since a frame's neighbour would give it away.
-    Both models are scored on the same frames, in the same way.
+    The networks do not change, so they see each frame once, and only the tuning is fitted anew.
     """
-    every = [
-        (place, frame) for place, (labels, _) in enumerate(examples) for frame in labels.frames
-    ]
-    chosen = spread(np.array(every), MAX_FRAMES)
-    if len(chosen) < 2:
+    frames = list(_frames(examples, base))
+    if len(frames) < 2:
         return None
-    excerpts = [
-        _excerpt(examples[place], chosen[chosen[:, 0] == place, 1].tolist())
-        for place in np.unique(chosen[:, 0])
-    ]
-    folds = np.arange(len(chosen)) * min(FOLDS, len(chosen)) // len(chosen)
-    folds_by_excerpt = np.split(folds, np.flatnonzero(np.diff(chosen[:, 0])) + 1)
-    after = []
-    for fold in np.unique(folds):
-        kept, left = [], []
-        for (labels, recording), own in zip(excerpts, folds_by_excerpt, strict=True):
-            if (own != fold).any():
-                kept.append((only(labels, np.flatnonzero(own != fold).tolist()), recording))
-            if (own == fold).any():
-                left.append(_excerpt((labels, recording), np.flatnonzero(own == fold).tolist()))
-        adapted = uvula.adapt(*zip(*kept, strict=True), model=base)
-        after += _tracked(adapted, left)
-    drawn = [contours for labels, _ in excerpts for contours in labels.frames.values()]
-    return {
-        "before_px": float(mean_distances(_tracked(base, excerpts), drawn).error_px.mean()),
-        "after_px": float(mean_distances(after, drawn).error_px.mean()),
-        "frames": len(chosen),
-    }
+    layout, patches = base.layout, np.array([frame.patch for frame in frames])
+    seen = base.refine(patches, base.tracer(patches))
+    targets = np.array(
+        [
+            view.to_patch(laid_over(drawn, layout, view.to_image(shape)))
+            for (_, view, drawn), shape in zip(frames, seen.shapes, strict=True)
+        ]
+    )
+
+    def part(rows: Array) -> tuple[Array, Prediction]:
+        return patches[rows], Prediction(*(values[rows] for values in seen))
+
+    def error(shapes: Array) -> float:
+        tracked = [layout.split(f.view.to_image(s)) for f, s in zip(frames, shapes, strict=True)]
+        return float(mean_distances(tracked, [frame.drawn for frame in frames]).error_px.mean())
+
+    tuned, rows = seen.shapes.copy(), np.arange(len(frames))
+    for left in np.array_split(rows, min(FOLDS, len(rows))):
+        kept = np.setdiff1d(rows, left)
+        tuning = fit_tuning(*part(kept), targets[kept], layout, same_points=True)
+        tuned[left] = tuning(*part(left)).shapes
+    return {"before_px": error(seen.shapes), "after_px": error(tuned), "frames": len(frames)}
 
 
-def _excerpt(example: Example, frames: list[int]) -> Example:
-    """Just these frames, decoded once and numbered from 0."""
-    labels, recording = example
-    renumbered = dict(enumerate(labels.frames[frame] for frame in frames))
-    source = ArraySource(recording.take(frames))
-    return Labels(renumbered, path=labels.path), replace(recording, source=source)
-
-
-def _tracked(model: Tracker, excerpts: Sequence[Example]) -> list[Contours]:
-    tracks = [uvula.track(recording, model=model) for _, recording in excerpts]
-    return [model.layout.split(shape) for own in tracks for shape in shapes_of(own).astype(float)]
+def _frames(examples: Sequence[Example], base: Tracker) -> Iterator[_Frame]:
+    """An even sample of the corrected frames that show a tract."""
+    every = [(k, number) for k, (labels, _) in enumerate(examples) for number in labels.frames]
+    places, numbers = spread(np.array(every), MAX_FRAMES).T
+    for place in np.unique(places):
+        (labels, recording), own = examples[place], numbers[places == place]
+        factor = working_factor(recording)
+        footage = Footage.of(pool(recording.take(own.tolist()), factor), factor)
+        if view := base.find(footage):
+            patches = view.cut(footage.images(~footage.blank), base.tracer.size)
+            for patch, number in zip(patches, own[~footage.blank], strict=True):
+                yield _Frame(patch, view.unpooled(factor), labels.frames[number])

@@ -26,7 +26,7 @@ function report(job) {
   if (job.error) return [note(job.error, "problem")];
   if (!job.result) return [note("Correct or accept a few varied frames, then adapt the model to them.")];
   const { leftOut, frames, wasTuned } = job.result;
-  if (!leftOut) return [note("Adapted to one frame. With two or more, the error can be measured too.")];
+  if (!leftOut) return [note("Adapted. With two or more corrected frames, the error can be measured too.")];
   const [scale, unit] = state.clip.pixelMm ? [state.clip.pixelMm, "mm"] : [1, "px"];
   const [before, after] = [leftOut.before_px, leftOut.after_px].map((px) => (px * scale).toFixed(2));
   const figure = (id, value, word) => element("div", {}, element("b", { id }, value), `${unit} ${word}`);

@@ -6,7 +6,7 @@ import { Clip } from "./clip.js";
 import { Corrections } from "./corrections.js";
 import { announce, goTo, on, state } from "./state.js";
 
-const POLL_MS = { busy: 100, idle: 1500 };
+const POLL_MS = { busy: 50, idle: 1500 };
 /** By recording, so that undo outlasts a visit to another. */
 const corrections = new Map();
 let [index, timer] = [0, 0];
