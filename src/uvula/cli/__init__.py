@@ -1,5 +1,6 @@
 """The `uvula` command. Each verb has a file that parses, calls the public API, and prints."""
 
+import io
 import signal
 import sys
 import warnings
@@ -55,4 +56,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def script() -> int:
     """`main` in a process of its own, which tidies up after `kill` as it does after Ctrl+C."""
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # IPA, where the output is not UTF-8.
     return main()
