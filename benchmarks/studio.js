@@ -1,7 +1,6 @@
 // Stopwatches that `studio.py` runs inside the page, so that the driver's own delays do not count.
 
 (() => {
-  const REFRESHES = 240;
   const $ = (id) => document.getElementById(id);
   const part = (name) => import(new URL(`static/${name}.js`, location.href));
   const press = (key) => document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
@@ -14,11 +13,11 @@
   }
 
   /** Acts once for each picture of the display. Returns how many a second then showed the result. */
-  async function rate(act, isShown = () => true) {
+  async function rate(refreshes, act, isShown = () => true) {
     await drawn();
     const start = performance.now();
     let shown = 0;
-    for (let k = 0; k < REFRESHES; k++) {
+    for (let k = 0; k < refreshes; k++) {
       act(k);
       await drawn();
       shown += isShown();
@@ -27,9 +26,10 @@
   }
 
   window.probes = {
-    idle: () => rate(() => {}),
+    idle: (refreshes) => rate(refreshes, () => {}),
 
-    step: () => rate(() => press("ArrowRight"), () => $("stage").dataset.frame === $("frame").value),
+    step: (refreshes) =>
+      rate(refreshes, () => press("ArrowRight"), () => $("stage").dataset.frame === $("frame").value),
 
     async onContour() {
       const [{ stage }, { state }] = [await part("recording/stage"), await part("recording/state")];
@@ -39,7 +39,7 @@
       return [left + x, top + y];
     },
 
-    async drag([x, y]) {
+    async drag(refreshes, [x, y]) {
       const { state } = await part("recording/state");
       let last;
       const move = (k) => {
@@ -47,7 +47,7 @@
         const to = { clientX: x + 20 * Math.cos(k / 9), clientY: y + 20 * Math.sin(k / 9) };
         $("stage").dispatchEvent(new PointerEvent("pointermove", to));
       };
-      return rate(move, () => state.draft !== last);
+      return rate(refreshes, move, () => state.draft !== last);
     },
 
     /** Milliseconds until the frame and its contours are drawn. A moment to look at them follows. */

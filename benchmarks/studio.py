@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import psutil
 from playwright.sync_api import sync_playwright
 from scipy.io import wavfile
 
@@ -27,6 +28,7 @@ CHROMIUM = (
 )
 PROBES = Path(__file__).with_suffix(".js")
 PIXEL_MM = "2.4"
+REFRESHES = 240
 
 
 @contextmanager
@@ -48,23 +50,37 @@ def opened(*arguments):
             server.kill()
 
 
+def work_s():
+    """The processor time of the browser and the server so far, which other load hardly changes."""
+    return sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children(recursive=True))
+
+
+def pace(page, probe, *arguments):
+    """A probe's pictures a second, and the milliseconds of work for each."""
+    start = work_s()
+    rate = page.evaluate(f"given => probes.{probe}(...given)", [REFRESHES, *arguments])
+    return rate, 1000 * (work_s() - start) / REFRESHES
+
+
 def keeping_up(video):
     with opened(video, "--pixel-mm", PIXEL_MM) as page:
         page.locator("#queue button").first.wait_for()
         count = int(page.locator("#frame").get_attribute("max")) + 1
         page.evaluate("frame => probes.seek(frame)", count // 2)
-        idle, stepping = page.evaluate("probes.idle()"), page.evaluate("probes.step()")
+        display, paces = pace(page, "idle")[0], {"stepping": pace(page, "step")}
         grip = page.evaluate("probes.onContour()")
         page.mouse.move(*grip)
         page.mouse.down()
-        dragging = page.evaluate("at => probes.drag(at)", grip)
+        paces["dragging"] = pace(page, "drag", grip)
         page.mouse.up()
         # The far seeks are too few for the page to have kept their frames.
         targets = np.random.default_rng(0).permutation(np.linspace(0, count - 1, 20).astype(int))
         seeks = [page.evaluate("frame => probes.seek(frame)", int(frame)) for frame in targets]
-    print(f"{count:,} frames, on a display that refreshes {idle:.1f} times a second")
-    print(f"  stepping: {stepping:.1f} new frames a second, {stepping / idle:.2f} of the display's")
-    print(f"  dragging: {dragging:.1f} pictures a second, {dragging / idle:.2f} of the display's")
+    print(f"{count:,} frames, on a display that refreshes {display:.1f} times a second")
+    for name, (rate, work_ms) in paces.items():
+        print(
+            f"  {name}: {rate / display:.2f} of the display's rate, {work_ms:.0f} ms of work each"
+        )
     print(f"  seeking: median {np.median(seeks):.0f} ms, slowest of 20 {max(seeks):.0f} ms")
 
 

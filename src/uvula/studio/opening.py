@@ -63,7 +63,7 @@ def _entry(video: Path, given: Mapping[str, Any]) -> Entry:
     """A lone recording, described as a corpus would, with the files that lie beside it."""
     stem = stem_of(video)
     tracks = given.get("tracks", video.with_name(f"{stem}.nc"))
-    files = {
+    files: dict[str, Any] = {
         name: existing(given[name]) for name in ("model", "textgrid", "audio") if name in given
     }
     adapted = tracks.with_name(f"{tracks.stem}.adapted.h5")

@@ -55,10 +55,11 @@ def review_queue(
             for quality, frame in zip(_quality(tracks), tracks.frame.values, strict=True)
         )
         picks = [(place, frame) for _, place, frame in ranked[:COUNT]]
-    return [_item(*found[place], int(frame)) for place, frame in picks]
+    return [_item(found[place], int(frame)) for place, frame in picks]
 
 
-def _item(index: int, tracks: xr.Dataset, frame: int) -> dict[str, Any]:
+def _item(source: tuple[int, xr.Dataset], frame: int) -> dict[str, Any]:
+    index, tracks = source
     row = tracks.sel(frame=frame)
     quality, phone = float(_quality(row)), str(row.phone.item())
     return {"recording": index, "frame": frame, "quality": quality, "phone": phone}
@@ -74,7 +75,7 @@ def _worst(tracks: xr.Dataset, rows: Array) -> Array:
 
 
 def _quality(tracks: xr.Dataset) -> Array:
-    return np.nan_to_num(tracks.quality.values, nan=1)
+    return np.asarray(np.nan_to_num(tracks.quality.values, nan=1))
 
 
 def _phones(entry: Entry, tracks: xr.Dataset, needed: bool) -> Array:
