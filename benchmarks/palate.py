@@ -1,22 +1,24 @@
-"""Palates of people that the model has not seen, from each kind of input: python -m benchmarks.palate
+"""Palates of unseen people, from each kind of input: python -m benchmarks.palate
 
 `--cross-validate` scores the training people instead, in three folds. Settings are chosen on those.
 Models are kept in build/models; delete them after changing the training.
 """
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.transform import Rotation
 
 import uvula
 from benchmarks.common import score
 from benchmarks.unseen import FOLDER
 from training.palate import build, people
 from uvula.palate.closest import closest
-from uvula.palate.trace import in_space
+from uvula.palate.trace import principal_axes
 
 FOLDS = 3
 
@@ -56,12 +58,13 @@ def alone(name, **options):
 
 
 def flattened(case, model):
-    """The midline without its z, which is sideways in these scans; the fit is then put back."""
+    """The midline in two columns, in its own plane. The fit is put back to be scored."""
     points = uvula.read_trace(case / "midline.csv").points
-    fit = uvula.fit_palate(uvula.Points(points[:, :2]), model=model)
-    back = (points - in_space(points[:, :2])).mean(0)
-    fit.mesh.vertices[:] += back
-    return fit
+    normal, centre = principal_axes(points)[2], points.mean(0)
+    turn, _ = Rotation.align_vectors([0, 0, np.sign(normal[2])], normal)
+    fit = uvula.fit_palate(uvula.Points(turn.apply(points - centre)[:, :2]), model=model)
+    vertices = turn.inv().apply(fit.mesh.vertices) + centre
+    return replace(fit, mesh=replace(fit.mesh, vertices=vertices))
 
 
 INPUTS = {

@@ -54,7 +54,9 @@ def in_process(case):
         times |= best_times(peer, repeats=1, clock=time.process_time)
     print("CPU seconds:", {name: round(seconds, 2) for name, seconds in times.items()})
     print(f"{times['nricp_amberg'] / times['cropped']:.0f} times as fast as nricp_amberg")
-    print(f"{head.voxels.shape} cost {times['head'] / times['cropped']:.2f} x {volume.voxels.shape}")
+    print(
+        f"{head.voxels.shape} cost {times['head'] / times['cropped']:.2f} x {volume.voxels.shape}"
+    )
 
 
 def commands(case):

@@ -28,7 +28,10 @@ def check_points(points: Array) -> None:
     if not SPANS_MM[0] < span < SPANS_MM[1]:
         unit = likely_unit(span / USUAL_SPAN_MM)
         remedy = f"They seem to be in {unit}: give --unit {unit}." if unit else "Check their unit."
-        raise UvulaError(f"The points span {span:.3g} mm; a palate spans about 50. {remedy}")
+        raise UvulaError(
+            f"The points span {span:.3g} mm; a palate spans about 50. {remedy} "
+            "In an articulograph's file, check that --channel is the probe's."
+        )
 
 
 def check_volume(volume: Volume, marks: Marks) -> None:
@@ -60,10 +63,13 @@ def check_landmarks_met(marks: Marks, mesh: Mesh) -> None:
 
 
 def sound(model: PalateModel, mesh: Mesh) -> Mesh:
-    """The mesh without the small folds that an extreme shape can bring, if it is a palate at all."""
+    """The mesh without the small folds that an extreme shape can bring, if it is a palate."""
     pose = align(model.shape.mean, mesh.vertices)
     if not SIZES[0] < pose.scale < SIZES[1]:
-        raise UvulaError(f"The best fit is {pose.scale:.2f} times a usual palate. Check the unit.")
+        raise UvulaError(
+            f"The best fit is {pose.scale:.2f} times a usual palate. Check the unit, and that the "
+            "data is of a palate."
+        )
     usual = Mesh(pose(model.shape.mean), mesh.faces)
     share = folded(mesh, usual).mean()
     if share > MOST_FOLDED or (share and folded(mesh := unfold(mesh, usual), usual).any()):

@@ -18,6 +18,7 @@ from uvula.shape.arrays import Array
 from uvula.shape.posterior import Observations
 
 NEAR_MM = 7.0
+ANOTHER_SURFACE_MM = 2.5
 SAMPLES_PER_MM2 = 10
 LEAST_NOISE_MM = 0.2
 CELL_MM = 1.5
@@ -51,7 +52,7 @@ class Cloud:
         return (cosines if self.oriented else np.abs(cosines)) > STEEPEST
 
     def meet(self, mesh: Mesh) -> tuple[Observations, Array, Array]:
-        """A row for each point, its height above the surface, and whether it is over the surface."""
+        """A row for each point, its height above the surface, and whether it is over it at all."""
         feet = closest(mesh, self.points)
         normals = unit(feet.interpolate(vertex_normals(mesh)))
         heights = dot(self.points - feet.interpolate(mesh.vertices), normals)
@@ -65,8 +66,13 @@ class Cloud:
         rows, heights, over = self[: step.rows].meet(mesh)
         rows, heights = rows[over], heights[over]
         # Teeth, and a probe that lifts off, are in the mouth: only the tissue side shows the noise.
-        noise = max(robust_sd(heights[heights > 0]), step.slack_mm, self.least_noise_mm)
-        scale = np.where((heights < 0) & (step.slack_mm > 0.3), noise / 2, noise)
+        above = heights[(heights > 0) & (heights < ANOTHER_SURFACE_MM)]
+        noise = max(robust_sd(above), step.slack_mm, self.least_noise_mm)
+        # In a volume it is the floor of the nose that misleads, and that is on the tissue side.
+        is_suspect = heights > 0 if self.oriented else heights < 0
+        scale = np.where(
+            is_suspect & (step.slack_mm > 0.3), noise / (3 if self.oriented else 2), noise
+        )
         return replace(rows, sd=noise * distrust(heights, scale))
 
     def agreement(self, mesh: Mesh) -> Array:
@@ -82,7 +88,7 @@ class Cloud:
         on = cloud.agreement(mesh) > 0.3
         # A jaw's other side may be a few millimetres away, so a surface is judged more closely.
         whole = self.normals is not None or is_dense(self.points)
-        near = over & (np.abs(heights) < (2.5 if whole else NEAR_MM))
+        near = over & (np.abs(heights) < (ANOTHER_SURFACE_MM if whole else NEAR_MM))
         noise = robust_sd(heights[near & (heights > 0)])
         if on.sum() < max(3, 0.4 * near.sum()) or noise > max(1.0, self.least_noise_mm):
             raise UvulaError(
@@ -117,7 +123,7 @@ def from_scan(prior: Prior, scan: Mesh, around: Mesh | None = None) -> Cloud:
 
 
 def from_points(prior: Prior, points: Array, normals: Array | None = None) -> Cloud:
-    """One point of each small cell comes first, then a second: a resting probe counts for little."""
+    """One point of each small cell first, then a second, so a resting probe weighs little."""
     shuffled = np.random.default_rng(0).permutation(len(points))
     cells = np.floor((points[shuffled] - np.median(points, axis=0)) / CELL_MM).astype(int)
     keys = cells @ [1, 2**20, 2**40]

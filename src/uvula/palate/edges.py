@@ -12,7 +12,7 @@ from uvula.palate.prior import Prior
 from uvula.palate.profiles import OFFSETS_MM, Edges, find_edges
 from uvula.palate.solver import Estimate, Step, at_vertices, distrust
 from uvula.palate.surface import dot, vertex_normals
-from uvula.palate.voxels import crop, extent_mm, inside, sample
+from uvula.palate.voxels import crop, extent_mm, inside, sample, spacing_mm
 from uvula.shape.arrays import Array
 from uvula.shape.posterior import Observations
 
@@ -22,7 +22,7 @@ EDGE_SD = 0.3
 CEILING_SD = 3.0
 REACH_MM = 0.8
 LEAN = 1.0
-"""Of the slack: the search looks lower, since there the tongue's edge has the wrong sign to mislead."""
+"""Of the slack: the search looks low, where the tongue's edge has the wrong sign to mislead."""
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,10 @@ class Image:
     def around(cls, start: Estimate, volume: Volume) -> "Image":
         block = crop(volume, start.mesh.vertices, MARGIN_MM)
         dark, bright = np.percentile(block.voxels, [5, 90])
-        if bright <= dark:
-            raise UvulaError("The volume is blank round the landmarks. Are they from this volume?")
+        # In noise, which has steps everywhere, neighbours differ as much as any two voxels do.
+        steps = np.diff(block.voxels, axis=spacing_mm(block).argmin())
+        if bright <= dark or steps.var() > 1.6 * block.voxels.var():
+            raise UvulaError("The volume is blank or noise round the landmarks. Are they from it?")
         scaled = Volume((block.voxels - dark) / (bright - dark), block.affine)
         return cls(start.prior, scaled, start.mesh, start.sd_mm())
 

@@ -11,13 +11,13 @@ from uvula.data.spatial import Mesh, Points, Volume
 from uvula.errors import UvulaError
 from uvula.palate.bounded import fit_bounded
 from uvula.palate.checks import check_landmarks_met, sound
+from uvula.palate.closest import closest
 from uvula.palate.cloud import Cloud, from_points, from_scan, from_threshold
 from uvula.palate.detail import add_detail, detail_sd_mm, is_dense
 from uvula.palate.edges import Image
 from uvula.palate.landmarks import SWAPPED, Marks
 from uvula.palate.mixing import VOXEL_STEPS, Mixture
 from uvula.palate.model import PalateModel
-from uvula.palate.prior import RELIEF_MODES
 from uvula.palate.result import PalateFit
 from uvula.palate.search import find_midline, find_surface, midline_start
 from uvula.palate.solver import COARSE, FINE, Estimate, Look, Step, refine, together
@@ -34,6 +34,7 @@ LANDMARK_STEPS = (Step(99, 0, 0), Step(99, 60, 0), Step(99, 60, 0))
 TRACKED_SD_PX = 0.4
 UNMARKED_SD_MM = {"height_mm": 1.2, "width_mm": 3.4, "length_mm": 3.7}
 """Without landmarks, the gum line and the back are guessed. Measured by cross-validation."""
+BOUNDED_OFF_MM = 2.0
 LEVEL_SD = 0.045
 """In voxels: the error that neighbours share, through the grey levels taken for air and tissue."""
 
@@ -91,7 +92,13 @@ def fit_as_paper(
     """The paper's method has no defence against bad data, so the default fit vets it first."""
     vetted = fit_landmarks(marks) if data is None else fit_marked(data, marks, None)
     cloud = None if data is None else _cloud_round(vetted.mesh, marks.model, data, threshold)
-    return fit_bounded(cloud, marks, limit_sd)
+    fit = fit_bounded(cloud, marks, limit_sd)
+    if (gap := closest(fit.mesh, vetted.mesh.vertices).distance.mean()) > BOUNDED_OFF_MM:
+        raise UvulaError(
+            f"Within its limits the model stays {gap:.1f} mm from this palate. Raise --limit-sd, "
+            "or use the default method."
+        )
+    return fit
 
 
 def _from_landmarks(marks: Marks) -> Estimate:

@@ -123,6 +123,6 @@ def _check(marks: Marks) -> None:
         raise UvulaError(SWAPPED)
     if misfit.max() > FARTHEST_MM:
         raise UvulaError(
-            f"The landmarks do not have a palate's layout: {list(marks.positions)[misfit.argmax()]} "
+            f"The landmarks lack a palate's layout: {list(marks.positions)[misfit.argmax()]} "
             f"is {misfit.max():.0f} mm out of place. Check their names, and Left against Right."
         )

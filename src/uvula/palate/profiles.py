@@ -1,4 +1,4 @@
-"""The step from air to tissue in profiles of grey values that run from the mouth into the palate."""
+"""The step from air to tissue in grey profiles that run from the mouth into the palate."""
 
 from typing import NamedTuple
 

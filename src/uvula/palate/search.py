@@ -27,9 +27,10 @@ FIT_WORTH = 150.0
 """The log likelihood of explaining all the data, to set against the shape's prior."""
 LEAST_WORTH = 3.0
 MIDLINE_WORTH = 15.0
-UPRIGHT_WORTH, LEVEL_WORTH = 8.0, 7.5
+UPRIGHT_WORTH, LEVEL_WORTH = 11.0, 10.5
 """Of a midline whose top is towards the last axis, or towards either end of any axis."""
 TILT_SD = np.radians(18)
+PARTIAL_MM = 30.0
 CLEAR_LEAD = 0.75
 STEPS = (*COARSE[1:], Step(0.4, 20, 600))
 
@@ -64,7 +65,7 @@ def find_midline(
     scores = np.maximum(upright, LEVEL_WORTH * level.max(1))
     # The more of a trace runs on past the palate, the less its shape says.
     span_mm = np.linalg.norm(np.ptp(cloud.points, axis=0))
-    scores *= np.interp(span_mm, [35, 55], [0.4, 1])
+    scores *= np.interp(span_mm, [35, 55], [0.3, 1])
     scores += [_worth(fit, cloud, hints, MIDLINE_WORTH) for fit in fits]
 
     best = fits[scores.argmax()]
@@ -96,10 +97,13 @@ def _worth(fit: Estimate, cloud: Cloud, hints: Sequence[Look], of_all_data: floa
     return float(of_all_data * cloud[:1500].agreement(mesh).mean() - surprise)
 
 
-def midline_start(prior: Prior, points: Array, front: Array, up: Array) -> Similarity:
-    """The mean palate with its front at the place `front` of a midline, and its top towards `up`."""
+def midline_start(
+    prior: Prior, points: Array, front: Array, up: Array, short_mm: float = 0.0
+) -> Similarity:
+    """The mean palate with its top towards `up`, and a midline's `front` this short of its own."""
     middle = prior.mean[np.abs(prior.mean[:, 0]) < 1]
-    tip, back = middle[middle[:, 1].argmax()], middle[middle[:, 1].argmin()]
+    y = middle[:, 1]
+    tip, back = middle[np.abs(y.max() - short_mm - y).argmin()], middle[y.argmin()]
     reach = np.abs(np.linalg.norm(points - front, axis=1) - np.linalg.norm(tip - back))
     turn, _ = Rotation.align_vectors(
         [unit(front - points[reach.argmin()]), up], [unit(tip - back), [0, 0, 1]], [np.inf, 1]
@@ -108,12 +112,15 @@ def midline_start(prior: Prior, points: Array, front: Array, up: Array) -> Simil
 
 
 def midline_starts(prior: Prior, points: Array) -> list[Similarity]:
-    """Either end may be the front and either side the top; the trace may begin on the teeth."""
+    """Either end may be the front, on the teeth or short of them, and either side the top."""
     length, height, _ = principal_axes(points)
+    is_partial = np.ptp(points @ length) < PARTIAL_MM
     starts = []
-    for forwards, up, teeth_mm in product((length, -length), (height, -height), (0, 8)):
+    for forwards, up in product((length, -length), (height, -height)):
         gaps = np.linalg.norm(points - points[(points @ forwards).argmax()], axis=1)
-        starts.append(midline_start(prior, points, points[np.abs(gaps - teeth_mm).argmin()], up))
+        for teeth_mm, short_mm in ((0, 0), (0, 10) if is_partial else (8, 0)):
+            front = points[np.abs(gaps - teeth_mm).argmin()]
+            starts.append(midline_start(prior, points, front, up, short_mm))
     return starts
 
 

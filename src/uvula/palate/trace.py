@@ -49,8 +49,9 @@ class Trace:
         targets = self.points[[along.argmax(), along.argmin()]]
         vertices = np.array([self.model.landmarks[f"{k}Center"] for k in ("FrontTeeth", "Back")])
         gaps, sd = dot(targets - mesh.vertices[vertices], forwards), np.array(END_SD_MM)
-        # Many run on to the soft palate, but none can go far past the teeth.
-        return at_vertices(vertices, forwards, targets, sd * distrust(gaps, sd) ** [0.5, 1.5])
+        # Many stop short or run on to the soft palate, but none can go far past the teeth.
+        doubt = distrust(gaps, sd) ** [0.5 if gaps[0] > 0 else 1.0, 1.5]
+        return at_vertices(vertices, forwards, targets, sd * doubt)
 
     def follows_midline(self, mesh: Mesh) -> bool:
         aside = (self.points - mesh.vertices.mean(0)) @ self.axes(mesh)[0]

@@ -16,7 +16,7 @@ MOST_FRAMES = 500
 
 
 def tracked_midline(tracks: "xr.Dataset") -> tuple[Array, Array]:
-    """The midline (points, 3) from the front, in the image's plane, and the way out of the mouth."""
+    """The midline (points, 3) from the front, in the image's plane, and the way up."""
     from uvula.data.tracks import Flag, layout_of, shapes_of
 
     if "pixel_mm" not in tracks.attrs:

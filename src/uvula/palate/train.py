@@ -38,7 +38,7 @@ def train(
     sizes = np.linalg.norm(shapes - shapes.mean(1, keepdims=True), axis=(1, 2))
     if opposite is not None:
         shapes = np.concatenate([shapes, shapes[:, opposite] * MIRROR])
-    aligned = _upright(generalised_procrustes(shapes), landmarks)
+    aligned = _upright(_towards(generalised_procrustes(shapes).mean(0), shapes), landmarks)
     shape = principal_components(aligned)
     if not len(shape.sd):
         raise UvulaError("The meshes all have one shape. A model needs those of different people.")
@@ -71,6 +71,11 @@ def _relief_mm(aligned: Array, shape: ShapeModel, faces: Array, person: Array) -
     return relief_mm
 
 
+def _towards(mean: Array, shapes: Array) -> Array:
+    """Aligned so that no mode holds any pose or size, and a sample's coefficients come back."""
+    return np.array([align(mean, shape).inverse()(shape) for shape in shapes])
+
+
 def _upright(shapes: Array, landmarks: Mapping[str, int]) -> Array:
     """The shapes in the anatomical frame of their mean."""
     return anatomical_frame({name: shapes[:, k].mean(0) for name, k in landmarks.items()})(shapes)
@@ -79,7 +84,7 @@ def _upright(shapes: Array, landmarks: Mapping[str, int]) -> Array:
 def quality(model: PalateModel, shapes: Array) -> dict[str, Array]:
     """Compactness, generalisation and specificity by number of modes, for its training shapes."""
     mean, count = model.shape.mean, len(model.shape.sd)
-    aligned = np.array([align(mean, shape).inverse()(shape) for shape in shapes])
+    aligned = _towards(mean, shapes)
     total = ((aligned - mean) ** 2).sum() / (len(aligned) - 1)
     return {
         "modes": np.arange(1, count + 1),

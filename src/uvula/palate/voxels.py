@@ -70,7 +70,7 @@ def otsu(values: Array) -> float:
 
 
 def surface_points(volume: Volume, threshold: Threshold) -> tuple[Array, Array]:
-    """Where the grey value crosses the threshold between two voxels, and the way into the tissue."""
+    """Where the grey value crosses the threshold between voxels, and the way into the tissue."""
     excess = volume.voxels - (otsu(volume.voxels) if threshold in (None, "auto") else threshold)
     crossings = []
     for step in np.eye(3, dtype=int):

@@ -1,0 +1,79 @@
+"""Bad input is named, and never gives a mesh."""
+
+import numpy as np
+import pytest
+
+import uvula
+from uvula.palate.anatomy import swap_sides
+
+
+def refused(message, data=None, **options):
+    with pytest.raises(uvula.UvulaError, match=message):
+        uvula.fit_palate(data, **options)
+
+
+@pytest.mark.parametrize("kept", [range(7), (0, 5, 6)], ids=["seven", "three"])
+def test_swapped_sides(volume, palate, kept):
+    named = list(swap_sides(palate.landmarks.positions).items())
+    refused("swapped", volume, landmarks=uvula.Landmarks(dict(named[k] for k in kept)))
+
+
+@pytest.mark.parametrize(("factor", "unit"), [(0.001, "m"), (0.1, "cm"), (1000, "um")])
+def test_wrong_units(palate, mapped, factor, unit):
+    refused(f"in {unit}\\.", landmarks=mapped(palate.landmarks, lambda place: place * factor))
+    refused(f"--unit {unit}", uvula.Points(palate.trace().points * factor))
+
+
+def test_landmarks_outside_the_volume(volume, clicked, mapped):
+    refused("outside the volume", volume, landmarks=mapped(clicked, lambda place: place + 60))
+    refused("LPS", volume, landmarks=mapped(clicked, lambda place: place * [-1, -1, 1]))
+
+
+@pytest.mark.filterwarnings("ignore::uvula.UvulaWarning")
+@pytest.mark.parametrize("shift", [(0, 0, -10), (0, 0, 12), (11, 0, 0)])
+def test_landmarks_in_another_frame(palate, volume, clicked, mapped, shift):
+    for data in (volume, palate.mesh):
+        refused("landmarks", data, landmarks=mapped(clicked, lambda place: place + shift))
+
+
+def test_landmarks_that_fix_nothing(palate):
+    positions = palate.landmarks.positions
+    refused("At least three", landmarks=uvula.Landmarks({"BackLeft": positions["BackLeft"]}))
+    in_line = {name: np.array([0, 5.0 * k, 0]) for k, name in enumerate(positions)}
+    refused("one line", landmarks=uvula.Landmarks(in_line))
+    refused(
+        "not a number", landmarks=uvula.Landmarks({**positions, "BackLeft": np.full(3, np.nan)})
+    )
+
+
+def test_tongue_contact(palate, clicked):
+    refused("tongue contact", palate.volume(gap_mm=0), landmarks=clicked)
+
+
+def test_a_void_is_named_and_widens_the_band(volume, clicked):
+    voxels = volume.voxels.copy()
+    voxels[:, 28:] = 0
+    with pytest.warns(uvula.UvulaWarning, match="signal void"):
+        fit = uvula.fit_palate(uvula.Volume(voxels, volume.affine), landmarks=clicked)
+    forwards = fit.mesh.vertices[:, 1]
+    assert fit.sd_mm[forwards > 25].mean() > 3 * fit.sd_mm[forwards < 12].mean()
+
+
+def test_volumes_that_show_nothing(volume, clicked):
+    noise = np.random.default_rng(0).random(volume.voxels.shape)
+    refused("blank", uvula.Volume(0 * noise, volume.affine), landmarks=clicked)
+    refused("noise", uvula.Volume(noise, volume.affine), landmarks=clicked)
+    refused("threshold parts no tissue", volume, landmarks=clicked, threshold=1e6)
+    refused("needs --landmarks", volume)
+
+
+def test_points_that_are_no_palate():
+    refused("No palate", uvula.Points(np.random.default_rng(0).uniform(0, 35, (500, 3))))
+    refused("five or more", uvula.Points(np.eye(3)))
+
+
+def test_options_that_do_not_apply(palate, clicked):
+    refused("only to a volume", palate.trace(), threshold="auto")
+    refused("only to a midline", palate.trace(), landmarks=clicked, facing="+x")
+    refused("Leave out --landmarks", uvula.Points(palate.trace().points[:, 1:]), landmarks=clicked)
+    refused("positive", landmarks=clicked, landmark_sd_mm=0)
