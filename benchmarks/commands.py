@@ -201,7 +201,7 @@ def main(names):
         print("| Command, s: small | usual | 10× | floor | MB: usual | 10× |")
         print("|---" * 11 + "|")
         for name in names or JOBS:
-            print("", name, *row(folder, *JOBS[name]), "", sep=" | ", flush=True)
+            print("|", " | ".join((name, *row(folder, *JOBS[name]))), "|", flush=True)
 
 
 if __name__ == "__main__":

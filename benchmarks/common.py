@@ -1,7 +1,6 @@
 """The real data, the independent scorers, and a fair stopwatch."""
 
 import json
-import os
 import subprocess
 import sys
 import time
@@ -33,15 +32,19 @@ def best_times(jobs, *, repeats=5, clock=time.perf_counter):
     return best
 
 
+# A process inherits its parent's peak memory, so a small one goes between.
+MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
+
+
 def run_measured(*command):
     """The seconds and peak megabytes of one process."""
-    start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    printed = subprocess.check_output([sys.executable, "-S", "-c", MEASURE, *command])
+    return tuple(map(float, printed.split()))
 
 
 def repeat_video(source, path, repeats):
