@@ -49,7 +49,8 @@ class Cloud:
     def faces(self, normals: Array) -> Array:
         """Whether each point can lie on a surface with this normal."""
         cosines = np.ones(len(normals)) if self.normals is None else dot(self.normals, normals)
-        return (cosines if self.oriented else np.abs(cosines)) > STEEPEST
+        can: Array = (cosines if self.oriented else np.abs(cosines)) > STEEPEST
+        return can
 
     def meet(self, mesh: Mesh) -> tuple[Observations, Array, Array]:
         """A row for each point, its height above the surface, and whether it is over it at all."""

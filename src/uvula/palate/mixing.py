@@ -94,4 +94,4 @@ def _parts(volume: Volume) -> tuple[Array, Array]:
     spacing = spacing_mm(volume)
     counts = np.floor(0.8 * spacing / max(spacing.min(), 1.0) + 0.51).astype(int).clip(1)
     part = volume.affine[:3, :3] / counts
-    return (np.indices(counts).reshape(3, -1).T - (counts - 1) / 2) @ part.T, part
+    return (np.indices(counts.tolist()).reshape(3, -1).T - (counts - 1) / 2) @ part.T, part

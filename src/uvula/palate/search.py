@@ -68,7 +68,7 @@ def find_midline(
     scores *= np.interp(span_mm, [35, 55], [0.3, 1])
     scores += [_worth(fit, cloud, hints, MIDLINE_WORTH) for fit in fits]
 
-    best = fits[scores.argmax()]
+    best = fits[int(scores.argmax())]
     fronts = np.array([fit.pose.rotation[:, 1] for fit in fits])
     is_rival = (fronts @ best.pose.rotation[:, 1] < 0) & (scores > scores.max() - CLEAR_LEAD)
     if forwards is None and is_rival.any():

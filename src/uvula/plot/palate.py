@@ -76,7 +76,7 @@ def plot_model(model: PalateModel, quality: Mapping[str, Array]) -> "Figure":
     shape, shown = model.shape, min(len(model.shape.sd), 4)
     level = shape.mean[model.landmarks["SlopeEndedCenter"], 1] / 2
     with new_figure(9, 7) as figure:
-        modes, curves = figure.subfigures(2, 1, height_ratios=(3, 1.2))
+        modes, curves = figure.subfigures(2, 1, height_ratios=(3, 1.2), squeeze=False).ravel()
         for mode, column in enumerate(modes.subplots(3, shown, squeeze=False).T):
             for sd, colour in ((-2, BLUE), (0, BLACK), (2, VERMILION)):
                 mesh = Mesh(shape.mean + sd * shape.basis[mode], model.faces)
@@ -120,7 +120,7 @@ def _draw_data(
         panel.plot(near[:, 1 - axis], near[:, 2], ".", ms=2, c=BLACK, rasterized=True)
     else:
         window = left, right, bottom, top = _window(mesh, axis)
-        up, along = np.mgrid[bottom:top:200j, left:right:300j]  # type: ignore[misc]
+        up, along = np.mgrid[bottom:top:200j, left:right:300j]
         places = frame.inverse()(np.insert(np.stack([along, up], -1), axis, at, axis=-1))
         grey = sample(crop(data, places.reshape(-1, 3), 2.0), places)
         black, white = grey_range(grey[None])
@@ -138,6 +138,6 @@ def _draw_cut(panel: "Axes", mesh: Mesh, axis: int, at: float, colour: str, widt
 
 def _heat_map(panel: "Axes", mesh: Mesh, values: Array, label: str) -> None:
     x, y, _ = mesh.vertices.T
-    shades = panel.tripcolor(x, y, mesh.faces, values, vmin=0, rasterized=True)
+    shades = panel.tripcolor(x, y, values, triangles=mesh.faces, vmin=0, rasterized=True)
     panel.figure.colorbar(shades, ax=panel, label=label, shrink=0.8)
     panel.set(aspect="equal", xlabel=AXIS_NAMES[0], ylabel=AXIS_NAMES[1])
