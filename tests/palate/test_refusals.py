@@ -36,6 +36,14 @@ def test_landmarks_in_another_frame(palate, volume, clicked, mapped, shift):
         refused("landmarks", data, landmarks=mapped(clicked, lambda place: place + shift))
 
 
+def test_one_stray_landmark_is_named_and_does_no_harm(palate, error_mm):
+    positions = dict(palate.landmarks.positions)
+    positions["BackCenter"] = positions["BackCenter"] - [0, 0, 6]
+    with pytest.warns(uvula.UvulaWarning, match="BackCenter is"):
+        fit = uvula.fit_palate(palate.mesh, landmarks=uvula.Landmarks(positions))
+    assert error_mm(fit) < 0.05
+
+
 def test_landmarks_that_fix_nothing(palate):
     positions = palate.landmarks.positions
     refused("At least three", landmarks=uvula.Landmarks({"BackLeft": positions["BackLeft"]}))

@@ -1,9 +1,11 @@
 """Refusals that keep a wrong mesh from being returned as a right one."""
 
+import warnings
+
 import numpy as np
 
 from uvula.data.spatial import Mesh, Volume
-from uvula.errors import UvulaError
+from uvula.errors import UvulaError, UvulaWarning
 from uvula.palate.closest import closest
 from uvula.palate.landmarks import SIZES, Marks, likely_unit
 from uvula.palate.model import PalateModel
@@ -54,12 +56,14 @@ def check_volume(volume: Volume, marks: Marks) -> None:
 def check_landmarks_met(marks: Marks, mesh: Mesh) -> None:
     gaps = closest(mesh, marks.points).distance
     allowed = 2.5 + 2 * max(marks.sd_mm, 1.0)
-    if np.sum(gaps > allowed) > 1 or gaps.mean() > 0.6 * allowed:
+    worst = f"{list(marks.positions)[gaps.argmax()]} is {gaps.max():.1f} mm from the surface"
+    if np.sum(gaps > allowed) > (len(gaps) > 4) or gaps.clip(max=allowed).mean() > 0.55 * allowed:
         raise UvulaError(
-            f"The data and the landmarks disagree: {list(marks.positions)[gaps.argmax()]} is "
-            f"{gaps.max():.1f} mm from the surface that the data shows, and the landmarks average "
-            f"{gaps.mean():.1f} mm. Check that both are in one frame."
+            f"The data and the landmarks disagree: {worst} that the data shows, and the landmarks "
+            f"average {gaps.mean():.1f} mm. Check that both are in one frame."
         )
+    if gaps.max() > allowed:
+        warnings.warn(f"{worst}, so it counted for little.", UvulaWarning, stacklevel=2)
 
 
 def sound(model: PalateModel, mesh: Mesh) -> Mesh:

@@ -121,7 +121,8 @@ def _check(marks: Marks) -> None:
     misfit = marks.misfit()
     if misfit.mean() > 2 and marks.swapped().misfit().mean() < 0.7 * misfit.mean():
         raise UvulaError(SWAPPED)
-    if misfit.max() > FARTHEST_MM:
+    # A template may be one person, who is further from others than their average is.
+    if misfit.max() > FARTHEST_MM * (1 if marks.model.people else 1.5):
         raise UvulaError(
             f"The landmarks lack a palate's layout: {list(marks.positions)[misfit.argmax()]} "
             f"is {misfit.max():.0f} mm out of place. Check their names, and Left against Right."

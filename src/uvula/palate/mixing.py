@@ -26,7 +26,6 @@ BLUR = 0.42
 MIXED = 0.38
 """A voxel counts if its share of tissue is within this of a half."""
 LEAST_NOISE = 0.04
-ROUGHNESS_MM = 0.15
 MOST_VOXELS = 6000
 NOISE_GAIN = 1.3
 
@@ -78,7 +77,7 @@ class Mixture:
         over = feet.interpolate(self.image.prior.rim).reshape(shape).min(1) < 1 - 1e-6
         usable = over & (np.abs(predicted - 0.5) < MIXED) & (trust > 0)
         noise = max(NOISE_GAIN * robust_sd((excess * trust)[usable & (trust > 0.3)]), LEAST_NOISE)
-        sd = np.hypot(noise / slope / trust.clip(1e-6), ROUGHNESS_MM)
+        sd = noise / slope / trust.clip(1e-6)
         rows = Observations(
             feet.corners.reshape(shape[0], 3 * shape[1]),
             (feet.weights * share).reshape(shape[0], 3 * shape[1]),
