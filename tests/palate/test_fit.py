@@ -61,6 +61,13 @@ def test_a_probe_that_rests_and_leaves_the_palate_does_no_harm(palate, clicked, 
     assert error_mm(uvula.fit_palate(uvula.Points(np.r_[resting, points]), landmarks=clicked)) < 0.3
 
 
+def test_sampling_a_probe_faster_does_not_make_the_fit_much_surer(palate, clicked):
+    slow = palate.trace()
+    fast = uvula.Points(slow.points.repeat(50, axis=0))
+    sd = [np.median(uvula.fit_palate(trace, landmarks=clicked).sd_mm) for trace in (slow, fast)]
+    assert sd[1] > 0.8 * sd[0]
+
+
 @pytest.mark.parametrize("kind", ["sweep", "scan"])
 def test_a_palate_is_found_in_any_pose_without_landmarks(palate, elsewhere, kind):
     sweep = uvula.Points(elsewhere(palate.trace().points))

@@ -22,6 +22,8 @@ ANOTHER_SURFACE_MM = 2.5
 SAMPLES_PER_MM2 = 10
 LEAST_NOISE_MM = 0.2
 CELL_MM = 1.5
+PROBE_SAMPLES = 5
+"""In one cell. A probe's samples there share their error, so more of them say no more."""
 STEEPEST = np.cos(np.radians(60))
 
 
@@ -131,8 +133,9 @@ def from_points(prior: Prior, points: Array, normals: Array | None = None) -> Cl
     by_cell = np.argsort(keys, kind="stable")
     rank = np.empty(len(points), int)
     rank[by_cell] = np.arange(len(points)) - np.searchsorted(keys[by_cell], keys[by_cell])
-    kept = np.argsort(rank, kind="stable")[: np.sum(rank < SAMPLES_PER_MM2 * CELL_MM**2)]
-    return Cloud(prior, points, normals)[shuffled[kept]]
+    order = shuffled[np.argsort(rank, kind="stable")]
+    most = SAMPLES_PER_MM2 * CELL_MM**2 if is_dense(points[order]) else PROBE_SAMPLES
+    return Cloud(prior, points, normals)[order[: np.sum(rank < most)]]
 
 
 def from_threshold(prior: Prior, volume: Volume, around: Mesh, threshold: Threshold) -> Cloud:
