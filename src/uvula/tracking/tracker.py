@@ -26,7 +26,7 @@ from uvula.tracking.view import View, unpool
 KEY_FRAMES = 80
 SD_PER_ERROR = 1.5
 """Makes ±1.645 SD hold 90% of the labels of speakers that the network has not seen."""
-DOUBTFUL_ERROR = 0.8
+DOUBTFUL_ERROR = 0.7
 """The mean expected error, in patch pixels, at which quality falls to 0.5."""
 STRAYED = 4.5
 """How far the head may lie from its usual place, in patch pixels, before the view follows it."""
