@@ -159,7 +159,7 @@ def another_scanner():
     for path in sorted((DATA / "rtmri" / "artspeech").glob("*.png")):
         tracks = uvula.track(uvula.Recording.from_array(cv2.imread(str(path))[..., 1]))
         (contours,) = uvula.read_labels(path.with_suffix(".zip")).frames.values()
-        (given,) = (c.points for name, c in contours.items() if name.endswith("tongue"))
+        given = contours["lower"].points[np.equal(contours["lower"].articulators, "tongue")]
         tongue = shapes_of(tracks)[0, layout_of(tracks).indices("tongue")]
         there = nearest(tongue, given)[0].mean() * ARTSPEECH_MM
         back = nearest(resample(given, 200), tongue)[0].mean() * ARTSPEECH_MM

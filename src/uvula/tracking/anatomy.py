@@ -13,8 +13,8 @@ BLEND = 3
 """How many soft points at each end of the hard palate share its correction."""
 TISSUES = ("lower", "upper", "wall")
 CLOSURES = (
-    (("lower_lip",), ("upper_lip",), Closure(dip=0.64, seam=0.85, widest=3.6)),
-    (("tongue",), ("hard_palate", "velum"), Closure(dip=1.0, seam=0.0, widest=1.8)),
+    (("lower_lip",), ("upper_lip",), Closure(dip=0.72, seam=0.95, widest=3.6)),
+    (("tongue",), ("hard_palate", "velum"), Closure(dip=1.05, seam=0.0, widest=1.8)),
 )
 """What closes against what. The lips' rims are dark themselves."""
 

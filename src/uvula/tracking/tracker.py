@@ -24,9 +24,11 @@ from uvula.tracking.tuning import Tuning
 from uvula.tracking.view import View, unpool
 
 KEY_FRAMES = 80
-SD_PER_ERROR = 1.5
+SD_PER_ERROR = 1.6
 """Makes ±1.645 SD hold 90% of the labels of speakers that the network has not seen."""
-DOUBTFUL_ERROR = 0.7
+WALL_DOUBT = np.where(np.equal(VOCAL_TRACT.articulators, "pharynx"), 1.6, 1).astype(np.float32)
+"""The wall's labels are a template for each speaker, which the network takes for precision."""
+DOUBTFUL_ERROR = 0.74
 """The mean expected error, in patch pixels, at which quality falls to 0.5."""
 STRAYED = 4.5
 """How far the head may lie from its usual place, in patch pixels, before the view follows it."""
@@ -132,7 +134,7 @@ class Tracker:
 
     def refine(self, patches: Array, seen: Prediction) -> Prediction:
         """From what the tracer has `seen` in these patches to this model's contours."""
-        seen = seen._replace(shapes=seen.shapes.copy())
+        seen = seen._replace(shapes=seen.shapes.copy(), errors=seen.errors * WALL_DOUBT)
         close_gaps(seen.shapes, patches, VOCAL_TRACT)
         for tuning in self.tunings:
             seen = tuning(patches, seen)
