@@ -58,7 +58,4 @@ def script() -> int:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # IPA, where the output is not UTF-8.
-    if sys.argv[1:2] != ["run"]:
-        # xarray imports Dask if it finds it, which is a fifth of a short command's time.
-        sys.modules["dask"] = None  # type: ignore[assignment]
     return main()
