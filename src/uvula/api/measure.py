@@ -20,6 +20,7 @@ from uvula.measure.speaker import fixed_blocks, name_of, reference_mm
 from uvula.measure.speaker import reference_shape as reference_shape
 from uvula.measure.variables import RESONANCES, find_variable, variables_of
 from uvula.shape.arrays import Array
+from uvula.threads import one_blas_thread
 from uvula.tracking.correspondence import layout_for, shapes_from
 
 PROFILE = ("distance_mm", "aperture_mm", "area_cm2", "centre_x_mm", "centre_y_mm")
@@ -58,6 +59,7 @@ def calibrate(
     return tracks
 
 
+@one_blas_thread()
 def tract_variables(
     tracks: xr.Dataset,
     *,
@@ -90,6 +92,7 @@ def tract_variables(
     return table
 
 
+@one_blas_thread()
 def tract_profile(
     tracks: xr.Dataset,
     *,

@@ -1,5 +1,6 @@
 """The `uvula` command. Each verb has a file that parses, calls the public API, and prints."""
 
+import gc
 import io
 import signal
 import sys
@@ -58,4 +59,8 @@ def script() -> int:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # IPA, where the output is not UTF-8.
-    return main()
+    # Importing makes much that lasts. Searching it for garbage is a fifth of a short command.
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    return status

@@ -14,6 +14,7 @@ import numpy as np
 from uvula.data.layout import Layout
 from uvula.shape.arrays import Array
 from uvula.shape.curves import nearest, points_at
+from uvula.threads import one_blas_thread
 from uvula.tracking.contrast import normalise
 from uvula.tracking.network import Prediction
 
@@ -71,6 +72,7 @@ class Tuning:
         return Prediction(shapes, seen.errors[:, anchors] * self.error_ratios, seen.log_odds)
 
 
+@one_blas_thread()
 def fit_tuning(
     patches: Array, seen: Prediction, labels: Array, layout: Layout, *, same_points: bool
 ) -> Tuning:
