@@ -63,7 +63,7 @@ def _constrictions(
             weight = math.exp(-0.5 * ((gaps[k] - least) / (sd + 1e-9)) ** 2)
             total += weight
             spread += weight * ((target[k, 0] - x) ** 2 + (target[k, 1] - y) ** 2)
-        found[0, frame] = 0.0 if _cross(mover, target) else least
+        found[0, frame] = 0.0 if _cross(mover, target, gaps[:count]) else least
         found[1, frame] = sd
         found[2, frame] = _at(wall_arc, _nearest(x, y, wall)[1])
         found[3, frame] = math.sqrt(spread / total + sd**2)
@@ -105,9 +105,13 @@ def _nearest(x: float, y: float, curve: Array) -> tuple[float, float]:
 
 
 @kernel
-def _cross(a: Array, b: Array) -> bool:
-    for i in range(len(a) - 1):
-        for j in range(len(b) - 1):
+def _cross(a: Array, b: Array, gaps: Array) -> bool:
+    """`gaps` are from b's vertices to a. Most segments are too short to reach across theirs."""
+    for j in range(len(b) - 1):
+        run, rise = b[j + 1, 0] - b[j, 0], b[j + 1, 1] - b[j, 1]
+        if (gaps[j] + gaps[j + 1]) ** 2 > run**2 + rise**2 + 1e-9:
+            continue
+        for i in range(len(a) - 1):
             if _straddles(a, i, b, j) and _straddles(b, j, a, i):
                 return True
     return False

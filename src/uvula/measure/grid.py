@@ -90,24 +90,24 @@ def _floor(shapes: Array, layout: Layout) -> Array:
 def _crossings(curves: Array, origins: Array, directions: Array) -> Array:
     """(2, curves, lines): how far along each line it first and last crosses each curve."""
     found = np.full((2, len(curves), len(origins)), np.nan)
+    x, y = origins[:, 0].copy(), origins[:, 1].copy()
+    dx, dy = directions[:, 0].copy(), directions[:, 1].copy()
+    first, last = np.empty_like(x), np.empty_like(x)
     for frame, curve in enumerate(curves):
-        for line in range(len(origins)):
-            x, y, dx, dy = (
-                origins[line, 0],
-                origins[line, 1],
-                directions[line, 0],
-                directions[line, 1],
-            )
-            first, last = np.inf, -np.inf
-            side = (curve[0, 0] - x) * dy - (curve[0, 1] - y) * dx
-            for k in range(1, len(curve)):
-                before, side = side, (curve[k, 0] - x) * dy - (curve[k, 1] - y) * dx
-                if before * side <= 0 and before != side:
-                    start = (curve[k - 1, 0] - x) * dx + (curve[k - 1, 1] - y) * dy
-                    end = (curve[k, 0] - x) * dx + (curve[k, 1] - y) * dy
-                    offset = start + (end - start) * before / (before - side)
-                    if offset >= 0:
-                        first, last = min(first, offset), max(last, offset)
-            if last >= 0:
-                found[0, frame, line], found[1, frame, line] = first, last
+        first[:], last[:] = np.inf, -np.inf
+        for k in range(1, len(curve)):
+            from_x, from_y = curve[k - 1, 0], curve[k - 1, 1]
+            to_x, to_y = curve[k, 0], curve[k, 1]
+            for line in range(len(x)):  # Lines run innermost, several to an instruction.
+                before = (from_x - x[line]) * dy[line] - (from_y - y[line]) * dx[line]
+                after = (to_x - x[line]) * dy[line] - (to_y - y[line]) * dx[line]
+                start = (from_x - x[line]) * dx[line] + (from_y - y[line]) * dy[line]
+                end = (to_x - x[line]) * dx[line] + (to_y - y[line]) * dy[line]
+                offset = start + (end - start) * before / (before - after)
+                crosses = (before * after <= 0) & (before != after) & (offset >= 0)
+                first[line] = min(first[line], offset if crosses else np.inf)
+                last[line] = max(last[line], offset if crosses else -np.inf)
+        for line in range(len(x)):
+            if last[line] >= 0:
+                found[0, frame, line], found[1, frame, line] = first[line], last[line]
     return found
