@@ -4,6 +4,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -45,12 +46,30 @@ class Project:
         return pd.read_csv(self.results / f"{name}.csv", keep_default_na=False, na_values="")
 
     def contents(self):
-        """The bytes of every result, and the names of the working files."""
+        """What every result holds, and the names of the working files."""
         files = [path for path in self.results.rglob("*") if path.is_file()]
         shown = [path for path in files if path.parent.name != ".uvula"]
         return {
-            **{path.relative_to(self.results).as_posix(): path.read_bytes() for path in shown},
+            **{path.relative_to(self.results).as_posix(): _held(path) for path in shown},
             "working files": sorted("".join(path.suffixes) for path in {*files} - {*shown}),
+        }
+
+
+def _held(path):
+    """HDF5 may lay the same arrays out in another order, so its bytes say too much."""
+    if path.suffix not in (".h5", ".nc"):
+        return path.read_bytes()
+    with h5py.File(path) as file:
+        names = ["/"]
+        file.visit(names.append)
+        return {
+            name: (
+                np.asarray(item[()]).astype(bytes if item.dtype == object else item.dtype).tobytes()
+                if isinstance(item := file[name], h5py.Dataset)
+                else None,
+                {key: str(value) for key, value in item.attrs.items()},
+            )
+            for name in names
         }
 
 
