@@ -20,6 +20,7 @@ from benchmarks.common import DATA, MP4, UVULA, best_times, repeat_video
 from uvula.data.labels import Labels
 from uvula.data.textgrid import Interval, TextGrid, Tier
 from uvula.data.tracks import layout_of, shapes_of
+from uvula.io.files import corrections_path
 from uvula.io.spatial import read_spatial
 
 CHROMIUM = (
@@ -108,7 +109,7 @@ def adapting(folder):
     for count in (5, 10, 30):
         frames = np.linspace(100, 3100, count).astype(int).tolist()
         labels = Labels({frame: layout.split(shapes[frame]) for frame in frames})
-        uvula.write_labels(labels, video.with_suffix(".labels.csv"))
+        uvula.write_labels(labels, corrections_path(video))
         with opened(video, "--pixel-mm", PIXEL_MM) as page:
             jobs = {
                 "rest": lambda: page.wait_for_timeout(1000),  # The lanes and the queue catch up.

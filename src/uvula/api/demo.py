@@ -7,7 +7,7 @@ import pandas as pd
 import uvula
 from uvula.api.corrections import linked_to_corrections
 from uvula.errors import UvulaError
-from uvula.io.files import replacing
+from uvula.io.files import corrections_path, replacing
 from uvula.io.video_writer import write_video
 from uvula.simulate.palate import simulate_palate
 from uvula.simulate.speech import SimulatedSpeech, simulate_speech
@@ -46,7 +46,7 @@ def make_demo(folder: Path) -> pd.DataFrame:
     recording = uvula.read_recording(video, pixel_mm=speech.recording.pixel_mm)
     tracks = uvula.track(recording)
     output = folder / "tracks.nc"
-    uvula.write_tracks(linked_to_corrections(tracks, folder / "speech.labels.csv", output), output)
+    uvula.write_tracks(linked_to_corrections(tracks, corrections_path(video), output), output)
     sheet = uvula.contact_sheet(recording, tracks)
     sheet.suptitle("Simulated speaker")
     uvula.save_figure(sheet, folder / "overlay.png", dpi=150)

@@ -6,7 +6,7 @@ from uvula.cli.options import Output
 from uvula.cli.progress import progress_bar
 from uvula.cli.reading import LabelOptions, RecordingOptions
 from uvula.cli.snake import SnakeOptions
-from uvula.io.files import check_output
+from uvula.io.files import check_output, corrections_path
 
 
 def track(
@@ -43,7 +43,6 @@ def track(
         How many frames in 4,096 the network sees at first (80). More is slower.
     """
     from uvula.api.corrections import linked_to_corrections
-    from uvula.corpus.results import corrections_path
     from uvula.io.tracks import check_tracks_output
 
     check_output(output, video, model, start)

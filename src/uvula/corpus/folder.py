@@ -10,9 +10,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from uvula.corpus.results import Entry, is_results, stem_of
+from uvula.corpus.results import Entry, is_results
 from uvula.corpus.settings import SpeakerRule
 from uvula.errors import UvulaError, UvulaWarning
+from uvula.io.files import stem_of
 from uvula.io.guard import suffix_of
 from uvula.io.kinds import kind_of
 from uvula.io.protect import holds_labels

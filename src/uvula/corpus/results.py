@@ -17,7 +17,7 @@ from typing import Any
 from uvula.data.labels import Labels
 from uvula.data.recording import Recording
 from uvula.errors import UvulaError
-from uvula.io.files import PathLike, replacing
+from uvula.io.files import PathLike, corrections_path, replacing
 from uvula.io.guard import reading
 from uvula.io.labels import read_labels
 from uvula.io.recording import read_recording
@@ -25,7 +25,6 @@ from uvula.io.recording import read_recording
 FRAMES, TOKENS, RECORDINGS, REPORT = "frames.csv", "tokens.csv", "recordings.csv", "report.html"
 TRACKS, MODELS, INDEX, WORK = "tracks", "models", "results.json", ".uvula"
 FORMAT_VERSION = 1
-CORRECTIONS = ".labels.csv"
 _PATHS = ("video", "textgrid", "audio", "labels", "model", "adapted_model", "tracks")
 
 
@@ -101,19 +100,6 @@ class Results:
     @property
     def failures(self) -> list[Entry]:
         return [entry for entry in self.recordings if entry.error]
-
-
-def stem_of(video: Path) -> str:
-    """`s1` for `s1.avi`, `s1.nii.gz` and the folder `s1`."""
-    if video.is_dir():
-        return video.name
-    return Path(video.stem).stem if video.suffix.lower() == ".gz" else video.stem
-
-
-def corrections_path(video: PathLike) -> Path:
-    """Where the corrections of a recording are saved, and where the next run looks for them."""
-    video = Path(video)
-    return video.with_name(stem_of(video) + CORRECTIONS)
 
 
 def is_results(folder: PathLike) -> bool:

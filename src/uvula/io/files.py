@@ -23,6 +23,19 @@ def existing(path: PathLike) -> Path:
     return path
 
 
+def stem_of(video: Path) -> str:
+    """`s1` for `s1.avi`, `s1.nii.gz` and the folder `s1`."""
+    if video.is_dir():
+        return video.name
+    return Path(video.stem).stem if video.suffix.lower() == ".gz" else video.stem
+
+
+def corrections_path(video: PathLike) -> Path:
+    """Where the corrections of a recording are saved, and where the next run looks for them."""
+    video = Path(video)
+    return video.with_name(stem_of(video) + ".labels.csv")
+
+
 def check_output(
     output: PathLike, *inputs: PathLike | None, suffixes: tuple[str, ...] = ()
 ) -> None:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import uvula
 from uvula.corpus.folder import pair
-from uvula.corpus.results import Entry, is_results, stem_of
+from uvula.corpus.results import Entry, is_results
 from uvula.errors import UvulaError
-from uvula.io.files import check_output, existing
+from uvula.io.files import check_output, existing, stem_of
 from uvula.io.guard import suffix_of
 from uvula.io.kinds import kind_of
 from uvula.io.recording import VIDEO_SUFFIXES

@@ -10,9 +10,9 @@ import numpy as np
 from starlette.routing import Route
 
 import uvula
-from uvula.corpus.results import stem_of
 from uvula.data.spatial import Landmarks, Mesh, Points, Volume
 from uvula.errors import UvulaError, UvulaWarning
+from uvula.io.files import stem_of
 from uvula.io.model import shipped_model
 from uvula.palate.landmarks import respell
 from uvula.palate.model import PalateModel
