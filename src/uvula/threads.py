@@ -36,4 +36,6 @@ def map_in_threads(
 
 @cache
 def _thread_pools() -> Any:
+    import scipy.linalg  # noqa: F401  numba uses its BLAS, which must be loaded to be found.
+
     return ThreadpoolController()  # Finding them takes as long as tracking fifty frames.

@@ -128,7 +128,6 @@ def needing_room(folder: Path) -> Iterator[None]:
 def _one_thread() -> Iterator[None]:
     """Cores are shared out by job, which is faster and gives the same numbers on any machine."""
     import cv2
-    import scipy.linalg  # noqa: F401  It has a BLAS of its own, which must be loaded to be limited.
 
     threads = cv2.getNumThreads()
     cv2.setNumThreads(1)
