@@ -9,11 +9,12 @@ from uvula.data.labels import Example
 from uvula.measure.accuracy import Contours, mean_distances
 from uvula.shape.arrays import Array
 from uvula.tracking.correspondence import laid_over
-from uvula.tracking.footage import Footage, spread, working_factor
+from uvula.tracking.footage import spread
+from uvula.tracking.learn import cut_frames
 from uvula.tracking.network import Prediction
 from uvula.tracking.tracker import Tracker
 from uvula.tracking.tuning import fit_tuning
-from uvula.tracking.view import View, pool
+from uvula.tracking.view import View
 
 FOLDS = 4
 MAX_FRAMES = 20
@@ -64,10 +65,8 @@ def _frames(examples: Sequence[Example], base: Tracker) -> Iterator[_Frame]:
     every = [(k, number) for k, (labels, _) in enumerate(examples) for number in labels.frames]
     places, numbers = spread(np.array(every), MAX_FRAMES).T
     for place in np.unique(places):
-        (labels, recording), own = examples[place], numbers[places == place]
-        factor = working_factor(recording)
-        footage = Footage.of(pool(recording.take(own.tolist()), factor), factor)
-        if view := base.find(footage):
-            patches = view.cut(footage.images(~footage.blank), base.tracer.size)
-            for patch, number in zip(patches, own[~footage.blank], strict=True):
-                yield _Frame(patch, view.unpooled(factor), labels.frames[number])
+        labels, recording = examples[place]
+        if cut := cut_frames(base, recording, numbers[places == place]):
+            patches, view, kept = cut
+            for patch, number in zip(patches, kept, strict=True):
+                yield _Frame(patch, view, labels.frames[number])

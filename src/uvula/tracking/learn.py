@@ -7,13 +7,14 @@ import numpy as np
 
 from uvula.data.labels import Contour, Example
 from uvula.data.layout import Layout
+from uvula.data.recording import Recording
 from uvula.errors import UvulaError
 from uvula.shape.arrays import Array
 from uvula.tracking.correspondence import laid_over, shape_from
 from uvula.tracking.footage import Footage, spread, working_factor
 from uvula.tracking.tracker import Tracker, no_tract
 from uvula.tracking.tuning import fit_tuning
-from uvula.tracking.view import pool
+from uvula.tracking.view import View, pool
 
 MAX_FRAMES = 3000
 """More labelled frames than this add time and no accuracy, so they are thinned evenly."""
@@ -56,6 +57,25 @@ def learn(base: Tracker, examples: Sequence[Example], layout: Layout) -> Tracker
     return Tracker(layout, base.finder, base.tracer, (*base.tunings, tuning), provenance)
 
 
+def cut_frames(
+    base: Tracker, recording: Recording, numbers: Array
+) -> tuple[Array, View, Array] | None:
+    """The tracer's patches of those frames that are not blank, its view, and their numbers.
+
+    The view is on the recording's own pixels. None if the frames show no tract.
+    """
+    factor = working_factor(recording)
+    batches = np.array_split(numbers, -(-len(numbers) // 256))
+    frames = np.concatenate([pool(recording.take(batch.tolist()), factor) for batch in batches])
+    footage = Footage.of(frames, factor)
+    view = base.find(footage)
+    if view is None:
+        return None
+    usable = np.flatnonzero(~footage.blank)
+    patches = view.cut(footage.images(usable), base.tracer.size)
+    return patches, view.unpooled(factor), numbers[usable]
+
+
 def _distance(labels: Array, predictions: Array) -> float:
     return float(np.nanmedian(np.linalg.norm(labels - predictions, axis=2)))
 
@@ -69,18 +89,14 @@ def _in_patches(
         raise UvulaError(f"{labels.name} has no labelled frames.")
     labels.check_fit(recording.name, recording.n_frames, recording.image_shape)
     numbers = spread(np.array(list(labels.frames)), int(np.ceil(share * len(labels.frames))))
-    factor = working_factor(recording)
-    batches = np.array_split(numbers, -(-len(numbers) // 256))
-    frames = np.concatenate([pool(recording.take(batch.tolist()), factor) for batch in batches])
-    footage = Footage.of(frames, factor)
-    view = base.find(footage)
-    if view is None:
+    cut = cut_frames(base, recording, numbers)
+    if cut is None:
         raise no_tract(recording)
-    usable, whole_view = np.flatnonzero(~footage.blank), view.unpooled(factor)
-    return view.cut(footage.images(usable), base.tracer.size), [
+    patches, view, numbers = cut
+    return patches, [
         {
-            name: replace(contour, points=whole_view.to_patch(contour.points))
+            name: replace(contour, points=view.to_patch(contour.points))
             for name, contour in labels.frames[number].items()
         }
-        for number in numbers[usable]
+        for number in numbers
     ]
