@@ -2,15 +2,13 @@
 
 import time
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import trimesh
 from threadpoolctl import threadpool_limits
 
 import uvula
-from benchmarks.common import UVULA, best_times, run_measured
+from benchmarks.common import best_times
 from benchmarks.palate import clicked
 from training.palate import people
 from uvula.io.model import shipped_model
@@ -59,19 +57,5 @@ def in_process(case):
     )
 
 
-def commands(case):
-    marks = "--landmarks", case / "landmarks-clicked.json"
-    with TemporaryDirectory() as folder:
-        for verb, name, options in (
-            ("fit", "mri-thin.nii.gz", marks),
-            ("fit", "zigzag.csv", ()),
-            ("extract", "scan.ply", marks),
-        ):
-            command = UVULA, "palate", verb, case / name, *options, "-o", Path(folder) / "out.ply"
-            seconds, megabytes = min(run_measured(*command) for _ in range(3))
-            print(f"uvula palate {verb} {name}: {seconds:.1f} s, {megabytes:.0f} MB")
-
-
 if __name__ == "__main__":
     in_process(people("test")[0])
-    commands(people("test")[0])
