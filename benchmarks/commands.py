@@ -19,7 +19,7 @@ from trimesh.remesh import subdivide
 
 import uvula
 from benchmarks.common import UVULA, run_measured
-from uvula.io.video_writer import write_video
+from uvula.io.recordings.video_writer import write_video
 from uvula.simulate.palate import simulate_palate
 from uvula.simulate.speech import simulate_speech
 from uvula.simulate.utterance import plan_utterance, synthesise

@@ -24,7 +24,7 @@ import uvula
 from benchmarks.clips import ALL, TEST, example, speaker
 from benchmarks.common import MP4
 from benchmarks.unseen import unseen_tracker
-from uvula.io.video_writer import write_video
+from uvula.io.recordings.video_writer import write_video
 from uvula.simulate.utterance import plan_utterance
 from uvula.threads import one_blas_thread
 

@@ -13,7 +13,7 @@ from scipy.interpolate import CubicSpline, make_smoothing_spline
 
 import uvula
 from benchmarks.common import DATA
-from uvula.io.model import shipped_model
+from uvula.io.own.model import shipped_model
 from uvula.palate.closest import closest
 from uvula.plot.palate import plot_fit
 from uvula.plot.style import save_figure

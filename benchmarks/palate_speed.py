@@ -11,7 +11,7 @@ import uvula
 from benchmarks.common import best_times
 from benchmarks.palate import clicked
 from training.palate import people
-from uvula.io.model import shipped_model
+from uvula.io.own.model import shipped_model
 from uvula.palate.cloud import from_threshold
 from uvula.palate.landmarks import match
 from uvula.palate.voxels import to_world

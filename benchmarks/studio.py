@@ -21,7 +21,7 @@ from uvula.data.labels import Labels
 from uvula.data.textgrid import Interval, TextGrid, Tier
 from uvula.data.tracks import layout_of, shapes_of
 from uvula.io.files import corrections_path
-from uvula.io.spatial import read_spatial
+from uvula.io.spatial.read import read_spatial
 
 CHROMIUM = (
     "--disable-gpu --disable-background-networking --disable-component-update --disable-sync "

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import uvula
-from uvula.io.video_writer import write_video
+from uvula.io.recordings.video_writer import write_video
 from uvula.simulate.speech import simulate_speech
 
 N_FRAMES = 16

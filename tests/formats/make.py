@@ -15,8 +15,8 @@ import uvula
 from uvula.data.layout import VOCAL_TRACT
 from uvula.data.tracks import FORMAT_VERSION as TRACKS_VERSION
 from uvula.data.tracks import Flag, shapes_of
-from uvula.io.model import FORMAT_VERSION as MODEL_VERSION
-from uvula.io.tidy import FORMAT_VERSION as LABELS_VERSION
+from uvula.io.own.model import FORMAT_VERSION as MODEL_VERSION
+from uvula.io.own.tidy import FORMAT_VERSION as LABELS_VERSION
 from uvula.simulate.palate import simulate_palate
 from uvula.simulate.speech import simulate_speech
 from uvula.tracking.footage import Footage

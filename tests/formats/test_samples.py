@@ -12,7 +12,7 @@ import pytest
 import uvula
 from uvula.data.layout import VOCAL_TRACT
 from uvula.data.tracks import Flag, layout_of, shapes_of
-from uvula.io import model, tidy, tracks
+from uvula.io.own import model, tidy, tracks
 from uvula.simulate.palate import simulate_palate
 from uvula.simulate.speech import simulate_speech
 

@@ -7,7 +7,7 @@ from roifile import ROI_TYPE, ImagejRoi
 from scipy.ndimage import gaussian_gradient_magnitude, map_coordinates
 
 import uvula
-from uvula.io.labels import read_example
+from uvula.io.labels.read import read_example
 
 CLEAN = "frame,contour,x_px,y_px\n2,lower,1.5,2\n2,lower,3,4.25\n"
 POINTS = [[1.5, 2], [3, 4.25]]

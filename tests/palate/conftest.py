@@ -4,7 +4,7 @@ from scipy.spatial.transform import Rotation
 from threadpoolctl import threadpool_limits
 
 import uvula
-from uvula.io.model import shipped_model
+from uvula.io.own.model import shipped_model
 from uvula.shape.procrustes import Similarity
 from uvula.simulate.palate import simulate_palate
 

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import uvula
-from uvula.io.video_writer import write_video
+from uvula.io.recordings.video_writer import write_video
 
 FPS, RATE_HZ, FLASH = 25, 20_000, 30
 

@@ -8,7 +8,7 @@ import uvula
 from uvula.data import recording as recording_module
 from uvula.data.layout import VOCAL_TRACT
 from uvula.data.tracks import Flag, shapes_of
-from uvula.io.model import shipped_model
+from uvula.io.own.model import shipped_model
 from uvula.shape.curves import nearest, resample
 from uvula.simulate.speech import simulate_speech
 from uvula.tracking.correspondence import shapes_from

@@ -13,7 +13,7 @@ import uvicorn
 from starlette.testclient import TestClient
 
 import uvula
-from uvula.io.video_writer import write_video
+from uvula.io.recordings.video_writer import write_video
 from uvula.simulate.speech import simulate_speech
 from uvula.studio.opening import open_studio
 from uvula.studio.server import make_app

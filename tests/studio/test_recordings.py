@@ -8,7 +8,7 @@ import pytest
 
 import uvula
 from uvula.data.tracks import Flag, shapes_of
-from uvula.io.model import shipped_model
+from uvula.io.own.model import shipped_model
 from uvula.measure.accuracy import mean_distances
 from uvula.studio import left_out
 from uvula.tracking.tuning import fit_tuning

@@ -8,9 +8,9 @@ import xarray as xr
 
 from uvula.data.labels import Labels
 from uvula.data.tracks import Flag, layout_of
-from uvula.io import tracks as stored
 from uvula.io.files import PathLike
-from uvula.io.labels import read_labels
+from uvula.io.labels.read import read_labels
+from uvula.io.own import tracks as stored
 from uvula.tracking.correspondence import laid_over
 
 

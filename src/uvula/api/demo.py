@@ -8,7 +8,7 @@ import uvula
 from uvula.api.corrections import linked_to_corrections
 from uvula.errors import UvulaError
 from uvula.io.files import corrections_path, replacing
-from uvula.io.video_writer import write_video
+from uvula.io.recordings.video_writer import write_video
 from uvula.simulate.palate import simulate_palate
 from uvula.simulate.speech import SimulatedSpeech, simulate_speech
 

@@ -65,20 +65,20 @@ def _image_shape(tracks: "xr.Dataset") -> tuple[int, int]:
 
 
 def _span(tracks: "xr.Dataset", path: Path) -> None:
-    from uvula.io.span import write_track
+    from uvula.io.labels.span import write_track
 
     write_track(_as_labels(tracks), _image_shape(tracks), path)
 
 
 def _imagej(content: "xr.Dataset | uvula.Labels", path: Path) -> None:
-    from uvula.io.imagej import write_rois
+    from uvula.io.labels.imagej import write_rois
 
     write_rois(content if isinstance(content, uvula.Labels) else _as_labels(content), path)
 
 
 def _masks(tracks: "xr.Dataset", path: Path) -> None:
     from uvula.data.tracks import layout_of, shapes_of
-    from uvula.io.masks import write_masks
+    from uvula.io.labels.masks import write_masks
 
     write_masks(shapes_of(tracks), layout_of(tracks), _image_shape(tracks), path)
 

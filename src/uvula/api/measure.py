@@ -12,7 +12,7 @@ from uvula.data.labels import Labels
 from uvula.data.textgrid import TextGrid
 from uvula.data.tracks import Flag, layout_of, shapes_of
 from uvula.errors import UvulaError, UvulaWarning
-from uvula.io.presets import find_preset, preset_pixel_mm
+from uvula.io.recordings.presets import find_preset, preset_pixel_mm
 from uvula.measure import accuracy, anatomy, intervals, tube
 from uvula.measure.gestures import RISING, gesture_table, landmark_tier
 from uvula.measure.grid import LINES, Grid, semi_polar_grid

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from uvula.data.spatial import Landmarks, Mesh, Points, Volume
 from uvula.errors import UvulaError
-from uvula.io.model import shipped_model
+from uvula.io.own.model import shipped_model
 from uvula.palate import checks, compare, fit, templates, train
 from uvula.palate.anatomy import DIRECTIONS, swap_sides
 from uvula.palate.landmarks import Marks, match, respell

@@ -12,7 +12,7 @@ from uvula.data.labels import Example, Labels
 from uvula.data.recording import Progress, Recording
 from uvula.data.tracks import Flag, shapes_of
 from uvula.errors import UvulaError
-from uvula.io.model import shipped_model
+from uvula.io.own.model import shipped_model
 from uvula.tracking.correspondence import layout_for
 from uvula.tracking.learn import learn
 from uvula.tracking.snake.settings import SnakeSettings

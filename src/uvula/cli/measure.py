@@ -67,7 +67,7 @@ def measure(
     beta
         β, likewise.
     """
-    from uvula.io.table import check_table_output
+    from uvula.io.tables.write import check_table_output
 
     annotation, calibration = annotation or Annotation(), calibration or Calibration()
     inputs = tracks, annotation.textgrid, *reference

@@ -47,7 +47,7 @@ class LabelOptions:
 
     def read_example(self, path: Path, recording: RecordingOptions) -> "Example":
         """Labels with the recording that lies beside them."""
-        from uvula.io.labels import read_example
+        from uvula.io.labels.read import read_example
 
         return read_example(path, **asdict(self), **asdict(recording))
 
@@ -65,7 +65,7 @@ class SpatialOptions:
     """Which MATLAB variable, where a file holds several."""
 
     def read(self, path: Path) -> "uvula.Volume | uvula.Mesh | uvula.Points":
-        from uvula.io.spatial import read_spatial
+        from uvula.io.spatial.read import read_spatial
 
         return read_spatial(path, **asdict(self))
 

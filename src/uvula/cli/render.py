@@ -40,7 +40,7 @@ def render(
     scale
         How many times to enlarge a video. By default to about 350 pixels.
     """
-    from uvula.io.video_writer import VIDEO_SUFFIXES
+    from uvula.io.recordings.video_writer import VIDEO_SUFFIXES
     from uvula.plot.sound import named_sound
     from uvula.plot.style import FIGURE_SUFFIXES
 

@@ -43,7 +43,7 @@ def track(
         How many frames in 4,096 the network sees at first (80). More is slower.
     """
     from uvula.api.corrections import linked_to_corrections
-    from uvula.io.tracks import check_tracks_output
+    from uvula.io.own.tracks import check_tracks_output
 
     check_output(output, video, model, start)
     check_tracks_output(output)

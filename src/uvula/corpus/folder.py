@@ -17,7 +17,7 @@ from uvula.io.files import stem_of
 from uvula.io.guard import suffix_of
 from uvula.io.kinds import kind_of
 from uvula.io.protect import holds_labels
-from uvula.io.recording import RECORDING_FORMATS, read_recording
+from uvula.io.recordings.read import RECORDING_FORMATS, read_recording
 
 ARRAYS = (".mat", ".h5", ".hdf5", ".npy", ".nii", ".nrrd", ".nhdr", ".mha", ".mhd")
 """These may hold a recording, or else labels, a model or a volume."""

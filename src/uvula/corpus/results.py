@@ -19,8 +19,8 @@ from uvula.data.recording import Recording
 from uvula.errors import UvulaError
 from uvula.io.files import PathLike, corrections_path, replacing
 from uvula.io.guard import reading
-from uvula.io.labels import read_labels
-from uvula.io.recording import read_recording
+from uvula.io.labels.read import read_labels
+from uvula.io.recordings.read import read_recording
 
 FRAMES, TOKENS, RECORDINGS, REPORT = "frames.csv", "tokens.csv", "recordings.csv", "report.html"
 TRACKS, MODELS, INDEX, WORK = "tracks", "models", "results.json", ".uvula"

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def adapt_speaker(output: Path, *, entries: Sequence[Entry], model: Path | None) -> dict[str, str]:
     """Tune the model to these recordings' labels. Returns, by name, why any were of no use."""
-    from uvula.io.model import shipped_model
+    from uvula.io.own.model import shipped_model
 
     base = uvula.read_model(model, "tracker") if model else shipped_model("tracker")
     examples = {entry.name: (entry.read_labels(), entry.read()) for entry in entries}

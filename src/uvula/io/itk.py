@@ -10,7 +10,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from uvula.io.guard import check_size
-from uvula.io.space import LPS_TO_RAS
+from uvula.io.spatial.space import LPS_TO_RAS
 from uvula.shape.arrays import Array
 
 sitk.ProcessObject.SetGlobalWarningDisplay(False)  # Its warnings may quote a DICOM header.

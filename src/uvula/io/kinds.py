@@ -6,7 +6,7 @@ from uvula.errors import UvulaError
 from uvula.io.files import existing
 from uvula.io.guard import reading, suffix_of
 from uvula.io.protect import holds_labels
-from uvula.io.recording import RECORDING_FORMATS
+from uvula.io.recordings.read import RECORDING_FORMATS
 
 _BY_SUFFIX = {
     **dict.fromkeys((".zip", ".roi", ".pts"), "labels"),
@@ -32,7 +32,7 @@ def kind_of(path: Path, series: str | None = None) -> str:
                 with h5py.File(path) as file:
                     return "model" if "uvula_version" in file.attrs else "recording"
             case ".nii" | ".nrrd" | ".nhdr" | ".mha" | ".mhd":
-                from uvula.io.volume import holds_volume
+                from uvula.io.spatial.volume import holds_volume
 
                 return "volume" if holds_volume(path) else "recording"
             case ".json":
@@ -53,8 +53,8 @@ def is_tracks(path: Path) -> bool:
 
 
 def _folder_kind(path: Path, series: str | None) -> str:
-    from uvula.io.dicom import holds_volume
-    from uvula.io.pictures import picture_series
+    from uvula.io.recordings.dicom import holds_volume
+    from uvula.io.recordings.pictures import picture_series
 
     if path.is_dir() and any(path.glob("*.[pP][tT][sS]")):
         return "labels"
@@ -64,9 +64,9 @@ def _folder_kind(path: Path, series: str | None) -> str:
 
 
 def _matlab_kind(path: Path) -> str:
-    from uvula.io.arrays import frame_axes
-    from uvula.io.labels import matlab_layout
+    from uvula.io.labels.read import matlab_layout
     from uvula.io.matlab import MatFile
+    from uvula.io.recordings.arrays import frame_axes
 
     if matlab_layout(path):
         return "labels"
@@ -79,7 +79,7 @@ def _matlab_kind(path: Path) -> str:
 
 
 def _table_kind(path: Path) -> str:
-    from uvula.io.labels import table_reader
+    from uvula.io.labels.read import table_reader
     from uvula.io.text import header_of, read_table
 
     telling = dict.fromkeys(("frame", "contour", "quality", "x_px", "x", "y"), ())
@@ -99,7 +99,7 @@ def _table_kind(path: Path) -> str:
 
 def _has_every_frame(path: Path) -> bool:
     """Tracks that another program saved again. With only some frames left, they are labels."""
-    from uvula.io.tidy import read_points
+    from uvula.io.own.tidy import read_points
 
     frames = read_points(path).frame
     return bool(1 < frames.nunique() == frames.max() + 1)

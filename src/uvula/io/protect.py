@@ -63,7 +63,7 @@ def _zip_comment(path: Path) -> bytes:
 
 
 def _sheet_holds_labels(path: Path) -> bool:
-    from uvula.io.tidy import read_points
+    from uvula.io.own.tidy import read_points
 
     if _zip_comment(path) == EXPORT_MARK:
         return False

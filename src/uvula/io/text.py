@@ -14,10 +14,10 @@ import numpy as np
 import pandas as pd
 
 from uvula.errors import UvulaError
-from uvula.io.cells import from_csv_text
-from uvula.io.dialect import GAPS, named_layout, numeric_layout, plain, split
 from uvula.io.files import PathLike, existing
 from uvula.io.guard import ascii_head, check_size, reading, suffix_of
+from uvula.io.tables.cells import from_csv_text
+from uvula.io.tables.dialect import GAPS, named_layout, numeric_layout, plain, split
 from uvula.shape.arrays import Array
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xyz", ".xlsx")

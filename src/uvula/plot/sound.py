@@ -4,8 +4,8 @@ from pathlib import Path
 
 from uvula.data.audio import Audio
 from uvula.errors import UvulaError
-from uvula.io.audio import read_audio
-from uvula.io.recording import VIDEO_SUFFIXES
+from uvula.io.recordings.audio import read_audio
+from uvula.io.recordings.read import VIDEO_SUFFIXES
 
 
 def own_sound(recording: Path) -> Audio | None:

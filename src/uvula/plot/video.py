@@ -14,7 +14,7 @@ from uvula.data.textgrid import TextGrid
 from uvula.data.tracks import layout_of, shapes_of
 from uvula.errors import UvulaError
 from uvula.io.files import PathLike, check_output
-from uvula.io.video_writer import write_video
+from uvula.io.recordings.video_writer import write_video
 from uvula.measure.intervals import audio_times, labels_at
 from uvula.plot.overlay import check_belongs, flag_note
 from uvula.plot.sound import own_sound

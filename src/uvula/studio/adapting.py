@@ -8,7 +8,7 @@ from uvula.corpus.results import Entry
 from uvula.data.recording import Progress
 from uvula.data.tracks import layout_of
 from uvula.errors import UvulaError
-from uvula.io.model import shipped_model
+from uvula.io.own.model import shipped_model
 from uvula.studio.left_out import left_out_errors
 from uvula.studio.session import Session
 from uvula.tracking.tracker import Tracker

@@ -13,8 +13,8 @@ from uvula.errors import UvulaError
 from uvula.io.files import check_output, existing, stem_of
 from uvula.io.guard import suffix_of
 from uvula.io.kinds import kind_of
-from uvula.io.recording import VIDEO_SUFFIXES
-from uvula.io.tracks import check_tracks_output
+from uvula.io.own.tracks import check_tracks_output
+from uvula.io.recordings.read import VIDEO_SUFFIXES
 
 if TYPE_CHECKING:
     from uvula.studio.server import Studio
@@ -45,7 +45,7 @@ def open_studio(path: Path, **options: Any) -> "Studio":
         _refuse_others(given, RECORDING_READING + RECORDING_FILES, "a recording")
         return Workspace([_entry(path, given)])
     if kind in ("volume", "mesh", "trace"):
-        from uvula.io.spatial import read_spatial
+        from uvula.io.spatial.read import read_spatial
         from uvula.studio.palate import PalateWorkspace
 
         _refuse_others(given, (*SPATIAL_READING, "model", "landmarks"), f"a {kind}")

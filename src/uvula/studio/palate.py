@@ -13,7 +13,7 @@ import uvula
 from uvula.data.spatial import Landmarks, Mesh, Points, Volume
 from uvula.errors import UvulaError, UvulaWarning
 from uvula.io.files import stem_of
-from uvula.io.model import shipped_model
+from uvula.io.own.model import shipped_model
 from uvula.palate.landmarks import respell
 from uvula.palate.model import PalateModel
 from uvula.palate.result import PalateFit

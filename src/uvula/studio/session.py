@@ -19,7 +19,7 @@ from uvula.data.recording import ArraySource, Progress, Recording
 from uvula.data.textgrid import TextGrid
 from uvula.data.tracks import Flag, layout_of
 from uvula.errors import UvulaError
-from uvula.io.tracks import read_tracks
+from uvula.io.own.tracks import read_tracks
 from uvula.plot.style import grey_range
 from uvula.shape.arrays import Array
 from uvula.studio.corrections import Corrections, Edit, only, stamp_of

@@ -43,11 +43,11 @@ def check_outputs(
     for output in outputs:
         check_output(output, *inputs)
     for mesh in meshes:
-        from uvula.io.mesh import check_mesh_output
+        from uvula.io.spatial.mesh import check_mesh_output
 
         check_mesh_output(mesh)
     for table in filter(None, tables):
-        from uvula.io.table import check_table_output
+        from uvula.io.tables.write import check_table_output
 
         check_table_output(table)
     if picture:

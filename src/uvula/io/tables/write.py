@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 
 from uvula.errors import UvulaError
-from uvula.io.cells import csv_rows, csv_text, join_cells, number_cells, text_cells
 from uvula.io.files import PathLike, replacing
 from uvula.io.guard import by_suffix
 from uvula.io.protect import EXPORT_MARK, check_not_labels
+from uvula.io.tables.cells import csv_rows, csv_text, join_cells, number_cells, text_cells
 from uvula.shape.arrays import Array
 
 MAX_SHEET_ROWS = 2**20 - 1
-_WRITERS = {".csv": "table:_write_csv", ".xlsx": "table:_write_sheet"}
+_WRITERS = {".csv": "tables.write:_write_csv", ".xlsx": "tables.write:_write_sheet"}
 _CHUNK_BYTES = 2**22
 
 _SCHEMAS = "http://schemas.openxmlformats.org"

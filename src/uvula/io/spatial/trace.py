@@ -10,17 +10,18 @@ import pandas as pd
 
 from uvula.data.spatial import Points
 from uvula.errors import UvulaError
-from uvula.io.axes import axis_spellings, find_axes
-from uvula.io.dialect import plain
 from uvula.io.files import PathLike, existing
 from uvula.io.guard import by_suffix, check_size, choose, reading
-from uvula.io.space import in_millimetres
+from uvula.io.spatial.axes import axis_spellings, find_axes
+from uvula.io.spatial.space import in_millimetres
+from uvula.io.tables.dialect import plain
 from uvula.io.text import TABLE_SUFFIXES, numbers, read_table
 from uvula.shape.arrays import Array
 
-TRACE_FORMATS = {".pos": "trace:_read_carstens", ".mat": "trace:_read_matlab"} | dict.fromkeys(
-    TABLE_SUFFIXES, "trace:_read_table"
-)
+TRACE_FORMATS = {
+    ".pos": "spatial.trace:_read_carstens",
+    ".mat": "spatial.trace:_read_matlab",
+} | dict.fromkeys(TABLE_SUFFIXES, "spatial.trace:_read_table")
 _COLUMNS = {
     "speaker": ("subject", "participant", "channel", "sensor"),
     **{f"ch1_{axis}": () for axis in "xyz"},

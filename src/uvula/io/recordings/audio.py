@@ -9,8 +9,8 @@ from uvula.data.audio import Audio
 from uvula.errors import UvulaError
 from uvula.io.files import PathLike, existing
 from uvula.io.guard import check_size, suffix_of
-from uvula.io.recording import RECORDING_FORMATS, VIDEO_SUFFIXES
-from uvula.io.video import open_container, sound_start_s
+from uvula.io.recordings.read import RECORDING_FORMATS, VIDEO_SUFFIXES
+from uvula.io.recordings.video import open_container, sound_start_s
 
 
 def read_audio(path: PathLike) -> Audio | None:

@@ -10,7 +10,7 @@ from uvula.data.labels import Contour, Labels
 from uvula.data.layout import VOCAL_TRACT
 from uvula.errors import UvulaError
 from uvula.io import matlab
-from uvula.io.curves import CONTOUR_OF, Curve, join_curves
+from uvula.io.labels.curves import CONTOUR_OF, Curve, join_curves
 from uvula.shape.arrays import Array
 
 _SEGMENTS = (

@@ -17,7 +17,7 @@ from uvula.data.recording import Recording
 from uvula.errors import UvulaError
 from uvula.io.files import PICTURE_SUFFIXES
 from uvula.io.guard import check_frame, check_size, choose, is_dicom, reading
-from uvula.io.stack import StackSource, intensities, square_pixel_mm
+from uvula.io.recordings.stack import StackSource, intensities, square_pixel_mm
 from uvula.shape.arrays import Array
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ _IMAGEJ_UNITS_MM = {"mm": 1.0, "cm": 10.0, "um": 0.001, "micron": 0.001}
 def read_folder(path: Path, *, series: str | None, **_: object) -> Recording:
     found = picture_series(path)
     if not found:
-        from uvula.io.dicom import read_dicom_recording
+        from uvula.io.recordings.dicom import read_dicom_recording
 
         return read_dicom_recording(path, series=series)
     counts = {name: f"{len(files)} frames" for name, files in found.items()}
@@ -58,7 +58,7 @@ def read_tiff(path: Path, **_: object) -> Recording:
     """ImageJ's pixel size and frame interval count; other programs write a printing size there."""
     import tifffile
 
-    from uvula.io.arrays import from_array
+    from uvula.io.recordings.arrays import from_array
 
     with _errors_raised(), tifffile.TiffFile(path) as file:
         page, notes = file.pages.first, file.imagej_metadata or {}

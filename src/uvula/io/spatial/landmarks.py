@@ -11,21 +11,25 @@ import pandas as pd
 
 from uvula.data.spatial import Landmarks
 from uvula.errors import UvulaError
-from uvula.io.axes import Axes, axis_spellings, find_axes
-from uvula.io.cells import csv_text
-from uvula.io.dialect import plain
 from uvula.io.files import PathLike, existing, replacing
 from uvula.io.guard import by_suffix, reading
 from uvula.io.protect import check_not_labels
-from uvula.io.space import LPS_TO_RAS, UNITS_MM
+from uvula.io.spatial.axes import Axes, axis_spellings, find_axes
+from uvula.io.spatial.space import LPS_TO_RAS, UNITS_MM
+from uvula.io.tables.cells import csv_text
+from uvula.io.tables.dialect import plain
 from uvula.io.text import TABLE_SUFFIXES, numbers, read_json, read_table, read_text
 from uvula.palate.anatomy import LANDMARKS
 from uvula.shape.arrays import Array
 
-LANDMARK_FORMATS = {".json": "landmarks:_read_json"} | dict.fromkeys(
-    (".fcsv", *TABLE_SUFFIXES), "landmarks:_read_table"
+LANDMARK_FORMATS = {".json": "spatial.landmarks:_read_json"} | dict.fromkeys(
+    (".fcsv", *TABLE_SUFFIXES), "spatial.landmarks:_read_table"
 )
-_WRITERS = {".json": "landmarks:_json", ".csv": "landmarks:_csv", ".fcsv": "landmarks:_fcsv"}
+_WRITERS = {
+    ".json": "spatial.landmarks:_json",
+    ".csv": "spatial.landmarks:_csv",
+    ".fcsv": "spatial.landmarks:_fcsv",
+}
 _COLUMNS = {
     "name": ("label", "landmark", "landmark name"),
     "index": ("vertex",),

@@ -13,20 +13,20 @@ from uvula.data.labels import Example, Labels
 from uvula.errors import UvulaError
 from uvula.io.files import PathLike, existing, replacing
 from uvula.io.guard import MissingOptionError, by_suffix, reading, suffix_of
-from uvula.io.recording import RECORDING_FORMATS, read_recording
+from uvula.io.recordings.read import RECORDING_FORMATS, read_recording
 
 MATLAB_LABELS = {
-    "annotation": "iisc:read_contours",
-    "masks": "iisc:read_masks",
-    "trackdata": "span:read_track",
-    "template_struct": "span:read_template",
+    "annotation": "labels.iisc:read_contours",
+    "masks": "labels.iisc:read_masks",
+    "trackdata": "labels.span:read_track",
+    "template_struct": "labels.span:read_template",
 }
 """By the variable that tells each layout."""
 _FORMATS = {
-    **dict.fromkeys((".csv", ".tsv", ".txt", ".xlsx"), "tidy:read_tidy_labels"),
-    ".mat": "labels:_read_matlab",
-    **dict.fromkeys((".zip", ".roi"), "imagej:read_rois"),
-    **dict.fromkeys((".pts", "/"), "annotators:read_pts"),
+    **dict.fromkeys((".csv", ".tsv", ".txt", ".xlsx"), "own.tidy:read_tidy_labels"),
+    ".mat": "labels.read:_read_matlab",
+    **dict.fromkeys((".zip", ".roi"), "labels.imagej:read_rois"),
+    **dict.fromkeys((".pts", "/"), "labels.annotators:read_pts"),
 }
 
 
@@ -64,7 +64,7 @@ def read_labels(
 
 def write_labels(labels: Labels, path: PathLike) -> None:
     """Save as a tidy CSV. Of all the writers, only this one may replace a label file."""
-    from uvula.io.tidy import tidy_labels
+    from uvula.io.own.tidy import tidy_labels
 
     path = Path(path)
     if suffix_of(path) != ".csv":
@@ -126,7 +126,7 @@ def _read_matlab(path: Path) -> Labels:
 
 def table_reader(path: Path) -> Any:
     """The reader of another program's table; None for our own."""
-    from uvula.io import annotators
+    from uvula.io.labels import annotators
     from uvula.io.text import header_of
 
     names = header_of(path, annotators.VIA_COLUMNS | annotators.DEEPLABCUT_COLUMNS)

@@ -8,10 +8,10 @@ import pandas as pd
 
 from uvula.data.labels import Contour, Labels
 from uvula.errors import UvulaError
-from uvula.io.cells import csv_rows, csv_text, number_cells, text_cells
-from uvula.io.curves import own_name
-from uvula.io.dialect import plain
 from uvula.io.guard import check_version
+from uvula.io.labels.curves import own_name
+from uvula.io.tables.cells import csv_rows, csv_text, number_cells, text_cells
+from uvula.io.tables.dialect import plain
 from uvula.io.text import numbers, read_table
 from uvula.shape.arrays import Array
 

@@ -7,22 +7,24 @@ from typing import TYPE_CHECKING, cast
 from uvula.data.recording import Recording
 from uvula.io.files import PathLike, existing
 from uvula.io.guard import by_suffix, check_frame, reading, suffix_of
-from uvula.io.presets import find_preset, preset_pixel_mm
+from uvula.io.recordings.presets import find_preset, preset_pixel_mm
 
 if TYPE_CHECKING:
-    from uvula.io.video import VideoSource
+    from uvula.io.recordings.video import VideoSource
 
 VIDEO_SUFFIXES = (".avi", ".mp4", ".mov", ".mkv", ".m4v", ".webm", ".mpg", ".mpeg", ".wmv")
 RECORDING_FORMATS = {
-    **dict.fromkeys(VIDEO_SUFFIXES, "video:read_video"),
-    **dict.fromkeys((".dcm", ".ima", ".dicom"), "dicom:read_dicom_recording"),
-    **dict.fromkeys((".nii", ".nrrd", ".nhdr", ".mha", ".mhd"), "volume:read_itk_recording"),
-    **dict.fromkeys((".h5", ".hdf5"), "arrays:read_hdf5"),
-    ".npy": "arrays:read_numpy",
-    **dict.fromkeys((".tif", ".tiff"), "pictures:read_tiff"),
-    **dict.fromkeys((".png", ".jpg", ".jpeg", ".bmp", ".pgm"), "pictures:read_pictures"),
-    ".mat": "arrays:read_matlab",
-    "/": "pictures:read_folder",
+    **dict.fromkeys(VIDEO_SUFFIXES, "recordings.video:read_video"),
+    **dict.fromkeys((".dcm", ".ima", ".dicom"), "recordings.dicom:read_dicom_recording"),
+    **dict.fromkeys(
+        (".nii", ".nrrd", ".nhdr", ".mha", ".mhd"), "spatial.volume:read_itk_recording"
+    ),
+    **dict.fromkeys((".h5", ".hdf5"), "recordings.arrays:read_hdf5"),
+    ".npy": "recordings.arrays:read_numpy",
+    **dict.fromkeys((".tif", ".tiff"), "recordings.pictures:read_tiff"),
+    **dict.fromkeys((".png", ".jpg", ".jpeg", ".bmp", ".pgm"), "recordings.pictures:read_pictures"),
+    ".mat": "recordings.arrays:read_matlab",
+    "/": "recordings.pictures:read_folder",
 }
 
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from uvula.data.labels import Labels
 from uvula.errors import UvulaError
-from uvula.io.curves import Curve, join_curves
 from uvula.io.guard import MissingOptionError
+from uvula.io.labels.curves import Curve, join_curves
 from uvula.io.text import numbers, read_table, read_text
 from uvula.shape.arrays import Array
 

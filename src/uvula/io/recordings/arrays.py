@@ -10,7 +10,7 @@ import numpy as np
 from uvula.data.recording import Recording
 from uvula.errors import UvulaError
 from uvula.io.guard import check_size, choose
-from uvula.io.stack import StackSource
+from uvula.io.recordings.stack import StackSource
 from uvula.shape.arrays import Array
 
 MIN_SIDE_PX = 16
@@ -27,7 +27,7 @@ def read_matlab(path: Path, *, variable: str | None, **_: object) -> Recording:
     file = MatFile(path)
     shapes = file.shapes
     if "template_struct" in shapes:
-        from uvula.io.span import template_frames
+        from uvula.io.labels.span import template_frames
 
         return Recording.from_array(template_frames(path))
     if h5py.is_hdf5(path):

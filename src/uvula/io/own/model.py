@@ -18,7 +18,7 @@ import numpy as np
 from uvula.errors import UvulaError
 from uvula.io.files import PathLike, existing, replacing
 from uvula.io.guard import check_size, check_version, reading
-from uvula.io.hdf5 import new_hdf5
+from uvula.io.own.hdf5 import new_hdf5
 
 FORMAT_VERSION = 1
 KINDS = {

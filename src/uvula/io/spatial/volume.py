@@ -9,7 +9,7 @@ from uvula.data.spatial import Volume
 from uvula.errors import UvulaError
 from uvula.io.files import PathLike, existing, replacing
 from uvula.io.guard import by_suffix, reading, suffix_of
-from uvula.io.stack import intensities, square_pixel_mm
+from uvula.io.recordings.stack import intensities, square_pixel_mm
 
 ITK_FORMATS = {
     ".nii": "NiftiImageIO",
@@ -17,9 +17,9 @@ ITK_FORMATS = {
     **dict.fromkeys((".mha", ".mhd"), "MetaImageIO"),
 }
 VOLUME_FORMATS = {
-    **dict.fromkeys(ITK_FORMATS, "volume:_read_itk"),
-    **dict.fromkeys((".dcm", ".ima", ".dicom", "/"), "dicom:read_dicom_volume"),
-    ".json": "volume:_read_scan",
+    **dict.fromkeys(ITK_FORMATS, "spatial.volume:_read_itk"),
+    **dict.fromkeys((".dcm", ".ima", ".dicom", "/"), "recordings.dicom:read_dicom_volume"),
+    ".json": "spatial.volume:_read_scan",
 }
 
 

@@ -9,13 +9,17 @@ import numpy as np
 
 from uvula.data.spatial import Mesh, Points
 from uvula.errors import UvulaError
-from uvula.io.cells import join_cells, number_cells
 from uvula.io.files import PathLike, existing, replacing
 from uvula.io.guard import by_suffix, check_size, reading, suffix_of
-from uvula.io.space import LPS_TO_RAS, in_millimetres
+from uvula.io.spatial.space import LPS_TO_RAS, in_millimetres
+from uvula.io.tables.cells import join_cells, number_cells
 from uvula.shape.arrays import Array
 
-MESH_FORMATS = {".ply": "mesh:_ply", ".stl": "mesh:_stl", ".obj": "mesh:_obj"}
+MESH_FORMATS = {
+    ".ply": "spatial.mesh:_ply",
+    ".stl": "spatial.mesh:_stl",
+    ".obj": "spatial.mesh:_obj",
+}
 _HEADER = b"uvula output, in mm. SPACE=RAS"
 """3D Slicer takes a mesh to be in LPS unless its header says this."""
 

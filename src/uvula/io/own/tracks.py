@@ -11,22 +11,22 @@ import xarray as xr
 
 from uvula.data.tracks import FORMAT_VERSION, Flag
 from uvula.errors import UvulaError
-from uvula.io.cells import csv_rows, csv_text, number_cells, text_cells
-from uvula.io.dialect import plain
 from uvula.io.files import PathLike, existing, replacing
 from uvula.io.guard import by_suffix, check_size, check_version, reading
-from uvula.io.hdf5 import new_hdf5
+from uvula.io.own.hdf5 import new_hdf5
+from uvula.io.own.tidy import COLUMNS, read_points
 from uvula.io.protect import check_not_labels
-from uvula.io.tidy import COLUMNS, read_points
+from uvula.io.tables.cells import csv_rows, csv_text, number_cells, text_cells
+from uvula.io.tables.dialect import plain
 from uvula.shape.arrays import Array
 
-_READERS = {".nc": "tracks:_read_netcdf", ".mat": "tracks:_read_matlab"} | dict.fromkeys(
-    (".csv", ".tsv", ".txt", ".xlsx"), "tracks:_read_csv"
+_READERS = {".nc": "own.tracks:_read_netcdf", ".mat": "own.tracks:_read_matlab"} | dict.fromkeys(
+    (".csv", ".tsv", ".txt", ".xlsx"), "own.tracks:_read_csv"
 )
 _WRITERS = {
-    ".nc": "tracks:_write_netcdf",
-    ".csv": "tracks:_write_csv",
-    ".mat": "tracks:_write_matlab",
+    ".nc": "own.tracks:_write_netcdf",
+    ".csv": "own.tracks:_write_csv",
+    ".mat": "own.tracks:_write_matlab",
 }
 _PER_POINT = ("x_px", "y_px", "sd_px")
 _PER_FRAME = ("frame", "time_s", "quality", "flag")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from uvula.io.space import UNITS_MM
+from uvula.io.spatial.space import UNITS_MM
 
 _UNIT = "|".join(UNITS_MM)
 

@@ -16,10 +16,10 @@ import pydicom
 from uvula.data.recording import Recording
 from uvula.data.spatial import Volume
 from uvula.errors import UvulaError, UvulaWarning
-from uvula.io.dicom_file import DAY_S, Pixels, Slice, slices_of, value_of
 from uvula.io.guard import check_size, choose, is_dicom, reading
-from uvula.io.space import LPS_TO_RAS
-from uvula.io.stack import StackSource, intensities, square_pixel_mm
+from uvula.io.recordings.dicom_file import DAY_S, Pixels, Slice, slices_of, value_of
+from uvula.io.recordings.stack import StackSource, intensities, square_pixel_mm
+from uvula.io.spatial.space import LPS_TO_RAS
 from uvula.shape.arrays import Array
 
 _IDENTITY = (

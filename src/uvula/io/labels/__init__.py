@@ -1,0 +1,1 @@
+"""What people draw and annotate in other programs: contours and TextGrids."""

@@ -1,0 +1,1 @@
+"""The formats that uvula defines: tracks, label tables and models."""

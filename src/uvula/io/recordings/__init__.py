@@ -1,0 +1,1 @@
+"""Recordings and their sound: videos, pictures, DICOM and bare arrays."""

@@ -1,0 +1,1 @@
+"""Data in three dimensions: volumes, meshes, landmarks and probe traces."""
