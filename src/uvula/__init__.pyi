@@ -31,6 +31,7 @@ from .data.recording import Recording as Recording
 from .data.spatial import Landmarks as Landmarks
 from .data.spatial import Mesh as Mesh
 from .data.spatial import Points as Points
+from .data.spatial import Sensors as Sensors
 from .data.spatial import Volume as Volume
 from .data.textgrid import TextGrid as TextGrid
 from .errors import UvulaError as UvulaError
@@ -48,6 +49,7 @@ from .io.spatial.landmarks import read_landmarks as read_landmarks
 from .io.spatial.landmarks import write_landmarks as write_landmarks
 from .io.spatial.mesh import read_mesh as read_mesh
 from .io.spatial.mesh import write_mesh as write_mesh
+from .io.spatial.sensors import read_sensors as read_sensors
 from .io.spatial.trace import read_trace as read_trace
 from .io.spatial.volume import read_volume as read_volume
 from .io.spatial.volume import write_volume as write_volume

@@ -86,7 +86,7 @@ def _masks(tracks: "xr.Dataset", path: Path) -> None:
 def _points(trace: "uvula.Points", path: Path) -> None:
     import pandas as pd
 
-    names = ["x_mm", "y_mm", "z_mm"][: trace.points.shape[1]]
+    names = [f"{axis}_mm" for axis in (trace.plane if trace.points.shape[1] == 2 else "xyz")]
     uvula.write_table(pd.DataFrame(trace.points, columns=names), path)
 
 

@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
+
+from uvula.data.textgrid import TextGrid
 from uvula.shape.arrays import Array
 
 
@@ -20,6 +23,10 @@ class Mesh:
     """(vertices, 3)"""
     faces: Array
     """(triangles, 3)"""
+    sd_mm: Array | None = None
+    """Of a fitted palate, (vertices,): the SD of the surface's place along its normal"""
+    measure_sd: Mapping[str, float] = field(default_factory=dict)
+    """Of a fitted palate: the SD of each measure, infinite where the data did not inform it."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,27 @@ class Points:
     """A point cloud or a probe trace (points, 3), or a midline (points, 2), in the file's order."""
 
     points: Array
+    plane: str = "xy"
+    """The two axes that a midline's columns run along."""
+
+    def in_space(self) -> Array:
+        """The points (points, 3). A midline is at 0 on the axis that it lacks."""
+        if self.points.shape[1] == 3:
+            return self.points.astype(float)
+        (lacking,) = set("xyz") - set(self.plane)
+        return np.insert(self.points.astype(float), "xyz".index(lacking), 0, axis=1)
+
+
+@dataclass(frozen=True)
+class Sensors:
+    """An articulograph's recording of speech."""
+
+    positions_mm: Mapping[str, Array]
+    """By sensor, (samples, 3), with NaN where the sensor was lost"""
+    time_s: Mapping[str, Array]
+    """By sensor, (samples,)"""
+    textgrid: TextGrid | None = None
+    """The words and phones, if the recording's own file holds them."""
 
 
 @dataclass(frozen=True)

@@ -83,5 +83,7 @@ def _load(group: h5py.Group, name: str, kind: Any) -> Any:
         (kind,) = set(get_args(kind)) - {NoneType}
     if isinstance(kind, type) and is_dataclass(kind):
         hints = get_type_hints(kind)
-        return kind(**{f.name: _load(item, f.name, hints[f.name]) for f in fields(kind)})
+        # A field that is newer than the file keeps its default.
+        stored = [f.name for f in fields(kind) if f.name in item or f.name in item.attrs]
+        return kind(**{name: _load(item, name, hints[name]) for name in stored})
     return tuple(_load(item, str(index), get_args(kind)[0]) for index in range(len(item)))

@@ -13,6 +13,8 @@ class Axes(NamedTuple):
     places: list[int]
     """In the order of the axes' letters."""
     unit: str | None
+    letters: str = ""
+    """Of those that were found."""
 
 
 def axis_spellings(letters: str) -> dict[str, tuple[str, ...]]:
@@ -27,5 +29,6 @@ def find_axes(headings: Iterable[object], letters: str) -> Axes:
         matches = [re.fullmatch(rf"{prefix}([{letters}])[\W_]*({_UNIT})?\W*", k) for k in names]
         found = sorted((letters.index(m[1]), place, m[2]) for place, m in enumerate(matches) if m)
         if len({axis for axis, _, _ in found}) == len(found) > 1:
-            return Axes([place for _, place, _ in found], found[0][2])
+            named = "".join(letters[axis] for axis, _, _ in found)
+            return Axes([place for _, place, _ in found], found[0][2], named)
     return Axes([], None)

@@ -108,7 +108,7 @@ def _read_table(path: Path) -> Landmarks:
     table = read_table(path, _COLUMNS, may_be_bare=True)
     if "defined" in table:
         table = table[table.defined != "0"]
-    frame, (places, unit) = _axes(table)
+    frame, (places, unit, _) = _axes(table)
     if path.suffix.lower() == ".fcsv":
         declared = re.search(r"CoordinateSystem\s*=\s*(\w+)", read_text(path), re.IGNORECASE)
         system = declared[1].lower() if declared else "ras"

@@ -22,6 +22,8 @@ MESH_FORMATS = {
 }
 _HEADER = b"uvula output, in mm. SPACE=RAS"
 """3D Slicer takes a mesh to be in LPS unless its header says this."""
+_MEASURE_SD = re.compile(rb"(?m)^(?:comment|#) SD of (\w+) is (inf|\d+\.\d+)")
+_HEADER_BYTES = 4096
 
 
 def read_mesh(path: PathLike, *, unit: str | None = None) -> Mesh | Points:
@@ -31,11 +33,12 @@ def read_mesh(path: PathLike, *, unit: str | None = None) -> Mesh | Points:
     check_size(path, [path.stat().st_size])
     data = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
     with reading(path, "a mesh"):
-        vertices, faces = _parse(data, suffix_of(path))
+        vertices, faces, sd_mm = _parse(data, suffix_of(path))
     if b"SPACE=LPS" in data[:1024]:
         vertices = vertices * LPS_TO_RAS
     vertices = in_millimetres(vertices, path, unit)
-    return Mesh(vertices, faces) if len(faces) else Points(vertices)
+    measure_sd = {k.decode(): float(sd) for k, sd in _MEASURE_SD.findall(data[:_HEADER_BYTES])}
+    return Mesh(vertices, faces, sd_mm, measure_sd) if len(faces) else Points(vertices)
 
 
 def check_mesh_output(path: PathLike) -> None:
@@ -53,23 +56,27 @@ def write_mesh(
     """Save in millimetres, declared as RAS.
 
     PLY also keeps `scalars`, each (vertices,), and `colours`, (vertices, 3) from 0 to 255.
+    A fitted palate's `sd_mm` goes into PLY, and its `measure_sd` into PLY and OBJ.
     """
     encode = by_suffix(Path(path), MESH_FORMATS, "a mesh")
     if isinstance(mesh, Points):
         if suffix_of(Path(path)) == ".stl" or mesh.points.shape[1] != 3:
             raise UvulaError(f"{path} cannot hold these points. A 3D cloud needs .ply or .obj.")
         mesh = Mesh(mesh.points, np.empty((0, 3), int))
-    extras = {name: values.astype("<f4") for name, values in (scalars or {}).items()}
+    scalars = ({} if mesh.sd_mm is None else {"sd_mm": mesh.sd_mm}) | dict(scalars or {})
+    extras = {name: values.astype("<f4") for name, values in scalars.items()}
     if colours is not None:
         extras |= dict(zip(("red", "green", "blue"), colours.astype(np.uint8).T, strict=False))
     with replacing(path) as partial:
         partial.write_bytes(encode(mesh, extras))
 
 
-def _parse(data: bytes, suffix: str) -> tuple[Array, Array]:
+def _parse(data: bytes, suffix: str) -> tuple[Array, Array, Array | None]:
+    """The vertices, the faces, and each vertex's `sd_mm` if the file has it."""
     from trimesh.exchange import obj, ply, stl
     from trimesh.geometry import triangulate_quads
 
+    sd_mm = None
     if suffix == ".ply":
         header = data[: data.index(b"end_header")]
         claimed = {k: int(n) for k, n in re.findall(rb"element\s+(\w+)\s+(\d+)", header)}
@@ -79,6 +86,9 @@ def _parse(data: bytes, suffix: str) -> tuple[Array, Array]:
         found = (len(parts[0]["vertices"]), len(parts[0].get("faces", ())))
         if found[0] != claimed[b"vertex"] or found[1] < claimed.get(b"face", 0):
             raise ValueError("fewer elements than the header claims")
+        stored = parts[0]["metadata"]["_ply_raw"]["vertex"]
+        if "sd_mm" in stored["properties"]:
+            sd_mm = np.array(stored["data"]["sd_mm"], float).ravel()
     elif suffix == ".stl":
         loaded = stl.load_stl(io.BytesIO(data))
         parts = list(loaded["geometry"].values()) if "geometry" in loaded else [loaded]
@@ -90,11 +100,11 @@ def _parse(data: bytes, suffix: str) -> tuple[Array, Array]:
         parts = list(loaded["geometry"].values()) if "geometry" in loaded else [loaded]
     vertices = np.concatenate([part["vertices"] for part in parts]).astype(float)
     if suffix == ".stl":
-        return _join_corners(vertices)
+        return *_join_corners(vertices), None
     faces = np.reshape(triangulate_quads(parts[0].get("faces", ())), (-1, 3)).astype(int)
     if vertices.shape[1] != 3 or faces.min(initial=0) < 0 or faces.max(initial=0) >= len(vertices):
         raise ValueError("a face without its vertices")
-    return vertices, faces
+    return vertices, faces, sd_mm
 
 
 def _join_corners(corners: Array) -> tuple[Array, Array]:
@@ -104,6 +114,10 @@ def _join_corners(corners: Array) -> tuple[Array, Array]:
     return corners[first], faces.reshape(-1, 3)
 
 
+def _remarks(mesh: Mesh) -> list[str]:
+    return [_HEADER.decode(), *(f"SD of {k} is {sd:.4f}" for k, sd in mesh.measure_sd.items())]
+
+
 def _ply(mesh: Mesh, extras: Mapping[str, Array]) -> bytes:
     columns = dict(zip("xyz", mesh.vertices.astype("<f4").T, strict=True)) | dict(extras)
     vertices = np.rec.fromarrays(list(columns.values()))
@@ -111,7 +125,7 @@ def _ply(mesh: Mesh, extras: Mapping[str, Array]) -> bytes:
     faces["count"], faces["corners"] = 3, mesh.faces
     header = [
         "ply\nformat binary_little_endian 1.0",
-        f"comment {_HEADER.decode()}",
+        *(f"comment {remark}" for remark in _remarks(mesh)),
         f"element vertex {len(vertices)}",
         *(f"property {'uchar' if v.itemsize == 1 else 'float'} {k}" for k, v in columns.items()),
         f"element face {len(faces)}",
@@ -133,4 +147,5 @@ def _obj(mesh: Mesh, _: Mapping[str, Array]) -> bytes:
         return join_cells([mark, cells[0], b" ", cells[1], b" ", cells[2], b"\n"])
 
     vertices = lines(b"v ", number_cells(mesh.vertices.T.astype(float), 6))
-    return b"# %b\n" % _HEADER + vertices + lines(b"f ", number_cells(mesh.faces.T + 1))
+    header = "".join(f"# {remark}\n" for remark in _remarks(mesh)).encode()
+    return header + vertices + lines(b"f ", number_cells(mesh.faces.T + 1))
