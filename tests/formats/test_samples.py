@@ -10,9 +10,10 @@ import numpy as np
 import pytest
 
 import uvula
+from uvula.data import tracks
 from uvula.data.layout import VOCAL_TRACT
 from uvula.data.tracks import Flag, layout_of, shapes_of
-from uvula.io.own import model, tidy, tracks
+from uvula.io.own import model, tidy
 from uvula.simulate.palate import simulate_palate
 from uvula.simulate.speech import simulate_speech
 

@@ -8,12 +8,14 @@ import tifffile
 import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
+from pyarrow import parquet
 from scipy.io import loadmat, savemat
 
 import uvula
 from uvula.data.layout import VOCAL_TRACT
 from uvula.data.tracks import shapes_of
 from uvula.io.files import replacing
+from uvula.io.guard import check_size
 
 
 @pytest.fixture
@@ -127,15 +129,18 @@ PHONES = [
     "-",
     "NA",
     "007",
-    "=n",
     "+",
     "@(r)",
     'a"b',
     "a,b",
     "<&>",
-    "{",
+    "{=1}",
+    "<r>a</r>",
+    "a;b",
+    "-1.5",
 ]
 FORMULAS = ["=SUM(A1)", "@SUM(1,2)", "+cmd|' /c x'!A0", '-HYPERLINK("x")', "=1+1", "\t=NOW ()"]
+FORMULAS += ["=A:A", "=foo", "+1+1", "-A1", "@A:A", "＝1+1", "'=x"]
 
 
 def test_phones_are_exact_and_formulas_inert_in_csv(tmp_path):
@@ -164,3 +169,24 @@ def test_numbers_keep_ten_digits_of_their_column(tmp_path_factory, values, whole
     largest = max((abs(value) for value in values if np.isfinite(value)), default=0)
     assert np.allclose(table.x, values, rtol=0, atol=1e-9 * largest + 1e-17, equal_nan=True)
     assert (table.n == whole).all()
+
+
+def test_tracks_longer_than_any_text_come_back_from_csv(tmp_path, tracks, monkeypatch):
+    """The limit on texts is made small here, and the writer's and the parser's runs are crossed."""
+    monkeypatch.setitem(check_size.__kwdefaults__, "limit", 2**20)
+    count = 2**18 // tracks.sizes["point"] + 5
+    long = tracks.isel(frame=np.arange(count) % 5).assign_coords(frame=np.arange(count))
+    uvula.write_tracks(long, tmp_path / "t.csv")
+    xr.testing.assert_allclose(uvula.read_tracks(tmp_path / "t.csv"), long, atol=1e-4)
+
+
+def test_parquet_keeps_every_label_and_digit(tmp_path):
+    labels = [*PHONES, *FORMULAS, ""]
+    gaps = np.r_[np.nan, np.random.default_rng(0).random(len(labels) - 1)]
+    counts = pd.array([None, *range(1, len(labels))], "Int64")
+    uvula.write_table(pd.DataFrame({"=a": labels, "mm": gaps, "n": counts}), tmp_path / "t.parquet")
+    assert parquet.read_table(tmp_path / "t.parquet").to_pydict() == {
+        "=a": labels,
+        "mm": [None, *gaps[1:]],
+        "n": [None, *counts[1:]],
+    }

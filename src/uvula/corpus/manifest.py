@@ -16,8 +16,8 @@ from uvula.corpus.folder import COMPANIONS, few, names_of, pair, speaker_of
 from uvula.corpus.results import Entry
 from uvula.corpus.settings import SpeakerRule
 from uvula.errors import UvulaError, UvulaWarning
-from uvula.io.tables.dialect import GAPS
-from uvula.io.text import numbers, plain, read_table
+from uvula.io.tables.cells import GAPS, plain
+from uvula.io.tables.read import numbers, read_table
 
 MANIFEST_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 SPELLINGS = {

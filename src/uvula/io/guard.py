@@ -37,13 +37,15 @@ def reading(path: Path, what: str) -> Iterator[None]:
         ) from error
 
 
-def check_size(path: Path, shape: Sequence[int], item_bytes: int = 1) -> None:
+def check_size(
+    path: Path, shape: Sequence[int], item_bytes: int = 1, *, limit: int = MAX_BYTES
+) -> None:
     """Refuse what a header claims, before any memory is set aside for it."""
     size = math.prod(int(length) for length in shape) * item_bytes
-    if size > MAX_BYTES:
+    if size > limit:
         raise UvulaError(
             f"{path} claims to hold {size / 2**30:,.1f} GiB, and uvula loads at most "
-            f"{MAX_BYTES // 2**30} GiB at once. It is damaged, or needs cropping."
+            f"{limit // 2**30} GiB at once. It is damaged, or needs cropping."
         )
 
 

@@ -80,7 +80,7 @@ def _matlab_kind(path: Path) -> str:
 
 def _table_kind(path: Path) -> str:
     from uvula.io.labels.read import table_reader
-    from uvula.io.text import header_of, read_table
+    from uvula.io.tables.read import header_of, read_table
 
     telling = dict.fromkeys(("frame", "contour", "quality", "x_px", "x", "y"), ())
     names = header_of(path, telling | {"name": ("label", "landmark")})

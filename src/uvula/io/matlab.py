@@ -4,10 +4,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-import h5py
 import numpy as np
-from pymatreader import read_mat
-from scipy.io import savemat, whosmat
 
 from uvula.io.guard import check_size, reading
 from uvula.io.protect import EXPORT_MARK
@@ -26,6 +23,8 @@ class MatFile:
         self._sizes = {name: (*shape, _ITEM_BYTES.get(kind, 8)) for name, shape, kind in listed}
 
     def load(self, name: str) -> Any:
+        from pymatreader import read_mat
+
         check_size(self.path, self._sizes[name])
         with reading(self.path, "a MATLAB file"), warnings.catch_warnings():
             warnings.simplefilter("ignore")  # About MATLAB objects, which nothing here reads.
@@ -33,6 +32,8 @@ class MatFile:
 
 
 def save(path: Path, content: dict[str, Any]) -> None:
+    from scipy.io import savemat
+
     with path.open("wb") as file:
         savemat(file, content, oned_as="column")
         file.seek(0)
@@ -49,6 +50,9 @@ def records(structs: Any, field: str) -> list[dict[str, Any]]:
 
 
 def _list_variables(path: Path) -> list[tuple[str, tuple[int, ...], str]]:
+    import h5py
+    from scipy.io import whosmat
+
     with reading(path, "a MATLAB file"), np.errstate(over="raise"):
         if not h5py.is_hdf5(path):
             return list(whosmat(path))

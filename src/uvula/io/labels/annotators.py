@@ -11,7 +11,8 @@ from uvula.data.labels import Labels
 from uvula.errors import UvulaError
 from uvula.io.guard import MissingOptionError
 from uvula.io.labels.curves import Curve, join_curves
-from uvula.io.text import numbers, read_table, read_text
+from uvula.io.tables.read import numbers, read_table
+from uvula.io.text import read_text
 from uvula.shape.arrays import Array
 
 VIA_COLUMNS = dict.fromkeys(("filename", "region_shape_attributes", "region_attributes"), ())

@@ -64,7 +64,7 @@ def read_labels(
 
 def write_labels(labels: Labels, path: PathLike) -> None:
     """Save as a tidy CSV. Of all the writers, only this one may replace a label file."""
-    from uvula.io.own.tidy import tidy_labels
+    from uvula.io.own.tidy import write_tidy_labels
 
     path = Path(path)
     if suffix_of(path) != ".csv":
@@ -72,7 +72,7 @@ def write_labels(labels: Labels, path: PathLike) -> None:
     if path.is_file() and table_reader(path):
         raise UvulaError(f"{path} holds another program's labels. Save under another name.")
     with replacing(path) as partial:
-        partial.write_bytes(tidy_labels(labels))
+        write_tidy_labels(labels, partial)
 
 
 def read_example(
@@ -127,7 +127,7 @@ def _read_matlab(path: Path) -> Labels:
 def table_reader(path: Path) -> Any:
     """The reader of another program's table; None for our own."""
     from uvula.io.labels import annotators
-    from uvula.io.text import header_of
+    from uvula.io.tables.read import header_of
 
     names = header_of(path, annotators.VIA_COLUMNS | annotators.DEEPLABCUT_COLUMNS)
     if "region_shape_attributes" in names:

@@ -1,19 +1,23 @@
 """The tidy table of points that tracks and labels share, and labels in that form."""
 
+from __future__ import annotations
+
 from itertools import pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from uvula.data.labels import Contour, Labels
 from uvula.errors import UvulaError
 from uvula.io.guard import check_version
 from uvula.io.labels.curves import own_name
-from uvula.io.tables.cells import csv_rows, csv_text, number_cells, text_cells
-from uvula.io.tables.dialect import plain
-from uvula.io.text import numbers, read_table
-from uvula.shape.arrays import Array
+from uvula.io.tables.cells import plain
+from uvula.io.tables.read import numbers, read_table
+from uvula.io.tables.results import write_csv_parts
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FORMAT_VERSION = 1
 COLUMNS = {
@@ -47,21 +51,20 @@ def read_points(path: Path) -> pd.DataFrame:
     _refuse(path, wrong, "the frame must be a whole number, counted from 0")
     _refuse(path, table.x_px.isna() != table.y_px.isna(), "a point needs both x_px and y_px")
     table["frame"] = table.frame.astype(int)
-    contour, contours = _own_spelling(table.contour)
-    _refuse(path, (contours == "")[contour] & table.x_px.notna(), "a point needs a contour name")
-    part, parts = _own_spelling(table.get("articulator", table.contour))
-    names = {
-        "contour": contours[contour],
-        "articulator": np.where((parts == "")[part], contours[contour], parts[part]),
-    }
-    table = table.assign(**{k: pd.Series(v, table.index, object) for k, v in names.items()})
-    if table.point[table.x_px.notna()].isna().any():
+    table["contour"] = _own_spelling(table.contour)
+    _refuse(path, (table.contour == "") & table.x_px.notna(), "a point needs a contour name")
+    parts = _own_spelling(table.get("articulator", table.contour))
+    if (unnamed := parts == "").any():
+        parts = parts.astype(object).mask(unnamed, table.contour.astype(object))
+    table["articulator"] = parts
+    contour = table.contour.cat.codes
+    if (table.point.isna() & table.x_px.notna()).any():
         table["point"] = table.groupby([table.frame, contour]).cumcount()
-    keys = np.stack([table.point, contour, table.frame])
+    keys = [key.to_numpy() for key in (table.point, contour, table.frame)]
     order = np.lexsort(keys)
     if (np.diff(order) < 0).any():
-        table, keys = table.iloc[order], keys[:, order]
-    repeats = np.r_[False, (np.diff(keys) == 0).all(axis=0)][: len(table)]
+        table, keys = table.iloc[order], [key[order] for key in keys]
+    repeats = np.r_[False, np.all([key[1:] == key[:-1] for key in keys], axis=0)][: len(table)]
     _refuse(path, repeats & table.x_px.notna(), "this frame, contour and point came before")
     return table
 
@@ -80,27 +83,29 @@ def read_tidy_labels(path: Path) -> Labels:
     return Labels(frames, frozenset(rejected))
 
 
-def tidy_labels(labels: Labels) -> bytes:
+def write_tidy_labels(labels: Labels, path: Path) -> None:
     """An unusable frame is one row with a flag and no point."""
-    chunks = [",".join([*COLUMNS, "flag", "format_version\n"]).encode()]
-    version = str(FORMAT_VERSION).encode()
+    import pandas as pd
+
+    rows: list[tuple[object, ...]] = []
     for frame in sorted({*labels.frames, *labels.unusable}):
         if frame in labels.unusable:
-            chunks.append(b"%d,,,,,,,unusable,%b\n" % (frame, version))
+            rows.append((frame, None, None, None, None, None, None, "unusable"))
         for name, contour in labels.frames.get(frame, {}).items():
-            x, y = number_cells(contour.points.T.astype(float), 6)
-            parts = text_cells(map(csv_text, contour.articulators))
-            point = number_cells(np.arange(len(x)))
-            start = b"%d,,%b" % (frame, csv_text(name).encode())
-            chunks.append(csv_rows([start, parts, point, x, y, b"", version]))
-    return b"".join(chunks)
+            points = zip(contour.articulators, contour.points.tolist(), strict=True)
+            for point, (part, (x, y)) in enumerate(points):
+                rows.append((frame, None, name, part, point, round(x, 6), round(y, 6), None))
+    table = pd.DataFrame(rows, columns=[*COLUMNS, "flag"]).astype({"point": "Int64"})
+    write_csv_parts([table.assign(format_version=FORMAT_VERSION)], path)
 
 
-def _own_spelling(names: pd.Series) -> tuple[Array, Array]:
-    """Each row's place among the different names, and those names."""
+def _own_spelling(names: pd.Series) -> pd.Series:
+    """The names as we spell them, as categories in the order in which they first come."""
+    import pandas as pd
+
     codes, typed = pd.factorize(names)
     merged, spelled = pd.factorize(np.array([own_name(name) for name in typed], object))
-    return merged[codes], spelled
+    return pd.Series(pd.Categorical.from_codes(merged[codes], spelled), names.index)
 
 
 def _refuse(path: Path, wrong: pd.Series, rule: str) -> None:

@@ -1,5 +1,7 @@
 """Landmarks as JSON, as a table, or as 3D Slicer's markups."""
 
+import csv
+import io
 import json
 import re
 from collections.abc import Iterable
@@ -16,9 +18,9 @@ from uvula.io.guard import by_suffix, reading
 from uvula.io.protect import check_not_labels
 from uvula.io.spatial.axes import Axes, axis_spellings, find_axes
 from uvula.io.spatial.space import LPS_TO_RAS, UNITS_MM
-from uvula.io.tables.cells import csv_text
-from uvula.io.tables.dialect import plain
-from uvula.io.text import TABLE_SUFFIXES, numbers, read_json, read_table, read_text
+from uvula.io.tables.cells import guarded, plain
+from uvula.io.tables.read import TABLE_SUFFIXES, numbers, read_table
+from uvula.io.text import read_json, read_text
 from uvula.palate.anatomy import LANDMARKS
 from uvula.shape.arrays import Array
 
@@ -148,7 +150,9 @@ def _json(landmarks: Landmarks) -> str:
 def _csv(landmarks: Landmarks) -> str:
     rows = _rows(landmarks, "ijk" if landmarks.in_voxels else "xyz")
     lines = [list(rows[0]), *(list(row.values()) for row in rows)]
-    return "".join(",".join(csv_text(str(cell)) for cell in line) + "\n" for line in lines)
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([guarded(k), *rest] for k, *rest in lines)
+    return text.getvalue()
 
 
 def _fcsv(landmarks: Landmarks) -> str:
@@ -156,9 +160,13 @@ def _fcsv(landmarks: Landmarks) -> str:
         "# Markups fiducial file version = 4.11\n# CoordinateSystem = RAS\n"
         "# columns = id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID\n"
     ) + "".join(
-        f"{number},{row['x']},{row['y']},{row['z']},0,0,0,1,1,1,0,{csv_text(row['name'])},,\n"
+        f"{number},{row['x']},{row['y']},{row['z']},0,0,0,1,1,1,0,{_quoted(row['name'])},,\n"
         for number, row in enumerate(_rows(landmarks, "xyz"), 1)
     )
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
 
 
 def _markups(landmarks: Landmarks) -> str:

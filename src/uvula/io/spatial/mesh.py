@@ -12,7 +12,6 @@ from uvula.errors import UvulaError
 from uvula.io.files import PathLike, existing, replacing
 from uvula.io.guard import by_suffix, check_size, reading, suffix_of
 from uvula.io.spatial.space import LPS_TO_RAS, in_millimetres
-from uvula.io.tables.cells import join_cells, number_cells
 from uvula.shape.arrays import Array
 
 MESH_FORMATS = {
@@ -143,9 +142,8 @@ def _stl(mesh: Mesh, _: Mapping[str, Array]) -> bytes:
 
 
 def _obj(mesh: Mesh, _: Mapping[str, Array]) -> bytes:
-    def lines(mark: bytes, cells: Array) -> bytes:
-        return join_cells([mark, cells[0], b" ", cells[1], b" ", cells[2], b"\n"])
+    from trimesh import Trimesh
+    from trimesh.exchange.obj import export_obj
 
-    vertices = lines(b"v ", number_cells(mesh.vertices.T.astype(float), 6))
-    header = "".join(f"# {remark}\n" for remark in _remarks(mesh)).encode()
-    return header + vertices + lines(b"f ", number_cells(mesh.faces.T + 1))
+    surface, header = Trimesh(mesh.vertices, mesh.faces, process=False), "\n# ".join(_remarks(mesh))
+    return str(export_obj(surface, include_normals=False, digits=6, header=header)).encode()

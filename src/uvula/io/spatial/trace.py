@@ -16,8 +16,8 @@ from uvula.io.files import PathLike, existing
 from uvula.io.guard import by_suffix, check_size, choose, reading
 from uvula.io.spatial.axes import axis_spellings, find_axes
 from uvula.io.spatial.space import in_millimetres
-from uvula.io.tables.dialect import plain
-from uvula.io.text import TABLE_SUFFIXES, numbers, read_table
+from uvula.io.tables.cells import plain
+from uvula.io.tables.read import TABLE_SUFFIXES, numbers, read_table
 from uvula.shape.arrays import Array
 
 TRACE_FORMATS = {

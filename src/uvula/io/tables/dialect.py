@@ -1,4 +1,4 @@
-"""Finding a table's separator, its header and its first row, among titles and empty lines."""
+"""Finding where a table starts, among titles and empty lines. CleverCSV finds its separator."""
 
 import csv
 import re
@@ -6,82 +6,106 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
-GAPS = ("", "*", "na", "nan", "n/a", "#n/a", "null")
-"""How people and programs mark a missing number."""
+from uvula.io.tables.cells import plain
+
 _SEPARATORS = "\t;,| "
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|\*|nan?", re.IGNORECASE)
-_TRIAL_ROWS = 30
+_TRIAL_ROWS = 8
+_ROW_NAMES_OF_PANDAS = (["0", "1"], ["0", "1", "2"], ["", "0", "1"], ["", "0", "1", "2"])
 
 
 class Dialect(NamedTuple):
     separator: str
+    """A space stands for any run of spaces and tabs."""
     header: list[str]
     first: int
     """The first line of data, from 0."""
 
 
-def plain(name: str) -> str:
-    """A name without its letter case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+def find_dialect(head: list[str], known: Mapping[str, str], least: int) -> Dialect:
+    """From a table's first lines.
+
+    The header is the line that names the most `known` columns, if that is at least `least`.
+    Otherwise the table starts with its numbers.
+    """
+    place = _header_line(head, known, least)
+    if place is None:
+        return _bare_dialect(head)
+    header = head[place].lstrip("#% ")
+    # The header tells a separator from the spaces and decimal commas within the cells below it.
+    named = {mark: _count_names(split(header, mark), known) for mark in _SEPARATORS}
+    if max(named[mark] for mark in _SEPARATORS.strip(" ")) > 1:
+        named[" "] = 0  # It only parts the words of one column's name.
+    marks = [mark for mark in _SEPARATORS if named[mark] == max(named.values()) and mark in header]
+    separator = _separator([header, *head[place + 1 :]], marks)
+    return _with_row_names(Dialect(separator, split(header, separator), place + 1), head)
 
 
 def split(line: str, separator: str) -> list[str]:
-    if separator == " ":
-        line = " ".join(line.split())
-    if '"' not in line:
-        return line.rstrip("\n").split(separator)
-    return next(csv.reader([line.rstrip("\n")], delimiter=separator, skipinitialspace=True))
+    """The cells of one line, stripped."""
+    line = " ".join(line.split()) if separator == " " else line.rstrip("\n")
+    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    return [cell.strip() for cell in cells]
 
 
-def named_layout(head: list[str], known: Mapping[str, str], least: int) -> Dialect | None:
-    """By the line that names the most known columns, if that is at least `least`."""
-    best, found = least - 1, None
-    for number, line in enumerate(head):
-        if found and best > 1 and _count_numbers(split(line, found.separator)) > 1:
+def _separator(lines: list[str], marks: list[str]) -> str:
+    """Which of the marks parts the cells of these lines."""
+    if len(marks) > 1:
+        from clevercsv.consistency import ConsistencyDetector
+        from clevercsv.dialect import SimpleDialect
+
+        rows = [re.sub(" +", " ", line.strip(" \n")) for line in lines if line.strip()]
+        dialects = [SimpleDialect(mark, '"', "") for mark in marks]
+        sample = "\n".join(rows[:_TRIAL_ROWS])
+        scores = ConsistencyDetector().compute_consistency_scores(sample, dialects)
+        return str(max(dialects, key=lambda dialect: scores[dialect].Q or 0).delimiter)
+    return marks[0] if marks else ","
+
+
+def _header_line(head: list[str], known: Mapping[str, str], least: int) -> int | None:
+    most, found = least - 1, None
+    for place, line in enumerate(head):
+        if found is not None and most > 1 and _holds_numbers(line):
             break  # The data has begun.
         if not re.search(r"[a-df-zA-DF-Z]", line):
             continue
-        for separator in _SEPARATORS:
-            cells = [cell.strip() for cell in split(line.lstrip("#% "), separator)]
-            count = len({known[name] for name in map(plain, cells) if name in known})
-            # Spaces also part the words of a title, and those of one column's name.
-            parted = found is not None and found.first == number + 1 and best > 1
-            is_words = separator == " " and (parted or count < min(len(cells) / 2, 3))
-            if count > best and not is_words and _count_numbers(cells) <= count:
-                best, found = count, Dialect(separator if cells[1:] else ",", cells, number + 1)
-    return found and _with_row_names(found, head)
+        for mark in _SEPARATORS:
+            cells = split(line.lstrip("#% "), mark)
+            count = _count_names(cells, known)
+            is_title = mark == " " and count < min(len(cells) / 2, 3)  # Spaces part its words too.
+            if count > most and not is_title and _count_numbers(cells) <= count:
+                most, found = count, place
+    return found
 
 
-def numeric_layout(head: list[str]) -> Dialect:
-    """By the separator under which the most lines hold the same count of numbers."""
-    best, found = (0, 0.0), Dialect(",", [], 0)
-    lines = [k for k, line in enumerate(head) if re.search(r"\d", line)][:_TRIAL_ROWS]
-    for separator in _SEPARATORS:
-        rows = {k: [cell for cell in split(head[k], separator) if cell.strip()] for k in lines}
-        counts = {k: _count_numbers(row) for k, row in rows.items()}
-        numeric = [k for k in lines if counts[k] >= max(2, len(rows[k]) / 2)]
-        if numeric:
-            # Titles come first, so a tie goes to the later count.
-            usual = Counter(counts[k] for k in reversed(numeric)).most_common(1)[0][0]
-            alike = [k for k in numeric if counts[k] == usual]
-            score = len(alike), sum(counts[k] / len(rows[k]) for k in alike)
-            if score > best:
-                # A row that is short or mistyped is still data, and must not pass for a title.
-                first = next(k for k in numeric if k in alike or _count_numbers(rows[k][:1]))
-                best, found = score, Dialect(separator, [], first)
-    return _with_header(found, head) if best[0] else found
+def _bare_dialect(head: list[str]) -> Dialect:
+    """The table starts at the first of the lines that hold the usual count of numbers."""
+    places = [place for place, line in enumerate(head) if _holds_numbers(line)]
+    if not places:
+        return Dialect(",", [], 0)
+    last = [head[place] for place in reversed(places)]  # Titles come first.
+    counts = {mark: _count_numbers(split(last[0], mark)) for mark in _SEPARATORS}
+    separator = _separator(last, [mark for mark in _SEPARATORS if counts[mark] > 1])
+    rows = {place: [cell for cell in split(head[place], separator) if cell] for place in places}
+    usual = Counter(_count_numbers(rows[place]) for place in reversed(places)).most_common(1)[0][0]
+    first = next(
+        place
+        for place, row in rows.items()
+        # A row that is short or mistyped is still data, and must not pass for a title.
+        if _count_numbers(row) == usual or (_count_numbers(row[:1]) and len(row) > 1)
+    )
+    return _with_header(Dialect(separator, [], first), head)
 
 
 def _with_header(bare: Dialect, head: list[str]) -> Dialect:
     """The line above the numbers names them if it has a word for each, or pandas's 0, 1, 2."""
     separator, _, first = bare
-    row = [cell.strip() for cell in split(head[first], separator)]
-    if row in (["0", "1"], ["0", "1", "2"], ["", "0", "1"], ["", "0", "1", "2"]):
+    row = split(head[first], separator)
+    if row in _ROW_NAMES_OF_PANDAS:
         return Dialect(separator, [cell and f"column {cell}" for cell in row], first + 1)
-    above = [cell.strip() for cell in split(head[first - 1].lstrip("#% "), separator)]
+    above = split(head[first - 1].lstrip("#% "), separator)
     named = _with_row_names(Dialect(separator, above, first), head)
     is_header = len(named.header) == len(row) and all(above[1:]) and not _count_numbers(above)
-    # Spaces also part the words of a title.
     is_title = separator == " " and not re.search(r'["xyzXYZ]\s*$', head[first - 1])
     return named if first and is_header and not is_title else bare
 
@@ -94,5 +118,15 @@ def _with_row_names(found: Dialect, head: list[str]) -> Dialect:
     return Dialect(separator, ["", *header], first) if is_r else found
 
 
+def _holds_numbers(line: str) -> bool:
+    """Whether, under some separator, two or more cells are numbers, and at least half of them."""
+    rows = ([cell for cell in split(line, mark) if cell] for mark in _SEPARATORS if mark in line)
+    return any(_count_numbers(row) >= max(2, len(row) / 2) for row in rows)
+
+
+def _count_names(cells: list[str], known: Mapping[str, str]) -> int:
+    return len({known[name] for name in map(plain, cells) if name in known})
+
+
 def _count_numbers(cells: list[str]) -> int:
-    return sum(bool(_NUMBER.fullmatch(cell.strip())) for cell in cells)
+    return sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)

@@ -1,0 +1,124 @@
+"""Result tables as CSV, as Parquet, or as a spreadsheet in which every label is text."""
+
+from __future__ import annotations
+
+import re
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from uvula.errors import UvulaError
+from uvula.io.protect import EXPORT_MARK
+from uvula.io.tables.cells import guarded
+from uvula.io.tables.read import MAX_TABLE_BYTES
+from uvula.shape.arrays import Array
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+
+MAX_SHEET_ROWS = 2**20 - 1
+"""Excel's limit, less the header."""
+MAX_SHEET_LETTERS = 2**15 - 1
+"""Excel's limit for one cell."""
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    write_csv_parts([{name: _rounded(cells) for name, cells in table.items()}], path)
+
+
+def write_csv_parts(parts: Iterable[Mapping[Any, Any]], path: Path) -> None:
+    """One CSV of several runs of rows. Each holds the same columns, by name."""
+    from pyarrow import csv
+
+    with path.open("wb") as file:
+        for place, columns in enumerate(parts):
+            table = _to_arrow(columns, lambda label: guarded(label) or None)
+            texts = [
+                column.unique().to_pylist() for column in table.columns if column.type == "utf8"
+            ]
+            options = csv.WriteOptions(
+                include_header=place == 0,
+                batch_size=2**14,
+                quoting_header=_quoting(table.column_names),
+                quoting_style=_quoting(chain(*texts)),
+            )
+            csv.write_csv(table, file, options)
+            if place and file.tell() > MAX_TABLE_BYTES:
+                raise UvulaError("This CSV would be too long for uvula to read again. Write .nc.")
+
+
+def write_parquet(table: pd.DataFrame, path: Path) -> None:
+    from pyarrow import parquet
+
+    with path.open("wb") as file:
+        parquet.write_table(_to_arrow(table), file)
+
+
+def write_sheet(table: pd.DataFrame, path: Path) -> None:
+    import xlsxwriter
+
+    if len(table) > MAX_SHEET_ROWS:
+        raise UvulaError(
+            f"The table has {len(table):,} rows; a sheet holds {MAX_SHEET_ROWS:,}. "
+            "Write .parquet or .csv."
+        )
+    cells = _to_arrow({name: _rounded(column) for name, column in table.items()})
+    options = {"constant_memory": True, "nan_inf_to_errors": True, "use_zip64": table.size > 2**25}
+    with path.open("wb") as file, xlsxwriter.Workbook(file, options) as book:
+        sheet = book.add_worksheet("uvula")
+        sheet.add_write_handler(str, _write_label)
+        sheet.write_row(0, 0, cells.column_names)
+        for place, row in enumerate(_rows(cells), 1):
+            sheet.write_row(place, 0, row)
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.comment = EXPORT_MARK
+
+
+def _write_label(sheet: Any, row: int, column: int, label: str, _style: object = None) -> Any:
+    """As text, where XlsxWriter would take some labels for formulas, links or its own markup."""
+    if len(label) > MAX_SHEET_LETTERS:
+        raise UvulaError(f"A label is too long for a sheet: {label[:30]}… Write .parquet or .csv.")
+    if label.startswith("<r>") and label.endswith("</r>"):
+        return sheet.write_rich_string(row, column, "<", "r", label[2:])
+    return sheet.write_string(row, column, label) if label else 0
+
+
+def _rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
+    for batch in table.to_batches(2**12):
+        yield from zip(*batch.to_pydict().values(), strict=True)
+
+
+def _quoting(labels: Iterable[str | None]) -> str:
+    """Arrow quotes all text or none. Some spreadsheets part cells at semicolons and tabs too."""
+    return "needed" if any(re.search('[",;\t\r\n]', k) for k in labels if k) else "none"
+
+
+def _to_arrow(columns: Mapping[Any, Any], spelled: Callable[[str], str | None] = str) -> pa.Table:
+    """Numbers and truth values as they are, anything else as text, and null for a gap."""
+    import pandas as pd
+    import pyarrow as pa
+
+    def column(cells: Any) -> pa.Array:
+        if cells.dtype.kind in "iufb":
+            return pa.array(cells, from_pandas=True)
+        codes, labels = pd.factorize(cells)
+        texts = pa.array([spelled(str(label)) for label in labels.tolist()], pa.string())
+        return texts.take(pa.array(codes, mask=codes < 0))
+
+    return pa.table({spelled(str(k)) or "": column(cells) for k, cells in columns.items()})
+
+
+def _rounded(cells: pd.Series) -> pd.Series | Array:
+    """To ten digits of the largest number, or seven in single precision. The rest are noise."""
+    if cells.dtype.kind != "f":
+        return cells
+    values: Array = cells.to_numpy(float, na_value=np.nan)
+    largest = np.max(np.abs(values), initial=0, where=np.isfinite(values))
+    digits = 7 if cells.dtype == np.float32 else 10
+    decimals = int(np.clip(digits - np.ceil(np.log10(largest or 1)), 0, 17))
+    return values.round(decimals) + 0.0  # Adding zero turns -0 into 0.
