@@ -49,7 +49,7 @@ def test_gestures_give_a_table_and_a_tier(command, folder):
     assert len(uvula.read_textgrid("g.TextGrid").tier("tongue_tip_degree gestures").intervals) == 14
     again = f"measure s.nc {options} -o g.csv --textgrid-out".split()
     assert command(*again, "g.TextGrid")[0] == 0
-    assert "never overwrites" in command(*again, "odd.TextGrid")[2]
+    assert "--overwrite" in command(*again, "odd.TextGrid")[2]
 
 
 def test_the_area_function_takes_its_coefficients(command, folder):

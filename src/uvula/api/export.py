@@ -39,7 +39,8 @@ def export(source: PathLike, output: PathLike, *, to: str | None = None, **optio
         raise UvulaError(
             f"{source} cannot be exported as {output.name}. Give --to and -o: {choices}."
         )
-    check_not_labels(output)
+    if kind != "labels":
+        check_not_labels(output)
     content = read_as(kind, source, **options)
     with replacing(output) as partial:
         fitting[0](content, partial)

@@ -7,10 +7,13 @@ import sys
 import warnings
 from collections.abc import Sequence
 from importlib.metadata import version
+from typing import Annotated, Any
 
-from cyclopts import App
+from cyclopts import App, Group, Parameter
 
 from uvula.errors import UvulaError, UvulaWarning
+from uvula.io.overwrite import overwrite_rule
+from uvula.io.text import text_encoding
 
 VERBS = {
     "run": "Track and measure a whole corpus.",
@@ -28,6 +31,9 @@ VERBS = {
     "info": "Say what a file holds.",
     "demo": "Try uvula on simulated data.",
 }
+KEEP_THEIR_OWN_FILES = ("run", "demo", "studio")
+"""These look after a whole folder, or save the user's edits, and say what they may replace."""
+_EVERY_COMMAND = Group("Every command", sort_key=10)
 
 app = App(
     name="uvula",
@@ -40,13 +46,33 @@ for order, (verb, summary) in enumerate(VERBS.items()):
     app.command(f"uvula.cli.{verb}:{verb}", name=verb, help=summary, sort_key=order)
 
 
+@app.meta.default
+def _command(
+    *words: Annotated[str, Parameter(show=False, allow_leading_hyphen=True)],
+    overwrite: Annotated[bool, Parameter(group=_EVERY_COMMAND, negative=())] = False,
+    encoding: Annotated[str | None, Parameter(group=_EVERY_COMMAND)] = None,
+) -> Any:
+    """Turns speech MRI into numbers.
+
+    Parameters
+    ----------
+    overwrite
+        Replace an output even if it is not an earlier result of uvula's.
+    encoding
+        Of text files that are not Unicode, such as cp1250. By default a guess: Windows-1252.
+    """
+    protects = not words or words[0] not in KEEP_THEIR_OWN_FILES
+    with overwrite_rule(protects=protects, overwrite=overwrite), text_encoding(encoding):
+        return app(words)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
     with warnings.catch_warnings():
         warnings.simplefilter("default", UvulaWarning)
         warnings.showwarning = lambda message, *_, **__: print(f"uvula: {message}", file=sys.stderr)
         try:
-            return app(arguments) or 0
+            return app.meta(arguments) or 0
         except (UvulaError, OSError) as error:
             print(f"uvula: {error}", file=sys.stderr)
             return 1

@@ -75,7 +75,6 @@ def measure(
     check_table_output(output)
     if textgrid_out:
         check_output(textgrid_out, *inputs, suffixes=(".textgrid",))
-        _check_not_annotation(textgrid_out)
     if not gesture and (labels or towards or textgrid_out):
         raise UvulaError("--labels, --towards and --textgrid-out go with --gesture VARIABLE.")
     if gesture and (profile or steps or not labels):
@@ -119,13 +118,3 @@ def measure(
         table = uvula.profile_table(measured) if profile else measured
     uvula.write_table(table, output)
     print(f"Wrote {len(table)} rows to {output}.")
-
-
-def _check_not_annotation(path: Path) -> None:
-    """Only a TextGrid that has our tier of gestures may be replaced."""
-    if path.exists() and not any(
-        tier.name.endswith(" gestures") for tier in uvula.read_textgrid(path).tiers
-    ):
-        raise UvulaError(
-            f"{path} holds labels, which uvula never overwrites. Give --textgrid-out another name."
-        )

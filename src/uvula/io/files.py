@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from uvula.errors import UvulaError
+from uvula.io.overwrite import check_replaceable, note_result
 
 PathLike: TypeAlias = str | os.PathLike[str]
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".tif", ".tiff")
@@ -39,7 +40,7 @@ def corrections_path(video: PathLike) -> Path:
 def check_output(
     output: PathLike, *inputs: PathLike | None, suffixes: tuple[str, ...] = ()
 ) -> None:
-    """Refuse, before any work, an output that is a folder, an input, or has another suffix."""
+    """Refuse, before any work, an output that is a folder, an input, or a file of the user's."""
     output = Path(output)
     if output.is_dir():
         raise UvulaError(f"{output} is a folder. Give -o a file name.")
@@ -48,6 +49,7 @@ def check_output(
     for path in inputs:
         if path and output.exists() and Path(path).exists() and _is_part(output, Path(path)):
             raise UvulaError(f"{output} is an input of this command. Give -o another name.")
+    check_replaceable(output)
 
 
 def _is_part(output: Path, source: Path) -> bool:
@@ -60,6 +62,7 @@ def _is_part(output: Path, source: Path) -> bool:
 def replacing(path: PathLike) -> Iterator[Path]:
     """A hidden name to write to, with the same suffixes; renamed to `path` on success."""
     path = Path(path)
+    check_replaceable(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".partial-{secrets.token_hex(4)}-{path.name}")
     try:
@@ -67,5 +70,6 @@ def replacing(path: PathLike) -> Iterator[Path]:
         with partial.open("rb+") as file:
             os.fsync(file.fileno())  # Or a power cut could leave the new name on an empty file.
         partial.replace(path)
+        note_result(path)
     finally:
         partial.unlink(missing_ok=True)

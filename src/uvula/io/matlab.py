@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from uvula.io.guard import check_size, reading
-from uvula.io.protect import EXPORT_MARK
+from uvula.io.overwrite import EXPORT_MARK
 
 _ITEM_BYTES = {"uint8": 1, "int8": 1, "logical": 1, "uint16": 2, "int16": 2, "single": 4}
 _NOT_NUMBERS = {"struct", "cell", "char", "object", "function", "opaque"}

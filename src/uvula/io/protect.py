@@ -1,15 +1,12 @@
-"""Labels take hours to draw, so nothing that uvula computes may replace them."""
+"""Labels take hours to draw, so not even a Python program replaces them with a result."""
 
 import re
-import zipfile
 from pathlib import Path
 
 from uvula.errors import UvulaError
 from uvula.io.files import PathLike
 from uvula.io.guard import ascii_head, suffix_of
-
-EXPORT_MARK = b"Exported by uvula"
-"""In the header of our MATLAB files and masks, and the comment of our archives."""
+from uvula.io.overwrite import is_marked, may_overwrite
 
 _LABEL_HEADER = re.compile(
     rb"^(?=.*\bframe\b)(?=.*\bcontour\b)(?=.*\bx(.?px)?\b)|region_shape_attributes|^\W*bodyparts\b",
@@ -19,9 +16,9 @@ _LABEL_HEADER = re.compile(
 
 def check_not_labels(output: PathLike) -> None:
     """Refuse an output that would replace labels. Cheap, so that verbs call it before work."""
-    if holds_labels(Path(output)):
+    if not may_overwrite() and holds_labels(Path(output)):
         raise UvulaError(
-            f"{output} may hold labels, which uvula never overwrites. Give -o another name."
+            f"{output} may hold labels. Give another name, or --overwrite to replace it."
         )
 
 
@@ -33,14 +30,10 @@ def holds_labels(path: Path) -> bool:
     match suffix_of(path):
         case ".roi" | ".pts":
             return True
-        case ".mat":
-            return EXPORT_MARK not in head
-        case ".tif" | ".tiff":  # Drawn masks, or the recording itself.
-            return EXPORT_MARK not in head
-        case ".zip":
-            return _zip_comment(path) != EXPORT_MARK
+        case ".mat" | ".zip" | ".tif" | ".tiff":
+            return not is_marked(path)
         case ".xlsx":
-            return _sheet_holds_labels(path)
+            return not is_marked(path) and _sheet_holds_labels(path)
     return bool(_LABEL_HEADER.search(head)) and not _holds_whole_tracks(path, head)
 
 
@@ -54,19 +47,9 @@ def _holds_whole_tracks(path: Path, head: bytes) -> bool:
     return lines == int(claim[1]) + 1
 
 
-def _zip_comment(path: Path) -> bytes:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return archive.comment
-    except zipfile.BadZipFile:
-        return b""
-
-
 def _sheet_holds_labels(path: Path) -> bool:
     from uvula.io.own.tidy import read_points
 
-    if _zip_comment(path) == EXPORT_MARK:
-        return False
     try:
         read_points(path)
     except UvulaError:

@@ -11,7 +11,7 @@ from roifile import ROI_OPTIONS, ROI_TYPE, ImagejRoi
 from uvula.data.labels import Labels
 from uvula.io.guard import check_size
 from uvula.io.labels.curves import Curve, join_curves, split_contours
-from uvula.io.protect import EXPORT_MARK
+from uvula.io.overwrite import EXPORT_MARK
 from uvula.shape.arrays import Array
 from uvula.shape.curves import resample
 

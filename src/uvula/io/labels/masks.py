@@ -7,7 +7,7 @@ import numpy as np
 import tifffile
 
 from uvula.data.layout import VOCAL_TRACT, Layout
-from uvula.io.protect import EXPORT_MARK
+from uvula.io.overwrite import EXPORT_MARK
 from uvula.shape.arrays import Array
 
 _CLOSED = ("tongue", "lower_lip", "upper_lip", "velum")

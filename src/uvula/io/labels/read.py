@@ -13,6 +13,7 @@ from uvula.data.labels import Example, Labels
 from uvula.errors import UvulaError
 from uvula.io.files import PathLike, existing, replacing
 from uvula.io.guard import MissingOptionError, by_suffix, reading, suffix_of
+from uvula.io.overwrite import may_overwrite
 from uvula.io.recordings.read import RECORDING_FORMATS, read_recording
 
 MATLAB_LABELS = {
@@ -69,7 +70,7 @@ def write_labels(labels: Labels, path: PathLike) -> None:
     path = Path(path)
     if suffix_of(path) != ".csv":
         raise UvulaError(f"Labels are saved as .csv, not as {path}. For others, `uvula export`.")
-    if path.is_file() and table_reader(path):
+    if path.is_file() and not may_overwrite() and table_reader(path):
         raise UvulaError(f"{path} holds another program's labels. Save under another name.")
     with replacing(path) as partial:
         write_tidy_labels(labels, partial)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from uvula.errors import UvulaError
-from uvula.io.protect import EXPORT_MARK
+from uvula.io.overwrite import EXPORT_MARK
 from uvula.io.tables.cells import guarded
 from uvula.io.tables.read import MAX_TABLE_BYTES
 from uvula.shape.arrays import Array
