@@ -1,3 +1,4 @@
+from .api.adapting import score_adaptation as score_adaptation
 from .api.corrections import read_tracks as read_tracks
 from .api.corrections import with_corrections as with_corrections
 from .api.describe import describe as describe
@@ -7,7 +8,6 @@ from .api.measure import evaluate as evaluate
 from .api.measure import gestures as gestures
 from .api.measure import measure_intervals as measure_intervals
 from .api.measure import profile_table as profile_table
-from .api.measure import reference_shape as reference_shape
 from .api.measure import tract_profile as tract_profile
 from .api.measure import tract_variables as tract_variables
 from .api.measure import with_gesture_tier as with_gesture_tier
@@ -18,6 +18,8 @@ from .api.palate import palate_coefficients as palate_coefficients
 from .api.palate import palate_measures as palate_measures
 from .api.palate import sample_palates as sample_palates
 from .api.palate import train_palate_model as train_palate_model
+from .api.speaker import pool_speaker as pool_speaker
+from .api.speaker import reference_shape as reference_shape
 from .api.tracking import adapt as adapt
 from .api.tracking import suggest as suggest
 from .api.tracking import track as track

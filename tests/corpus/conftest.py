@@ -14,7 +14,7 @@ from uvula.io.recordings.video_writer import write_video
 from uvula.simulate.speech import simulate_speech
 
 N_FRAMES = 16
-OPTIONS = {"pixel_mm": 2.94, "speakers": "folder", "workers": 1}
+OPTIONS = {"pixel_mm": 2.94, "speakers": "folder", "use_labels": True, "workers": 1}
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,8 @@ class Project:
         }
 
     def arguments(self, *more):
-        return "run", self.corpus, "-o", self.results, "--pixel-mm=2.94", "--speakers=folder", *more
+        options = "--pixel-mm=2.94", "--speakers=folder", "--use-labels"
+        return "run", self.corpus, "-o", self.results, *options, *more
 
     def table(self, name):
         return pd.read_csv(self.results / f"{name}.csv", keep_default_na=False, na_values="")

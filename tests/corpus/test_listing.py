@@ -19,7 +19,7 @@ def make(folder, *names):
 
 
 def listing(source, speakers=None):
-    entries, problems = list_corpus(source, speakers, {"reading": {"pixel_mm": 3}})
+    entries, problems = list_corpus(source, speakers, {"reading": {"pixel_mm": 3}}, use_labels=True)
     return {entry.name: entry for entry in entries}, problems
 
 

@@ -34,8 +34,10 @@ class Page(HTMLParser):
 
 def test_the_report_holds_its_pictures_and_needs_nothing_else(clean):
     page = Page(clean)
-    assert page.tags.count("polyline") == 3 * len(page.links) > 0
-    for link in page.links:
+    tables, pictures = page.links[:3], page.links[3:]
+    assert tables == ["tokens.csv", "frames.csv", "recordings.csv"]
+    assert page.tags.count("polyline") >= 3 * len(pictures) > 0
+    for link in pictures:
         picture = Image.open(
             io.BytesIO(base64.b64decode(link.removeprefix("data:image/png;base64,")))
         )
@@ -43,6 +45,15 @@ def test_the_report_holds_its_pictures_and_needs_nothing_else(clean):
     frames = clean.table("frames")
     worst = frames.loc[frames.quality.idxmin()]
     assert re.search(r"\S+ frame \d+", page.text)[0] == f"{worst.recording} frame {worst.frame}"
+
+
+def test_the_report_can_do_without_pictures_and_links_only_tables_that_exist(finished, command):
+    for textgrid in finished.corpus.rglob("*.TextGrid"):
+        textgrid.unlink()
+    assert command(*finished.arguments("--no-pictures", "--workers=1"))[0] == 0
+    assert Page(finished).links == ["frames.csv", "recordings.csv"]
+    png = base64.b64encode(b"\x89PNG\r\n")
+    assert not [p for p in finished.results.rglob("*") if p.is_file() and png in p.read_bytes()]
 
 
 def test_one_bad_speaker_does_not_hide_the_others_pictures():

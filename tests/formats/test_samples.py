@@ -1,8 +1,11 @@
 """Every later version must open these files whole, and they must still work.
 
-They hold simulated data only; `make.py` made them.
+They hold simulated data only; `make.py` made them. `project-1` is a corpus with the index and the
+tracks of its results, as release 0.1 wrote them with `--key-frames 100`. Frame 1 has labels and
+frame 3 a correction; frames 5 and 7 were corrected and rejected after the run.
 """
 
+import shutil
 from pathlib import Path
 
 import h5py
@@ -10,6 +13,7 @@ import numpy as np
 import pytest
 
 import uvula
+from uvula.corpus.run import rerun
 from uvula.data import tracks
 from uvula.data.layout import VOCAL_TRACT
 from uvula.data.tracks import Flag, layout_of, shapes_of
@@ -75,6 +79,31 @@ def test_tracks(path):
     facts = {"pixel_mm": 2.94, "fps": 23.18, "width_px": 68, "audio_start_s": 0.25}
     assert facts.items() <= found.attrs.items()
     assert uvula.tract_variables(found).tract_length_mm.between(130, 200).all()
+
+
+@pytest.fixture
+def project(tmp_path):
+    return shutil.copytree(FOLDER / "project-1", tmp_path / "project")
+
+
+def edited(path, **options):
+    flags = uvula.read_tracks(path, **options).flag.values
+    return {frame: Flag(flag).name for frame, flag in enumerate(flags) if flag >= Flag.CORRECTED}
+
+
+def test_old_tracks_keep_their_corrections_and_say_when_later_ones_are_out_of_reach(project):
+    path = project / "results/tracks/s1.nc"
+    assert edited(path) == {1: "CORRECTED", 3: "CORRECTED", 5: "CORRECTED", 7: "UNUSABLE"}
+    (project / "corpus").rename(project / "moved")
+    with pytest.warns(uvula.UvulaWarning, match="s1.labels.csv beside the tracks"):
+        assert list(edited(path)) == [1, 3]
+
+
+def test_old_results_run_again_with_their_labels(project):
+    assert not rerun(project / "results", workers=1).failures
+    path = project / "results/tracks/s1.nc"
+    assert list(edited(path)) == [1, 3, 5, 7]
+    assert not edited(path, corrected=False)
 
 
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("*.h5")), ids=lambda path: path.name)

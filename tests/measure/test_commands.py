@@ -75,7 +75,7 @@ def test_a_corpus_supplies_the_missing_pixel_size(command, folder, speech):
     ("options", "message"),
     [
         ("--tier phones", "--textgrid"),
-        ("--textgrid s.TextGrid", "Give --tier"),
+        ("--textgrid s.TextGrid --tier syllables", "Give --tier"),
         ("--textgrid odd.TextGrid --steps 0", "--steps"),
         ("--textgrid odd.TextGrid --gesture nose --labels @", "lip_aperture"),
         ("--textgrid odd.TextGrid --gesture lip_aperture", "--labels"),

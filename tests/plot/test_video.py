@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 import uvula
+from uvula.data.fingerprint import fingerprint_of
 from uvula.io.recordings.video_writer import write_video
 
 FPS, RATE_HZ, FLASH = 25, 20_000, 30
@@ -51,7 +52,8 @@ def test_the_command_keeps_a_files_own_sound_and_uneven_times(speech, command, t
     frames, click = flash_and_click(time_s[FLASH])
     video, tracks, out = (tmp_path / name for name in ("in.mp4", "in.nc", "out.mp4"))
     write_video(zip(frames, time_s, strict=True), video, fps=FPS, audio=uvula.Audio(click, RATE_HZ))
-    uvula.write_tracks(speech.tracks.assign_coords(time_s=("frame", time_s)), tracks)
+    own = speech.tracks.assign_attrs(fingerprint=fingerprint_of(uvula.read_recording(video)))
+    uvula.write_tracks(own.assign_coords(time_s=("frame", time_s)), tracks)
     assert command("render", video, tracks, "-o", out, "--scale", 1)[0] == 0
     _, shown_s, click_s = decoded(out)
     np.testing.assert_allclose(shown_s, time_s, atol=1e-4)

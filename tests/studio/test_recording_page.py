@@ -100,7 +100,8 @@ def test_frame_k_shows_contour_k(serve, visit, dots):
         dot = find(page, WHITE)
         page.keyboard.press("h")
         np.testing.assert_allclose(contour, dot, atol=1.5)
-        corner = dot - dots[1][frame] * page.locator("#stage").bounding_box()["height"] / 60
+        box = page.locator("#stage").bounding_box()
+        corner = dot - dots[1][frame] * min(box["width"] / 80, box["height"] / 60)
         origin = corner if origin is None else origin
         np.testing.assert_allclose(corner, origin, atol=1.5)
 
@@ -141,7 +142,7 @@ def test_correct_crash_restart_adapt_and_export(launch, visit, video, speech):
     assert new_address.split("/")[3] != address.split("/")[3]  # Each start has its own token.
     page = visit(new_address)
     go_to(page, 30)
-    expect(page.locator("#flag")).to_have_text("corrected")
+    expect(page.locator("#flag")).to_contain_text("corrected")
     expect(page.locator("#edits")).to_have_text("4 corrected frames")
     page.keyboard.press("t")
     before, after = (float(page.locator(name).inner_text()) for name in ("#before", "#after"))
@@ -168,7 +169,8 @@ def test_editing_undoing_playing_and_two_tabs(serve, visit, video):
         return uvula.read_labels(video.with_suffix(".labels.csv"))
 
     stroke(page, on_screen(page, [predicted[36], predicted[36] + [0, 3]]))
-    moves = labels().frames[0]["lower"].points[:, 1] - predicted[:64, 1]
+    assert list(labels().frames[0]) == ["tongue"]
+    moves = (shapes_of(uvula.read_tracks(video.with_suffix(".nc")))[0] - predicted)[:64, 1]
     assert moves[36] == pytest.approx(3, abs=0.1) and abs(moves[10]) < 1e-3
     assert 3 > moves[35] > moves[33] > 0 and np.abs(np.diff(moves)).max() < 1.2
     page.keyboard.press("x")

@@ -8,10 +8,6 @@ import pytest
 
 import uvula
 from uvula.data.tracks import Flag, shapes_of
-from uvula.io.own.model import shipped_model
-from uvula.measure.accuracy import mean_distances
-from uvula.studio import left_out
-from uvula.tracking.tuning import fit_tuning
 
 
 def opened(connect, path, **options):
@@ -21,8 +17,10 @@ def opened(connect, path, **options):
 
 
 def correct(client, frame, shape, seen="", index=0):
-    edit = shape.ravel().tolist() if isinstance(shape, np.ndarray) else shape
-    return client(f"{index}/correct", frame=frame, edit=edit, seen=seen)["tag"]
+    is_drawn = isinstance(shape, np.ndarray)
+    edit = [None if np.isnan(v) else v for v in shape.ravel().tolist()] if is_drawn else None
+    unusable = not is_drawn and shape == "unusable"
+    return client(f"{index}/correct", frame=frame, edit=edit, unusable=unusable, seen=seen)["tag"]
 
 
 def test_an_untracked_video_is_tracked_on_opening(connect, video):
@@ -80,12 +78,11 @@ def test_a_correction_can_be_taken_back_in_a_later_sitting(connect, video, speec
     predicted = shapes_of(uvula.read_tracks(tracks))[40]
     first = opened(connect, video)
     correct(first, 40, predicted + 3)
-    first.studio.close()
     second = opened(connect, video)
     correct(second, 40, None, seen=second("0/corrections")["tags"][0])
     restored = uvula.read_tracks(tracks)
     assert restored.flag[40] <= Flag.DOUBTFUL
-    assert np.abs(shapes_of(restored)[40] - predicted).mean() < 0.3
+    np.testing.assert_array_equal(shapes_of(restored)[40], predicted)
     assert not uvula.read_labels(video.with_suffix(".labels.csv")).frames
 
 
@@ -94,7 +91,7 @@ def test_two_studios_keep_each_others_work(connect, video, speech):
     one, other = opened(connect, video), opened(connect, video)
     correct(one, 1, truth[1])
     correct(other, 2, truth[2])
-    stale = other.post("0/correct", frame=1, edit="unusable", seen="")
+    stale = other.post("0/correct", frame=1, edit=None, unusable=True, seen="")
     assert stale.status_code == 409
     correct(one, 1, truth[1])  # A repeat, as after a lost reply, is no conflict.
     assert list(uvula.read_labels(video.with_suffix(".labels.csv")).frames) == [1, 2]
@@ -104,15 +101,16 @@ def test_a_damaged_label_file_is_reported_and_left_alone(connect, video):
     client = opened(connect, video)
     labels = video.with_suffix(".labels.csv")
     labels.write_text("frame,contour,x_px,y_px\n1,lower,two,3\n")
-    reply = client.post("0/correct", frame=3, edit="unusable", seen="")
+    reply = client.post("0/correct", frame=3, edit=None, unusable=True, seen="")
     assert reply.status_code == 400 and "s1.labels.csv" in reply.text
     assert "two" in labels.read_text()
 
 
 def test_the_tracks_of_another_recording_are_refused_and_kept(connect, video):
-    other, tracks = shutil.copy(video, video.with_name("s2.mp4")), video.with_suffix(".nc")
+    other, tracks = video.with_name("s2.npy"), video.with_suffix(".nc")
+    np.save(other, uvula.read_recording(video).take(range(90))[::-1])
     before = tracks.read_bytes()
-    assert "tracks of s1.mp4" in connect(other, tracks=tracks).finished()["error"]
+    assert "made from s1.mp4" in connect(other, tracks=tracks).finished()["error"]
     assert tracks.read_bytes() == before
 
 
@@ -139,39 +137,12 @@ def test_adapting_lowers_the_error_and_keeps_corrections_and_calibration(connect
     assert error() == pytest.approx(at_first, abs=1e-3)
 
 
-def test_no_frame_is_scored_by_a_tuning_that_learned_from_it(speech, monkeypatch):
-    scored = []
-
-    def watched_fit(learned, *arguments, **options):
-        def tuning(patches, seen):
-            assert not any(np.array_equal(one, other) for one in patches for other in learned)
-            scored.extend(patch.tobytes() for patch in patches)
-            return fit_tuning(learned, *arguments, **options)(patches, seen)
-
-        return tuning
-
-    monkeypatch.setattr(left_out, "fit_tuning", watched_fit)
-    examples = [(speech.labels(frames), speech.recording) for frames in ([3, 4, 30], [60, 70, 80])]
-    assert left_out.left_out_errors(examples, shipped_model("tracker"))["frames"] == 6
-    assert len(scored) == len(set(scored)) == 6
-
-
-def test_the_errors_shown_are_those_of_frames_that_were_never_corrected(speech):
-    base, labels = shipped_model("tracker"), speech.labels(range(5, 90, 10))
-    shown = left_out.left_out_errors([(labels, speech.recording)], base)
-    others = speech.labels(range(0, 90, 10)).frames
-    for name, model in (("before_px", base), ("after_px", uvula.adapt(labels, speech.recording))):
-        shapes = shapes_of(uvula.track(speech.recording, model=model))[list(others)].astype(float)
-        errors = mean_distances([base.layout.split(shape) for shape in shapes], [*others.values()])
-        assert shown[name] == pytest.approx(errors.error_px.mean(), rel=0.3)
-
-
 def test_the_queue_ranks_open_frames_within_the_chosen_phones(connect, video, speech):
     client = opened(connect, video)
 
     def queue(**fields):
         client("review", **{"only": 0, "informative": False, "phones": ""} | fields)
-        return client.finished("review/state")["result"]
+        return client.finished("review/state")["result"]["items"]
 
     worst = queue()
     assert worst[0]["frame"] == uvula.read_tracks(video.with_suffix(".nc")).quality.values.argmin()
@@ -182,7 +153,6 @@ def test_the_queue_ranks_open_frames_within_the_chosen_phones(connect, video, sp
     for informative in (False, True):
         times = [i["frame"] / 23.18 for i in queue(phones="p, k", informative=informative)]
         assert times and all(any(a - 0.01 <= t <= b + 0.01 for a, b, _ in spans) for t in times)
-    assert queue(phones="zz") == []
 
 
 def test_sound_and_tiers_share_the_frames_clock(connect, video, speech):
@@ -205,7 +175,7 @@ def test_a_corpus_is_reviewed_corrected_and_brought_up_to_date(connect, command,
     uvula.run_corpus(video.parent, results, pixel_mm=2.94, speakers="one", workers=1)
     client = opened(connect, results)
     client("review", only=None, informative=False, phones="a")
-    items = client.finished("review/state")["result"]
+    items = client.finished("review/state")["result"]["items"]
     assert {(item["recording"], item["phone"]) for item in items} == {(0, "a"), (1, "a")}
 
     for frame in (10, 50):
@@ -214,7 +184,7 @@ def test_a_corpus_is_reviewed_corrected_and_brought_up_to_date(connect, command,
     client("1/adapt")  # From the corrections of the speaker's other recording.
     assert client.finished("1/status")["result"]["frames"] == 2
     client("rerun")
-    assert "up to date" in client.finished("rerun/state")["result"]
+    assert client.finished("rerun/state")["result"] == {"behind": False, "new": [], "known": []}
     table = pd.read_csv(results / "frames.csv").query("flag == 'corrected'")
     assert table[["recording", "frame"]].values.tolist() == [["s1", 10], ["s1", 50]]
 

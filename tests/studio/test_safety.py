@@ -44,8 +44,8 @@ def test_replies_are_never_cached_or_framed(client):
 @pytest.mark.parametrize(
     "fields",
     [
-        {"frame": 90, "edit": "unusable", "seen": ""},
-        {"frame": -1, "edit": "unusable", "seen": ""},
+        {"frame": 90, "edit": None, "unusable": True, "seen": ""},
+        {"frame": -1, "edit": None, "unusable": True, "seen": ""},
         {"frame": 1, "edit": [1, 2], "seen": ""},
         {"frame": 1, "edit": [None] * 248, "seen": ""},
         {"frame": 1},

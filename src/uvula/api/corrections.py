@@ -1,39 +1,41 @@
-"""A user's corrections are kept apart from the predictions, and laid over them."""
+"""A user's corrections are kept apart from the predictions, and laid over them on reading."""
 
-import os
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 import xarray as xr
 
-from uvula.data.labels import Labels
+from uvula.api.links import find_labels, take_links
+from uvula.data.labels import Contour, Labels
+from uvula.data.layout import Layout
 from uvula.data.tracks import Flag, layout_of
 from uvula.io.files import PathLike
 from uvula.io.labels.read import read_labels
 from uvula.io.own import tracks as stored
+from uvula.shape.arrays import Array
 from uvula.tracking.correspondence import laid_over
 
 
-def read_tracks(path: PathLike) -> xr.Dataset:
-    """Open tracks from `.nc` or `.csv`, with any corrections made since they were written."""
+def read_tracks(path: PathLike, *, corrected: bool = True) -> xr.Dataset:
+    """Open tracks from `.nc`, `.csv` or `.mat`, with their recording's corrections laid over them.
+
+    With `corrected=False`, the result is the tracker's prediction alone.
+    """
     tracks = stored.read_tracks(path)
-    link = tracks.attrs.pop("corrections", None)
-    return _corrected(tracks, Path(path).resolve().parent / link) if link else tracks
-
-
-def linked_to_corrections(tracks: xr.Dataset, corrections: Path, output: Path) -> xr.Dataset:
-    """Tracks to write to `output`: corrected now, and again whenever they are read."""
-    try:
-        link = os.path.relpath(corrections.resolve(), output.resolve().parent)
-    except ValueError:  # They are on different drives.
-        link = str(corrections.resolve())
-    return _corrected(tracks, corrections).assign_attrs(corrections=Path(link).as_posix())
+    links, labels = take_links(tracks), Labels({})
+    for link in links if corrected else ():
+        if found := find_labels(link, tracks, Path(path)):
+            labels = labels.under(read_labels(found, **link.reading or {}))
+    return with_corrections(tracks, labels) if labels.frames or labels.unusable else tracks
 
 
 def with_corrections(tracks: xr.Dataset, labels: Labels) -> xr.Dataset:
-    """The tracks with a user's labels in place of the predictions, flagged as such."""
+    """A copy of the tracks with a user's labels in place of the predictions, flagged as such."""
+    name = f"the tracks of {tracks.attrs.get('recording', 'this recording')}"
+    labels.check_fingerprint(name, tracks.attrs.get("fingerprint"))
     size = (tracks.attrs.get("height_px", np.inf), tracks.attrs.get("width_px", np.inf))
-    labels.check_fit("the tracks", int(tracks.frame.max()) + 1, size)
+    labels.check_fit(name, int(tracks.frame.max()) + 1, size)
     tracks, layout = tracks.copy(deep=True), layout_of(tracks)
     x_px, y_px, rows = tracks.x_px.values, tracks.y_px.values, tracks.indexes["frame"]
     for number in rows.intersection([*labels.frames, *labels.unusable]):
@@ -42,7 +44,8 @@ def with_corrections(tracks: xr.Dataset, labels: Labels) -> xr.Dataset:
             x_px[row] = y_px[row] = tracks.sd_px.values[row] = np.nan
             tracks.flag.values[row], tracks.quality.values[row] = Flag.UNUSABLE, 0
             continue
-        shape = laid_over(labels.frames[number], layout, np.column_stack([x_px[row], y_px[row]]))
+        guide = np.column_stack([x_px[row], y_px[row]])
+        shape = drawn_shape(labels.frames[number], layout, guide, exact=bool(labels.fingerprint))
         drawn = np.isfinite(shape[:, 0])
         if drawn.any():
             x_px[row, drawn], y_px[row, drawn] = shape[drawn].T
@@ -50,5 +53,34 @@ def with_corrections(tracks: xr.Dataset, labels: Labels) -> xr.Dataset:
     return tracks
 
 
-def _corrected(tracks: xr.Dataset, corrections: Path) -> xr.Dataset:
-    return with_corrections(tracks, read_labels(corrections)) if corrections.is_file() else tracks
+def drawn_shape(
+    contours: Mapping[str, Contour], layout: Layout, guide: Array, *, exact: bool
+) -> Array:
+    """One frame's labels as points (points, 2) of the layout; NaN for articulators not drawn.
+
+    `guide` is the prediction, which places the points of a curve that has no anchors. With `exact`,
+    a curve that has just the layout's points keeps them, as those that the studio saves must.
+    """
+    shape, articulators = laid_over(contours, layout, guide), np.array(layout.articulators)
+    named = [part for contour in contours.values() for part in contour.articulators]
+    moved = articulators[(shape != guide).any(1)]
+    shape[~np.isin(articulators, [*named, *moved])] = np.nan
+    for name, contour in contours.items() if exact else ():
+        rows = layout.slices.get(name) or layout.indices(name)
+        if tuple(articulators[rows]) == contour.articulators:
+            shape[rows] = contour.points
+    return shape
+
+
+def drawn_contours(shape: Array, layout: Layout) -> dict[str, Contour]:
+    """The reverse of `drawn_shape`: whole contours where it can be, else single articulators."""
+    contours = {}
+    for name, contour in layout.split(shape).items():
+        if np.isfinite(contour.points).all():
+            contours[name] = contour
+            continue
+        for part in dict.fromkeys(contour.articulators):
+            points = shape[layout.indices(part)]
+            if np.isfinite(points).all():
+                contours[part] = Contour(points, (part,) * len(points))
+    return contours

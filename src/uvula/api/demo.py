@@ -5,9 +5,10 @@ from pathlib import Path
 import pandas as pd
 
 import uvula
-from uvula.api.corrections import linked_to_corrections
+from uvula.api.inputs import Inputs
+from uvula.api.road import Tracking, track_inputs
 from uvula.errors import UvulaError
-from uvula.io.files import corrections_path, replacing
+from uvula.io.files import replacing
 from uvula.io.recordings.video_writer import write_video
 from uvula.simulate.palate import simulate_palate
 from uvula.simulate.speech import SimulatedSpeech, simulate_speech
@@ -43,11 +44,9 @@ def make_demo(folder: Path) -> pd.DataFrame:
         _write_speech(simulate_speech(N_FRAMES, seed=seed), path)
     _write_palate(folder / "palate")
 
-    recording = uvula.read_recording(video, pixel_mm=speech.recording.pixel_mm)
-    tracks = uvula.track(recording)
-    output = folder / "tracks.nc"
-    uvula.write_tracks(linked_to_corrections(tracks, corrections_path(video), output), output)
-    sheet = uvula.contact_sheet(recording, tracks)
+    inputs = Inputs(video=video, reading={"pixel_mm": speech.recording.pixel_mm})
+    tracks = track_inputs(inputs, folder / "tracks.nc", Tracking()).prediction
+    sheet = uvula.contact_sheet(inputs.read(), tracks)
     sheet.suptitle("Simulated speaker")
     uvula.save_figure(sheet, folder / "overlay.png", dpi=150)
     return uvula.evaluate(tracks, speech.labels(range(N_FRAMES)))

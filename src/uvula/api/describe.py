@@ -99,7 +99,11 @@ def _tracks(tracks: "xr.Dataset") -> Facts:
         "median_quality": _rounded(np.median(quality)) if len(quality) else None,
         "flags": {flag.name.lower(): int((tracks.flag.values == flag).sum()) for flag in Flag},
         "pixel_mm": None,
-        **{name: np.asarray(value).tolist() for name, value in tracks.attrs.items()},
+        **{
+            name: np.asarray(value).tolist()
+            for name, value in tracks.attrs.items()
+            if name != "reference_px"
+        },
     }
 
 

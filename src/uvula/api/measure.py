@@ -17,7 +17,6 @@ from uvula.measure import accuracy, anatomy, intervals, tube
 from uvula.measure.gestures import RISING, gesture_table, landmark_tier
 from uvula.measure.grid import LINES, Grid, semi_polar_grid
 from uvula.measure.speaker import fixed_blocks, name_of, reference_mm
-from uvula.measure.speaker import reference_shape as reference_shape
 from uvula.measure.variables import RESONANCES, find_variable, variables_of
 from uvula.shape.arrays import Array
 from uvula.threads import one_blas_thread

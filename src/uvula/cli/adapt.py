@@ -26,9 +26,13 @@ def adapt(
     model
         The model to start from. By default, the shipped one.
     """
+    from uvula.api.inputs import check_labels
+
     check_output(output, *labels, model, suffixes=(".h5",))
     drawn, recordings = zip(*(label_reading.read_example(p, reading) for p in labels), strict=True)
     check_output(output, *(recording.path for recording in recordings))
+    for own, recording in zip(drawn, recordings, strict=True):
+        check_labels(own, recording)
     base = uvula.read_model(model, "tracker") if model else None
     adapted = uvula.adapt(drawn, recordings, model=base)
     uvula.write_model(adapted, output)

@@ -67,6 +67,7 @@ def measure(
     beta
         β, likewise.
     """
+    from uvula.api.tables import Sampling, Tables
     from uvula.io.tables.write import check_table_output
 
     annotation, calibration = annotation or Annotation(), calibration or Calibration()
@@ -88,33 +89,24 @@ def measure(
     textgrid = annotation.read(needed_for=next((k for k in needs if needs[k]), None))
 
     tracked = calibration.read(tracks)
-    shared = calibration.reference(tracked, reference)
-    per_frame = uvula.tract_profile if profile else uvula.tract_variables
-    measured = per_frame(tracked, reference=shared, alpha=alpha or None, beta=beta or None)
+    tables = Tables(
+        tracked,
+        textgrid,
+        Sampling(tier=annotation.tier, word_tier=word_tier, steps=1 if steps is None else steps),
+        annotation.audio_offset,
+        reference=calibration.reference(tracked, reference),
+        alpha=alpha or None,
+        beta=beta or None,
+    )
     if textgrid and gesture:
-        table = uvula.gestures(
-            measured,
-            textgrid,
-            variable=gesture,
-            labels=labels,
-            tier=annotation.tier,
-            word_tier=word_tier,
-            towards=towards,
-            threshold=threshold,
-            audio_offset_s=annotation.audio_offset,
+        table = tables.gestures(
+            variable=gesture, labels=labels, towards=towards, threshold=threshold
         )
         if textgrid_out:
             uvula.write_textgrid(uvula.with_gesture_tier(textgrid, table), textgrid_out)
     elif textgrid:
-        table = uvula.measure_intervals(
-            measured,
-            textgrid,
-            tier=annotation.tier,
-            word_tier=word_tier,
-            steps=1 if steps is None else steps,
-            audio_offset_s=annotation.audio_offset,
-        )
+        table = tables.tokens(of_profile=profile)
     else:
-        table = uvula.profile_table(measured) if profile else measured
+        table = uvula.profile_table(tables.profile) if profile else tables.frames
     uvula.write_table(table, output)
     print(f"Wrote {len(table)} rows to {output}.")

@@ -1,6 +1,6 @@
 """The options that `measure`, `plot` and `render` share."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,7 +19,7 @@ Words = Annotated[tuple[str, ...], SEVERAL]
 Paths = Annotated[tuple[Path, ...], SEVERAL]
 
 
-@Parameter(name="*", group=Group("Calibration", sort_key=9))
+@Parameter(name="*", group=Group("Reading tracks", sort_key=9))
 @dataclass(frozen=True, kw_only=True)
 class Calibration:
     pixel_mm: float | None = None
@@ -28,9 +28,12 @@ class Calibration:
     """Frames per second, where the tracks lack it or have it wrong."""
     corpus: str | None = None
     """Sets both for a public corpus: usc-timit, usc-75, artspeech or goettingen."""
+    uncorrected: Annotated[bool, Parameter(negative=())] = False
+    """Take the tracker's prediction alone, without any corrections."""
 
     def read(self, path: Path) -> "xr.Dataset":
-        return uvula.calibrate(uvula.read_tracks(path), **asdict(self))
+        tracks = uvula.read_tracks(path, corrected=not self.uncorrected)
+        return uvula.calibrate(tracks, pixel_mm=self.pixel_mm, fps=self.fps, corpus=self.corpus)
 
     def reference(self, tracks: "xr.Dataset", paths: tuple[Path, ...]) -> "Array | None":
         """The typical shape of these files, in the pixel size of `tracks`."""
@@ -45,7 +48,7 @@ class Annotation:
     textgrid: Path | None = None
     """A Praat TextGrid of the recording's sound."""
     tier: str | None = None
-    """Which tier, by name or by number."""
+    """Which tier, by name or by number. By default the only one, or the one named "phones"."""
     audio_offset: float = 0.0
     """Seconds by which the sound starts after the video, beyond what the video file says."""
 

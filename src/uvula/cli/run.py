@@ -34,6 +34,7 @@ def run(
     output: Output,
     speakers: Literal["each", "folder", "prefix", "one"] | None = None,
     check: Annotated[bool, Parameter(negative=())] = False,
+    pictures: bool = True,
     tier: Annotated[str | None, _PHONES] = None,
     word_tier: Annotated[str | None, _PHONES] = None,
     steps: Annotated[int, _PHONES] = 1,
@@ -41,7 +42,8 @@ def run(
     model: Annotated[Path | None, _TRACKING] = None,
     method: Annotated[Literal["auto", "snake"] | None, _TRACKING] = None,
     smooth_s: Annotated[float, _TRACKING] = 0.0,
-    key_frames: Annotated[int | None, _TRACKING] = None,
+    use_labels: Annotated[bool, _TRACKING, Parameter(negative=())] = False,
+    adapt: Annotated[bool, _TRACKING] = True,
     workers: Annotated[int | None, _WHERE] = None,
     scheduler: Annotated[str | None, _WHERE] = None,
     reading: RecordingOptions = RecordingOptions(),
@@ -53,17 +55,19 @@ def run(
     Parameters
     ----------
     source
-        A folder, in which videos pair with TextGrids, audio and labels by their names. Or a
+        A folder, in which videos pair with TextGrids and audio by their names. Or a
         manifest (.csv or .xlsx) with the columns video and speaker, and optionally textgrid,
         audio, labels, model, pixel_mm, fps, offset_s and any of your own.
     output
         The folder for tables, tracks and the report. Run again to resume, or after any change.
     speakers
         A speaker's recordings share one palate, so that they compare. Without a manifest, the
-        speaker is the top "folder" (F1/01.avi) or the "prefix" (F1_01.avi), or all are "one".
-        By default "each" recording stands alone.
+        speaker is the top "folder" (F1/01.avi) or the "prefix" (F1_01.avi, sub-01_read.avi),
+        or all are "one". By default "each" recording stands alone.
     check
         Only pair and open the files, and list any problems.
+    pictures
+        Show the worst frames in the report. With --no-pictures it has no image of a participant.
     tier
         The tier of the tokens, by name or number. By default the only one, or "phones".
     word_tier
@@ -78,8 +82,11 @@ def run(
         auto, or the paper's snake. By default, the model's.
     smooth_s
         Smooth over time with this SD in seconds, keeping peaks. 0.015 suits 83 frames/s.
-    key_frames
-        How many frames in 4,096 the network sees at first. More is slower.
+    use_labels
+        Also use label files that have a video's stem, such as s1.csv. A manifest's labels and the
+        studio's corrections are always used.
+    adapt
+        Adapt the model to each speaker's labels, besides putting them in place of their frames.
     workers
         How many processes to use. By default, one per core.
     scheduler
@@ -98,7 +105,9 @@ def run(
                 model=model,
                 method=method,
                 smooth_s=smooth_s,
-                key_frames=key_frames,
+                use_labels=use_labels,
+                adapt=adapt,
+                pictures=pictures,
                 snake=snake,
                 workers=workers,
                 scheduler=scheduler,
@@ -133,7 +142,7 @@ def _summarise(results: "Results", output: Path, *, checked_only: bool) -> None:
 
 def _findings(results: "Results", done: Sequence["Entry"]) -> Iterator[tuple[str, str]]:
     """What was paired with what, and whatever deserves a look."""
-    from uvula.corpus.folder import few
+    from uvula.api.pairing import few
 
     def names(condition: Callable[["Entry"], object]) -> str:
         return few([entry.name for entry in done if condition(entry)])
@@ -154,6 +163,12 @@ def _findings(results: "Results", done: Sequence["Entry"]) -> Iterator[tuple[str
         yield "TextGrids", "none, so there is no table of tokens"
     if labelled := names(lambda entry: entry.labels or entry.corrections.exists()):
         yield "Labels", f"replace the tracker on their frames in {labelled}"
+    if adapted := few(sorted({entry.speaker for entry in done if entry.adapted_model})):
+        yield "Adapted", f"the model to the labels of {adapted}; --no-adapt leaves it as it is"
+    if unused := few([entry.unused_labels.name for entry in done if entry.unused_labels]):
+        yield "Not used", f"the labels in {unused}. To use them, give --use-labels."
+    if apart := names(lambda entry: entry.summary.get("palate_group", 1) > 1):
+        yield "Not pooled", f"{apart}: the palate does not match the speaker's. Check --speakers."
     if doubtful := total("doubtful_frames"):
         yield "Doubtful", f"{doubtful:,} of the frames; the report shows the worst"
     if moved := names(lambda entry: entry.summary.get("repositioned")):

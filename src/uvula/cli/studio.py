@@ -6,6 +6,7 @@ import webbrowser
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from threading import Thread
+from typing import Annotated
 
 from cyclopts import Group, Parameter
 
@@ -29,6 +30,7 @@ def studio(
     audio_offset: float | None = None,
     landmarks: Path | None = None,
     model: Path | None = None,
+    use_labels: Annotated[bool, Parameter(negative=())] = False,
     port: int | None = None,
     browser: bool = True,
     reading: Reading | None = None,
@@ -44,7 +46,7 @@ def studio(
     textgrid
         By default NAME.TextGrid beside the recording.
     tier
-        The tier of phones. By default the one with the most intervals.
+        The tier of phones. By default the only one, or the one named "phones".
     audio
         By default NAME.wav beside the recording, or its own sound.
     audio_offset
@@ -53,8 +55,10 @@ def studio(
         A palate's landmarks to start from. Edits go to NAME.landmarks.json beside the data.
     model
         A tracker or a palate model, in place of the shipped one.
+    use_labels
+        Also use a label file that has the recording's stem, such as s1.csv.
     port
-        By default 8745, or any free one if that is taken.
+        By default 8745, or the next that is free.
     browser
         Open the page in a browser.
     """
@@ -70,6 +74,7 @@ def studio(
         audio_offset=audio_offset,
         landmarks=landmarks,
         model=model,
+        use_labels=use_labels or None,
         **asdict(reading or Reading()),
     )
 

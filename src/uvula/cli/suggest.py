@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -31,13 +32,17 @@ def suggest(
     output
         Also save the list, as .csv or .xlsx.
     """
+    from uvula.api.inputs import Inputs
     from uvula.io.protect import check_not_labels
 
     if output:
         check_output(output, *videos, model, suffixes=(".csv", ".xlsx"))
         check_not_labels(output)
     sources = [
-        uvula.read_tracks(p) if p.suffix.lower() == ".nc" else reading.read(p) for p in videos
+        uvula.read_tracks(p)
+        if p.suffix.lower() == ".nc"
+        else Inputs(video=p, reading=asdict(reading)).read()
+        for p in videos
     ]
     tracker = uvula.read_model(model, "tracker") if model else None
     with progress_bar("Tracking") as progress:

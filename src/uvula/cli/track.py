@@ -1,12 +1,14 @@
+from dataclasses import asdict
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-import uvula
+from cyclopts import Parameter
+
 from uvula.cli.options import Output
 from uvula.cli.progress import progress_bar
 from uvula.cli.reading import LabelOptions, RecordingOptions
 from uvula.cli.snake import SnakeOptions
-from uvula.io.files import check_output, corrections_path
+from uvula.io.files import check_output, existing
 
 
 def track(
@@ -18,7 +20,8 @@ def track(
     method: Literal["auto", "snake"] | None = None,
     start: Path | None = None,
     smooth_s: float = 0.0,
-    key_frames: int | None = None,
+    use_labels: Annotated[bool, Parameter(negative=())] = False,
+    adapt: bool = True,
     reading: RecordingOptions = RecordingOptions(),
     label_reading: LabelOptions = LabelOptions(),
     snake: SnakeOptions = None,
@@ -39,26 +42,33 @@ def track(
         Labels whose first frame starts the snake. By default, auto supplies that frame.
     smooth_s
         Smooth over time with this SD in seconds, keeping peaks. 0.015 suits 83 frames/s.
-    key_frames
-        How many frames in 4,096 the network sees at first (80). More is slower.
+    use_labels
+        Also use a label file that has the video's stem, such as s1.csv. The studio's corrections
+        are always used.
+    adapt
+        Adapt the model to the labels, besides putting them in place of their frames.
     """
-    from uvula.api.corrections import linked_to_corrections
+    from uvula.api.inputs import Inputs
+    from uvula.api.pairing import pair_alone
+    from uvula.api.road import Tracking, track_inputs
     from uvula.io.own.tracks import check_tracks_output
 
     check_output(output, video, model, start)
     check_tracks_output(output)
-    recording = reading.read(video)
+    inputs = Inputs(
+        video=existing(video),
+        model=model,
+        reading=asdict(reading),
+        label_reading=asdict(label_reading),
+    )
     with progress_bar("Tracking") as progress:
-        tracks = uvula.track(
-            recording,
-            model=uvula.read_model(model, "tracker", "snake") if model else None,
-            method=method,
+        tracks, _, notes = track_inputs(
+            pair_alone(inputs, ["labels"], use_labels=use_labels),
+            output,
+            Tracking(method=method, smooth_s=smooth_s, snake=snake),
+            adapt=adapt,
             start=label_reading.read(start) if start else None,
-            smooth_s=smooth_s,
-            key_frames=key_frames,
-            snake=snake,
             progress=progress,
         )
     flagged = int((tracks.flag.values > 0).sum())
-    uvula.write_tracks(linked_to_corrections(tracks, corrections_path(video), output), output)
-    print(f"{output}: {tracks.sizes['frame']:,} frames, {flagged:,} flagged")
+    print(f"{output}: {tracks.sizes['frame']:,} frames, {flagged:,} flagged", *notes, sep="\n")

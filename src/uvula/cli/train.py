@@ -29,9 +29,14 @@ def train(
     method
         auto needs no input when it tracks; snake is the paper's tracker.
     """
+    from uvula.api.inputs import check_labels
+
     check_output(output, *labels, suffixes=(".h5",))
     examples = [label_reading.read_example(path, reading) for path in labels]
     check_output(output, *(recording.path for _, recording in examples))
+    for drawn, recording in examples:
+        if drawn.fingerprint:  # Contours of the user's own need not lie on edges.
+            check_labels(drawn, recording)
     model = uvula.train(examples, method=method, snake=snake)
     uvula.write_model(model, output)
     print(f"{output}: tracks {', '.join(model.layout.slices)}")

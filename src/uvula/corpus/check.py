@@ -1,48 +1,54 @@
 """Before any work: list the corpus, open every file, and gather every problem."""
 
-import glob
-import hashlib
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from importlib.resources import files
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import uvula
-from uvula.corpus.folder import few, read_folder
-from uvula.corpus.jobs import digest
+from uvula.api.inputs import OverlayError, content_digest
+from uvula.api.pairing import few
+from uvula.api.road import ModelIdentity, Tracking, can_adapt
+from uvula.api.tables import Sampling
+from uvula.corpus.folder import SpeakerRule, read_folder
 from uvula.corpus.manifest import MANIFEST_SUFFIXES, read_manifest
 from uvula.corpus.results import Entry
-from uvula.corpus.settings import Sampling, SpeakerRule, Tracking
+from uvula.corpus.snapshot import Snapshot, write_snapshot
 from uvula.corpus.workspace import Workspace
 from uvula.errors import UvulaError, UvulaWarning
 from uvula.io.guard import suffix_of
 
-PHONE_TIERS = ("phones", "phone", "phonemes", "mau")
 
-
-class Digests(NamedTuple):
-    """Of the contents of a recording's inputs; None where it has no such input."""
+class Checked(NamedTuple):
+    """What later jobs know of a recording's inputs. Text is a digest; None is no such input."""
 
     video: str
     textgrid: str | None
     labels: str | None
     contours: str | None
     """Of just the labels that a model learns from."""
-    model: str
-    """Starts with the model's kind."""
+    snapshot: Path
+    has_corrections: bool
+    model: ModelIdentity
+    can_adapt: bool
+    adaptation: str | None = None
+    """Of what its model was adapted to."""
 
 
 def list_corpus(
-    source: Path, speakers: SpeakerRule | None, defaults: dict[str, Any]
+    source: Path,
+    speakers: SpeakerRule | None,
+    defaults: dict[str, Any],
+    *,
+    use_labels: bool = False,
 ) -> tuple[list[Entry], list[str]]:
     """The recordings, and the problems of the list. `defaults` fill the fields that it leaves."""
     if source.is_dir():
-        entries, problems = read_folder(source, speakers or "each", defaults)
+        entries, problems = read_folder(source, speakers or "each", defaults, use_labels=use_labels)
     elif suffix_of(source) in MANIFEST_SUFFIXES:
-        entries, problems = read_manifest(source, speakers, defaults)
+        entries, problems = read_manifest(source, speakers, defaults, use_labels=use_labels)
     else:
         raise UvulaError(
             f"{source} is neither a folder nor a manifest (.csv or .xlsx). "
@@ -67,31 +73,45 @@ def check_corpus(
     problems: list[str],
     tracking: Tracking,
     sampling: Sampling,
-) -> tuple[dict[str, Entry], dict[str, Digests]]:
-    """The entries with what their files say, and the digests of those that can be tracked.
+) -> tuple[dict[str, Entry], dict[str, Checked]]:
+    """The entries with what their files say, and what was found of those that can be tracked.
 
     A problem with the list or the options stops the run. A damaged file only fails its recording.
     """
-    jobs = {
-        entry.name: space.job(
+    jobs = {}
+    for entry in entries:
+        files = [(str(path), space.stamp(path)) for path in entry.files if path != entry.model]
+        tiers = sampling.tier, sampling.word_tier
+        jobs[entry.name] = space.job(
             inspect_recording,
-            {"entry": entry, "sampling": sampling},
-            needs=(entry.reading, entry.label_reading, sampling, _signature(entry)),
+            {"entry": entry, "tiers": tiers, "corrected": bool(space.stamp(entry.corrections))},
+            needs=(files, entry.reading, entry.label_reading, tiers),
+            writes=(".snapshot",),
+            reads=[entry.video],
         )
-        for entry in entries
-    }
     models, model_problems = _check_models(space, {entry.model for entry in entries}, tracking)
     outcomes = space.do("Checking recordings", jobs)
     checked, digests = {}, {}
     for entry in entries:
-        outcome = outcomes[entry.name]
+        job, outcome = jobs[entry.name], outcomes[entry.name]
         if outcome.error:
             checked[entry.name] = replace(entry, error=outcome.error)
-            continue
-        checked[entry.name] = replace(entry, **outcome.value["facts"], notes=tuple(outcome.notes))
-        digests[entry.name] = Digests._make([*outcome.value["digests"], models[entry.model]])
+        elif "overlay" in outcome.value:
+            warnings.warn(f"Left out: {outcome.value['overlay']}", UvulaWarning, stacklevel=2)
+        else:
+            facts, (model, is_adaptable) = outcome.value["facts"], models[entry.model]
+            checked[entry.name] = replace(entry, **facts, notes=tuple(outcome.notes))
+            digests[entry.name] = Checked(
+                **outcome.value["digests"],
+                snapshot=job.outputs[0],
+                has_corrections=job.arguments["corrected"],
+                model=model,
+                can_adapt=is_adaptable,
+            )
 
     problems = problems + model_problems + _lacking([checked[name] for name in digests])
+    if not checked and not problems:
+        problems = ["There are only videos that `uvula render` drew."]
     damaged = [entry.error for entry in checked.values() if entry.error]
     annotated = [entry for entry in checked.values() if entry.textgrid and entry.name in digests]
     hopeless = not digests or (len(annotated) > 1 and all(entry.error for entry in annotated))
@@ -107,99 +127,77 @@ def listed(verdict: str, problems: Sequence[str]) -> str:
     return "\n  ".join([f"{verdict}. Found {count}:", *distinct])
 
 
-def inspect_recording(entry: Entry, sampling: Sampling) -> Any:
-    """A job: read a recording's header and its other files, and digest them."""
-    recording = entry.read()
+def inspect_recording(
+    output: Path, *, entry: Entry, tiers: tuple[str | None, str | None], corrected: bool
+) -> dict[str, Any]:
+    """A job: read a recording's header and its other files, and keep a snapshot of those."""
+    try:
+        recording = entry.read()
+    except OverlayError as error:
+        output.touch()
+        return {"overlay": str(error)}
     facts: dict[str, Any] = {
         "n_frames": recording.n_frames,
         "pixel_mm": recording.pixel_mm,
         "fps": recording.fps,
     }
-    labels = entry.read_labels()
-    labels.check_fit(recording.name, recording.n_frames, recording.image_shape)
-    textgrid = None
-    if entry.textgrid:
-        try:
-            facts["tier"] = _choose_tier(entry.textgrid, sampling)
-            textgrid = content_digest(entry.textgrid)
-        except (UvulaError, OSError) as error:  # Its frames can still be measured.
-            facts["error"] = str(error)
-    drawn = [
-        (frame, name, contour.points.tobytes(), contour.articulators)
-        for frame, contours in labels.frames.items()
-        for name, contour in contours.items()
-    ]
-    contours = digest(drawn) if drawn else None
-    labelled = digest(contours, sorted(labels.unusable)) if drawn or labels.unusable else None
+    labels, textgrid = entry.read_labels(recording, corrected=corrected), None
+    try:
+        if entry.textgrid:
+            textgrid, facts["tier"] = _read_textgrid(entry.textgrid, *tiers)
+    except (UvulaError, OSError) as error:  # Its frames can still be measured.
+        facts["error"] = str(error)
+    digests = write_snapshot(Snapshot(labels, textgrid), output)
     return {
         "facts": facts,
         "size": "{1}×{0}".format(*recording.image_shape),
-        "digests": [content_digest(entry.video), textgrid, labelled, contours],
+        "digests": digests | {"video": content_digest(entry.video)},
     }
 
 
-def content_digest(path: Path) -> str:
-    """Of a file, or a folder of frames. So a copied or touched file is no new work."""
-    parts = []
-    for part in _files(path):
-        with part.open("rb") as file:
-            parts.append(hashlib.file_digest(file, "sha256").digest())
-    return digest(parts)
-
-
-def _files(path: Path) -> list[Path]:
-    """A recording may be a folder, or a header with its pixels in a file beside it."""
-    if path.is_dir():
-        return sorted(part for part in path.rglob("*") if part.is_file())
-    if suffix_of(path) in (".mhd", ".nhdr"):
-        return [path, *sorted(path.parent.glob(f"{glob.escape(path.stem)}.*raw*"))]
-    return [path] if path.exists() else []
-
-
-def _signature(entry: Entry) -> list[object]:
-    """Changes whenever one of its files may have, and costs no reading."""
-    paths = filter(None, [entry.video, entry.textgrid, entry.labels, entry.corrections])
-    found = [(str(part), part.stat()) for path in paths for part in _files(path)]
-    return [entry.name, *((name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in found)]
-
-
-def _choose_tier(path: Path, sampling: Sampling) -> str | None:
+def _read_textgrid(
+    path: Path, tier: str | None, word_tier: str | None
+) -> tuple["uvula.TextGrid", str]:
+    """The TextGrid, if it has the tiers, and the name or number of the tokens' tier."""
     textgrid = uvula.read_textgrid(path)
-    phones = [tier.name for tier in textgrid.tiers if tier.name.casefold() in PHONE_TIERS]
-    choice = sampling.tier or (phones[0] if len(phones) == 1 else None)
     try:
-        textgrid.tier(sampling.word_tier or choice)
-        tier = textgrid.tier(choice)
+        textgrid.tier(word_tier or tier)
+        name = textgrid.tier(tier).name
     except UvulaError as error:
         raise UvulaError(f"{path}: {error}") from error
-    return choice or tier.name
+    return textgrid, tier or name
 
 
 def _check_models(
     space: Workspace, paths: Iterable[Path | None], tracking: Tracking
-) -> tuple[dict[Path | None, str], list[str]]:
-    """Each model's kind and digest, and the problems with any."""
-    kind = "snake" if tracking.method == "snake" else "tracker"
-    shipped = Path(str(files("uvula") / "models" / f"{kind}.h5"))
-    digests = {path: content_digest(path or shipped) for path in paths}
+) -> tuple[dict[Path | None, tuple[ModelIdentity, bool]], list[str]]:
+    """Each model's identity and whether it adapts, and the problems with any."""
     jobs = {
-        path: space.job(inspect_model, {"path": path}, needs=(str(path), digests[path]))
-        for path in digests
+        path: space.job(
+            inspect_model,
+            {"path": path, "tracking": tracking},
+            needs=(str(path), space.stamp(path), tracking),
+            reads=[path],
+        )
+        for path in paths
         if path
     }
+    shipped = ModelIdentity.of_file(None, tracking), can_adapt(None, tracking)
+    models = dict.fromkeys([None, *jobs], shipped)
     outcomes = space.do("Checking models", jobs)
-    kinds = {None: kind} | {path: outcome.value for path, outcome in outcomes.items()}
-    problems = sorted(outcome.error for outcome in outcomes.values() if outcome.error)
-    return {path: f"{kinds[path]} {digests[path]}" for path in digests}, problems
+    for path, outcome in outcomes.items():
+        if not outcome.error:
+            models[path] = ModelIdentity(**outcome.value[0]), outcome.value[1]
+    return models, sorted(outcome.error for outcome in outcomes.values() if outcome.error)
 
 
-def inspect_model(path: Path) -> str:
-    """A job: refuse a model whose tracks could not be measured. Returns its kind."""
+def inspect_model(path: Path, tracking: Tracking) -> tuple[dict[str, Any], bool]:
+    """A job: refuse a model whose tracks could not be measured."""
     from uvula.measure.anatomy import check_articulators
 
     model = uvula.read_model(path, "tracker", "snake")
     check_articulators(model.layout, str(path))
-    return "tracker" if isinstance(model, uvula.Tracker) else "snake"
+    return asdict(ModelIdentity.of_file(path, tracking)), can_adapt(model, tracking)
 
 
 def _warn_of_mixed_sizes(sized: Iterable[tuple[Entry, str]]) -> None:

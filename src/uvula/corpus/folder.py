@@ -2,22 +2,19 @@
 
 import os
 import re
-import unicodedata
 import warnings
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
+from uvula.api.pairing import COMPANIONS, few, folded, kind_if_sound, pair
 from uvula.corpus.results import Entry, is_results
-from uvula.corpus.settings import SpeakerRule
 from uvula.errors import UvulaError, UvulaWarning
 from uvula.io.files import stem_of
 from uvula.io.guard import suffix_of
-from uvula.io.kinds import kind_of
-from uvula.io.protect import holds_labels
 from uvula.io.recordings.read import RECORDING_FORMATS, read_recording
+
+SpeakerRule: TypeAlias = Literal["each", "folder", "prefix", "one"]
 
 ARRAYS = (".mat", ".h5", ".hdf5", ".npy", ".nii", ".nrrd", ".nhdr", ".mha", ".mhd")
 """These may hold a recording, or else labels, a model or a volume."""
@@ -25,15 +22,10 @@ PICTURES = (".png", ".jpg", ".jpeg", ".bmp", ".pgm")
 STACKS = (".dcm", ".ima", ".dicom", ".tif", ".tiff")
 """One of these files may hold a whole recording, or just one frame."""
 FEWEST_PICTURES = 10
-COMPANIONS = {
-    "textgrid": (".textgrid",),
-    "audio": (".wav", ".flac", ".aiff", ".aif", ".mp3", ".m4a", ".ogg"),
-    "labels": (".csv", ".tsv", ".txt", ".xlsx", ".mat", ".zip", ".roi"),
-}
 
 
 def read_folder(
-    root: Path, speakers: SpeakerRule, defaults: dict[str, Any]
+    root: Path, speakers: SpeakerRule, defaults: dict[str, Any], *, use_labels: bool
 ) -> tuple[list[Entry], list[str]]:
     """Every recording at any depth, and the problems with pairing them."""
     videos: list[Path] = []
@@ -43,11 +35,11 @@ def read_folder(
         videos += found
         others += sorted(set(files) - set(found))
     # An array with a video's stem is that video's labels, or its frames once more.
-    stems = {_key(stem_of(video)) for video in videos}
-    arrays = [p for p in others if suffix_of(p) in ARRAYS and _key(stem_of(p)) not in stems]
-    videos += [path for path in arrays if _kind(path) in ("recording", None)]
+    stems = {folded(stem_of(video)) for video in videos}
+    arrays = [p for p in others if suffix_of(p) in ARRAYS and folded(stem_of(p)) not in stems]
+    videos += [path for path in arrays if kind_if_sound(path) in ("recording", None)]
     # Where there is nothing else, the third axis of a volume must be time.
-    videos = sorted(videos or [path for path in arrays if _kind(path) == "volume"])
+    videos = sorted(videos or [path for path in arrays if kind_if_sound(path) == "volume"])
     if not videos:
         raise UvulaError(f"{root} holds no recordings, such as .avi, .mp4 or DICOM files.")
     names = names_of(videos, root)
@@ -55,8 +47,8 @@ def read_folder(
         Entry(name=name, video=video, speaker=speaker_of(name, root, speakers), **defaults)
         for name, video in zip(names, videos, strict=True)
     ]
-    entries, problems = pair(entries, others, COMPANIONS, root)
-    used = {path for entry in entries for path in (entry.video, entry.textgrid, entry.labels)}
+    entries, problems = pair(entries, others, COMPANIONS, root, use_labels=use_labels)
+    used = {path for entry in entries for path in (*entry.files, entry.unused_labels)}
     unused = [p for p in others if suffix_of(p) in (".textgrid", *ARRAYS) and p not in used]
     if unused and not problems:
         shown = few([path.relative_to(root).as_posix() for path in unused])
@@ -66,11 +58,6 @@ def read_folder(
             stacklevel=2,
         )
     return entries, problems
-
-
-def few(names: Sequence[str], most: int = 5) -> str:
-    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest
 
 
 def names_of(videos: Sequence[Path], root: Path) -> list[str]:
@@ -94,72 +81,11 @@ def speaker_of(name: str, root: Path, rule: SpeakerRule) -> str:
         case "folder":
             return folder.partition("/")[0] or root.name
         case "prefix":
-            return re.split(r"(?<=.)[_\- ]", stem)[0]
+            bids = re.match(r"sub-[a-z0-9]+", stem, re.IGNORECASE)
+            return bids[0] if bids else re.split(r"(?<=.)[_\- ]", stem)[0]
         case "one":
             return root.name
     raise UvulaError(f"--speakers may be each, folder, prefix or one, not {rule!r}.")
-
-
-def pair(
-    entries: Sequence[Entry], files: Collection[Path], kinds: Collection[str], root: Path
-) -> tuple[list[Entry], list[str]]:
-    """Give each recording the files of these kinds that have its stem, in any letter case."""
-    folders = {entry.video: _folders(entry.video, root) for entry in entries}
-    telling = {part for parts in folders.values() for part in parts}
-    by_stem: dict[str, dict[Path, Path]] = defaultdict(dict)
-    for video in folders:
-        by_stem[_key(stem_of(video))][video.parent] = video
-    companions: dict[Path, dict[str, Any]] = defaultdict(dict)
-    problems = []
-    for kind in kinds:
-        beside, apart = defaultdict(list), {}
-        for path in files:
-            namesakes = by_stem.get(_key(path.stem))
-            if not namesakes or path in folders or suffix_of(path) not in COMPANIONS[kind]:
-                continue
-            if kind == "labels" and not (holds_labels(path) and _kind(path) in ("labels", None)):
-                continue
-            if path.parent in namesakes:
-                beside[namesakes[path.parent]].append(path)
-                continue
-            # F1/wav/01.wav may go with F1/avi/01.avi, but never with M1/avi/01.avi.
-            needed = _folders(path, root) & telling
-            apart[path] = [video for video in namesakes.values() if needed <= folders[video]]
-        found = defaultdict(list, beside)
-        for path, candidates in apart.items():
-            candidates = [video for video in candidates if video not in beside]
-            if len(candidates) == 1:
-                found[candidates[0]].append(path)
-            elif candidates:
-                problems.append(
-                    f"{path} may go with {few([str(video) for video in candidates])}. "
-                    "Move it beside its video, or use a manifest."
-                )
-        for video, paths in found.items():
-            paths.sort(key=lambda path: COMPANIONS[kind].index(suffix_of(path)))
-            if len(paths) > 1 and kind != "audio":
-                problems.append(
-                    f"{video} has several {kind} files: {few([str(path) for path in paths])}. "
-                    "Keep one, or use a manifest."
-                )
-            companions[video][kind] = paths[0]
-    return [replace(entry, **companions[entry.video]) for entry in entries], problems
-
-
-def _kind(path: Path) -> str | None:
-    """None for a damaged file, which is left in so that the check names it."""
-    try:
-        return kind_of(path)
-    except UvulaError:
-        return None
-
-
-def _key(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
-
-
-def _folders(path: Path, root: Path) -> set[str]:
-    return {_key(part) for part in path.parent.parts[len(root.parts) :]}
 
 
 def _walk(root: Path) -> Iterator[tuple[Path, list[Path]]]:

@@ -16,7 +16,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from uvula.corpus.results import WORK
+from uvula.api.inputs import stamp_of
+from uvula.corpus.results import FORMAT_VERSION, WORK
 from uvula.errors import UvulaError, UvulaWarning
 from uvula.io.files import replacing
 from uvula.threads import one_blas_thread
@@ -44,6 +45,8 @@ class Job:
     size: int = 1
     """Its share of a progress bar."""
     version: str = VERSION
+    reads: dict[Path, object] = field(default_factory=dict)
+    """The user's videos and models that it opens, each with the stamp that its key stands for."""
 
     @property
     def receipt(self) -> Path:
@@ -60,7 +63,7 @@ class Outcome:
 
 def digest(*things: object) -> str:
     """Of things whose `repr` says all about them."""
-    return hashlib.sha256(repr((VERSION, things)).encode()).hexdigest()[:24]
+    return hashlib.sha256(repr((VERSION, FORMAT_VERSION, things)).encode()).hexdigest()[:24]
 
 
 def perform(job: Job) -> Outcome:
@@ -74,6 +77,7 @@ def perform(job: Job) -> Outcome:
         try:
             with needing_room(job.folder):
                 value = job.function(*job.outputs, **job.arguments)
+                _check_unchanged(job)
                 notes = [str(each.message) for each in caught if each.category is UvulaWarning]
                 receipt = json.dumps({"value": value, "notes": notes, "files": _stamps(job)})
                 with replacing(job.receipt) as partial:
@@ -85,6 +89,13 @@ def perform(job: Job) -> Outcome:
         except Exception as error:  # Even a fault of ours must cost only this one job.
             return Outcome(error=f"{type(error).__name__}: {error}")
     return Outcome(json.loads(receipt)["value"], notes)  # Just as a rerun will recall it.
+
+
+def _check_unchanged(job: Job) -> None:
+    """Otherwise the result of one file would be filed under the key of another."""
+    for path, stamp in job.reads.items():
+        if stamp_of(path) != stamp:
+            raise UvulaError(f"{path} changed while the run was working. Run it again.")
 
 
 def recall(job: Job) -> Outcome | None:

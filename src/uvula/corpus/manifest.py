@@ -12,9 +12,9 @@ from typing import Any
 
 import pandas as pd
 
-from uvula.corpus.folder import COMPANIONS, few, names_of, pair, speaker_of
+from uvula.api.pairing import COMPANIONS, few, pair
+from uvula.corpus.folder import SpeakerRule, names_of, speaker_of
 from uvula.corpus.results import Entry
-from uvula.corpus.settings import SpeakerRule
 from uvula.errors import UvulaError, UvulaWarning
 from uvula.io.tables.cells import GAPS, plain
 from uvula.io.tables.read import numbers, read_table
@@ -38,7 +38,7 @@ _BLANKS = (*GAPS, "none", "-")
 
 
 def read_manifest(
-    path: Path, speakers: SpeakerRule | None, defaults: dict[str, Any]
+    path: Path, speakers: SpeakerRule | None, defaults: dict[str, Any], *, use_labels: bool
 ) -> tuple[list[Entry], list[str]]:
     """Its rows, and every problem with them. Paths count from the manifest's folder."""
     table, own = _read_columns(path, speakers)
@@ -66,7 +66,7 @@ def read_manifest(
     unlisted = [kind for kind in COMPANIONS if kind not in table]
     folders = {entry.video.parent for entry in entries}
     beside = sorted(file for folder in folders for file in folder.iterdir() if file != path)
-    entries, unpaired = pair(entries, beside, unlisted, Path(path.anchor))
+    entries, unpaired = pair(entries, beside, unlisted, Path(path.anchor), use_labels=use_labels)
     return entries, problems + unpaired
 
 

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 import uvula
+from uvula.api.tables import Sampling, Tables
 from uvula.corpus.results import Entry
-from uvula.corpus.settings import Sampling
+from uvula.corpus.snapshot import read_snapshot
 from uvula.corpus.tracking import read_raw
 from uvula.errors import UvulaError
 from uvula.io.files import replacing
@@ -18,29 +19,33 @@ from uvula.io.files import replacing
 if TYPE_CHECKING:
     import xarray as xr
 
-    from uvula.corpus.head import Head
+    from uvula.api.links import Link
 
 WORST_FRAMES = 2
 """How many of its worst frames a recording offers to the report."""
 
 
-def pool_speaker(output: Path, *, raws: Sequence[Path]) -> list[dict[str, object]]:
-    """Save the speaker's reference shape. Returns how each recording's head lies."""
-    from uvula.corpus.head import shared_anatomy
+def pool_speaker(output: Path, *, raws: Sequence[Path]) -> list[dict[str, Any]]:
+    """Save a reference shape for each group of matching palates. Returns how each head lies."""
+    from uvula.api.speaker import Head, matching_groups, shared_anatomy
     from uvula.data.layout import Layout
 
-    layouts = set()
+    layouts, heads = set(), []
     for path in raws:
         with np.load(path) as file:
-            layouts.add(
-                Layout(tuple(file["contour"].tolist()), tuple(file["articulator"].tolist()))
-            )
+            layouts.add(Layout(*(tuple(file[k].tolist()) for k in ("contour", "articulator"))))
+            heads.append(Head(*(file[name] for name in Head._fields)))
     if len(layouts) > 1:
         raise UvulaError("This speaker's models have different points. Give them all one model.")
-    reference, poses = shared_anatomy([_head(path) for path in raws], layouts.pop())
+    (layout,), references = layouts, []
+    poses: dict[int, dict[str, Any]] = {}
+    for number, group in enumerate(matching_groups(heads, layout), 1):
+        reference, own = shared_anatomy([heads[place] for place in group], layout)
+        references.append(reference)
+        poses |= {k: pose | {"palate_group": number} for k, pose in zip(group, own, strict=True)}
     with replacing(output) as partial:
-        np.save(partial, reference)
-    return poses
+        np.save(partial, references)
+    return [poses[place] for place in range(len(raws))]
 
 
 def measure_recording(
@@ -50,44 +55,39 @@ def measure_recording(
     *,
     entry: Entry,
     raw: Path,
-    reference: Path,
-    shared: bool,
+    reference: tuple[Path, int] | None,
+    snapshot: Path,
+    links: "Sequence[Link]",
     sampling: Sampling,
 ) -> dict[str, Any]:
-    """Write a recording's final tracks, and its rows of each table. Returns its summary."""
-    from uvula.api.corrections import linked_to_corrections
-    from uvula.corpus.head import with_palate
+    """Write a recording's final tracks, and its rows of each table. Returns its summary.
 
-    tracks, reference_mm = read_raw(raw), np.load(reference)
-    if shared:
-        tracks = with_palate(tracks, reference_mm, _head(raw))
-    labels = entry.read_labels()
+    `reference` is its speaker's file of reference shapes and its place there, if it shares one.
+    """
+    from uvula.api.links import with_links
+    from uvula.api.speaker import with_anatomy
+
+    (tracks, head), (labels, textgrid) = read_raw(raw), read_snapshot(snapshot)
+    if reference:
+        tracks = with_anatomy(tracks, np.load(reference[0])[reference[1]], head)
+    uvula.write_tracks(with_links(tracks, links), tracks_output)
     if labels.frames or labels.unusable:
         tracks = uvula.with_corrections(tracks, labels)
-    frames = uvula.tract_variables(tracks, reference=reference_mm / tracks.attrs["pixel_mm"])
-    linked = linked_to_corrections(tracks, entry.corrections, tracks_output)
-    uvula.write_tracks(linked, tracks_output)
-    uvula.write_table(with_identity(frames, entry), frames_output)
+    tables = Tables(tracks, textgrid, sampling, entry.offset_s)
+    uvula.write_table(with_identity(tables.frames, entry), frames_output)
     summary, error = _summary(tracks), None
-    if tokens_output and entry.textgrid:
+    if tokens_output:
         try:
-            tokens = uvula.measure_intervals(
-                frames,
-                uvula.read_textgrid(entry.textgrid),
-                tier=entry.tier,
-                word_tier=sampling.word_tier,
-                steps=sampling.steps,
-                audio_offset_s=entry.offset_s,
-            )
+            tokens = tables.tokens()
         except UvulaError as problem:
-            tokens, error = pd.DataFrame({"flag": []}), f"{entry.textgrid}: {problem}"
+            tokens, error = pd.DataFrame({"flag": []}), str(problem)
         uvula.write_table(with_identity(tokens, entry), tokens_output)
         summary["tokens"] = len(tokens) // sampling.steps
         summary["tokens_outside"] = int((tokens["flag"] == "outside").sum()) // sampling.steps
     return {
         "summary": summary,
         "error": error,
-        "n_frames": len(frames),
+        "n_frames": tracks.sizes["frame"],
         "worst": _worst_frames(tracks),
         "settings": tracks.attrs["settings"],
     }
@@ -117,13 +117,6 @@ def join_tables(output: Path, *, parts: Sequence[Path]) -> None:
                 if place:
                     part.readline()
                 shutil.copyfileobj(part, joined, 2**20)
-
-
-def _head(raw: Path) -> "Head":
-    from uvula.corpus.head import Head
-
-    with np.load(raw) as file:
-        return Head(*(file[name] for name in Head._fields))
 
 
 def _summary(tracks: "xr.Dataset") -> dict[str, Any]:

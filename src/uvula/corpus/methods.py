@@ -54,7 +54,7 @@ def _tracking(done: Sequence[Entry], settings: Sequence[dict[str, Any]]) -> Iter
 
 
 def _measuring(done: Sequence[Entry], settings: dict[str, Any]) -> Iterator[str]:
-    from uvula.corpus.head import SHIFTED_MM, TURNED_DEG
+    from uvula.api.speaker import SHIFTED_MM, TURNED_DEG
 
     yield "Tract variables were measured in millimetres, in a frame fixed to the hard palate."
     speakers = len({entry.speaker for entry in done})
@@ -64,6 +64,11 @@ def _measuring(done: Sequence[Entry], settings: dict[str, Any]) -> Iterator[str]
         yield (
             f"The recordings came from {count(speakers, 'speaker')}; those of one speaker shared "
             "one hard palate and one reference shape, the median over the recordings."
+        )
+    if apart := sum(entry.summary["palate_group"] > 1 for entry in done):
+        yield (
+            f"In {count(apart, 'recording')} the palate did not match the speaker's usual one, and "
+            "was not pooled with it."
         )
     if moved := _total(done, "repositioned"):
         yield (

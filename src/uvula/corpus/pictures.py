@@ -20,7 +20,7 @@ def picture_frames(*, entry: Entry, tracks: Path, frames: Sequence[int]) -> list
     from uvula.data.tracks import layout_of, shapes_of
     from uvula.plot.style import contour_colours, grey_range
 
-    chosen = uvula.read_tracks(tracks).sel(frame=list(frames))
+    chosen = uvula.read_tracks(tracks, corrected=False).sel(frame=list(frames))
     layout, pictures = layout_of(chosen), []
     for place, image in enumerate(entry.read().take(frames)):
         rows, columns = image.shape

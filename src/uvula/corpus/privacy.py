@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
-from uvula.corpus.folder import few
+from uvula.api.pairing import few
 from uvula.corpus.results import Entry, Results, relative
 from uvula.errors import UvulaError
 from uvula.io.guard import is_dicom, reading
@@ -26,8 +26,7 @@ def naming_patients(entries: Iterable[Entry], source: Path, folder: Path) -> lis
 def shareable(text: str, entry: Entry, results: Results) -> str:
     """A message about a recording, without the folders above the corpus."""
     root = results.source if results.source.is_dir() else results.source.parent
-    files = filter(None, (entry.video, entry.textgrid, entry.labels))
-    for folder in (root, results.folder.parent, *(path.parent for path in files)):
+    for folder in (root, results.folder.parent, *(path.parent for path in entry.files)):
         text = text.replace(f"{folder}{os.sep}", "") if folder.name else text
     return text
 

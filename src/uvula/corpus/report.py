@@ -15,7 +15,7 @@ from uvula.corpus.measuring import identity
 from uvula.corpus.methods import count, methods_paragraph
 from uvula.corpus.pictures import picture_frames
 from uvula.corpus.privacy import shareable
-from uvula.corpus.results import RECORDINGS, REPORT, Entry, Results
+from uvula.corpus.results import RECORDINGS, REPORT, TABLES, TOKENS, Entry, Results
 from uvula.corpus.workspace import Workspace
 from uvula.errors import UvulaWarning
 from uvula.io.files import replacing
@@ -30,6 +30,7 @@ FIGURES = (
     "head_turn_deg",
     "repositioned",
     "palate_misfit_mm",
+    "palate_group",
 )
 
 
@@ -40,12 +41,13 @@ def report(
     values: Mapping[str, dict[str, Any]],
 ) -> None:
     """`measured` are the jobs that measured each recording, and `values` what they returned."""
-    frames = _frames_to_show(results.recordings, values)
+    frames = _frames_to_show(results.recordings, values) if results.settings["pictures"] else {}
     jobs = {
         entry.name: space.job(
             picture_frames,
             {"entry": entry, "tracks": entry.tracks, "frames": frames[entry.name]},
             needs=(measured[entry.name].key, frames[entry.name]),
+            reads=[entry.video],
         )
         for entry in results.recordings
         if entry.name in frames
@@ -101,6 +103,9 @@ def write_report(
     page = templates.get_template("report.html").stream(
         title=results.source.name,
         count=count,
+        tables={
+            name: rows for name, rows in TABLES.items() if name != TOKENS or done["tokens"].sum()
+        },
         done=done,
         failures=table[table["error"] != ""].to_dict("records"),
         noted=table[table["notes"] != ""].head(MOST_ROWS).to_dict("records"),

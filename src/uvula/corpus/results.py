@@ -14,46 +14,40 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from uvula.data.labels import Labels
-from uvula.data.recording import Recording
+from uvula.api.inputs import Inputs
 from uvula.errors import UvulaError
-from uvula.io.files import PathLike, corrections_path, replacing
+from uvula.io.files import PathLike, replacing
 from uvula.io.guard import reading
-from uvula.io.labels.read import read_labels
-from uvula.io.recordings.read import read_recording
 
 FRAMES, TOKENS, RECORDINGS, REPORT = "frames.csv", "tokens.csv", "recordings.csv", "report.html"
+TABLES = {TOKENS: "a row per token", FRAMES: "a row per frame", RECORDINGS: "a row per recording"}
 TRACKS, MODELS, INDEX, WORK = "tracks", "models", "results.json", ".uvula"
-FORMAT_VERSION = 1
-_PATHS = ("video", "textgrid", "audio", "labels", "model", "adapted_model", "tracks")
+LISTING = "listing"
+"""Among the working files: the state of the corpus that the results are of."""
+FORMAT_VERSION = 2
+_PATHS = (
+    "video",
+    "textgrid",
+    "audio",
+    "labels",
+    "unused_labels",
+    "model",
+    "adapted_model",
+    "tracks",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Entry:
+class Entry(Inputs):
     """One recording of a corpus: what goes with it and, after a run, what came of it."""
 
     name: str
     """Unique in the corpus: the video's place in it without the suffix, such as `F1/001`."""
-    video: Path
     speaker: str
-    textgrid: Path | None = None
-    audio: Path | None = None
-    """A separate sound file. Without one, the video may have sound of its own."""
-    labels: Path | None = None
-    """Labels that came with the corpus. `corrections` win over them."""
-    offset_s: float = 0.0
-    """When the sound starts on the video's clock, beyond what the video file says."""
-    reading: dict[str, Any] = field(default_factory=dict)
-    """The options of `read_recording`."""
-    label_reading: dict[str, Any] = field(default_factory=dict)
-    """The options of `read_labels`, for `labels`."""
     columns: dict[str, str] = field(default_factory=dict)
     """The user's own columns of the manifest."""
-    model: Path | None = None
-    """None is the shipped model."""
     adapted_model: Path | None = None
     """`model`, tuned to the speaker's labels, if there are any."""
-    tier: str | None = None
     pixel_mm: float | None = None
     fps: float | None = None
     n_frames: int = 0
@@ -63,29 +57,6 @@ class Entry:
     """Its figures in `recordings.csv`, such as `mean_quality` and `doubtful_frames`."""
     error: str | None = None
     notes: tuple[str, ...] = ()
-
-    @property
-    def corrections(self) -> Path:
-        return corrections_path(self.video)
-
-    def read(self) -> Recording:
-        """The recording, as the run read it."""
-        return read_recording(self.video, **self.reading)
-
-    def read_labels(self) -> Labels:
-        """The labels that came with it, under its corrections."""
-        labels = Labels({})
-        if self.labels and self.labels != self.corrections:
-            labels = read_labels(self.labels, **self.label_reading)
-        if not self.corrections.exists():
-            return labels
-        newer = read_labels(self.corrections)
-        unusable = labels.unusable.difference(newer.frames) | newer.unusable
-        frames = {
-            frame: {**labels.frames.get(frame, {}), **newer.frames.get(frame, {})}
-            for frame in sorted({*labels.frames, *newer.frames} - unusable)
-        }
-        return Labels(frames, unusable, labels.path or newer.path)
 
 
 @dataclass(frozen=True)
@@ -123,9 +94,12 @@ def read_results(folder: PathLike) -> Results:
         if index["format_version"] > FORMAT_VERSION:
             raise UvulaError(f"{path} was written by a newer uvula. Upgrade to open it.")
         for row in index["recordings"]:
-            row.update({name: row[name] and located(row[name]) for name in _PATHS})
+            row.update({name: row.get(name) and located(row[name]) for name in _PATHS})
             row["notes"] = tuple(row["notes"])
         recordings = tuple(Entry(**row) for row in index["recordings"])
+        if index["format_version"] == 1:  # It took any labels that it found, and had key frames.
+            index["settings"].pop("key_frames", None)
+            index["settings"]["use_labels"] = True
         return Results(folder, located(index["source"]), recordings, index["settings"])
 
 

@@ -6,11 +6,24 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import uvula
+from uvula.api.inputs import LABEL_READING, READING, stamp_of
+from uvula.api.road import Tracking
+from uvula.api.tables import Sampling
 from uvula.corpus.check import check_corpus, list_corpus, listed
+from uvula.corpus.folder import SpeakerRule
+from uvula.corpus.jobs import digest
 from uvula.corpus.privacy import naming_patients
 from uvula.corpus.report import report
-from uvula.corpus.results import INDEX, Entry, Results, read_results, write_results
-from uvula.corpus.settings import Sampling, SpeakerRule, Tracking
+from uvula.corpus.results import (
+    INDEX,
+    LISTING,
+    WORK,
+    Entry,
+    Results,
+    read_results,
+    relative,
+    write_results,
+)
 from uvula.corpus.stages import Stages
 from uvula.corpus.workers import Scheduler, choose_workers
 from uvula.corpus.workspace import Progress, claim
@@ -31,9 +44,10 @@ def run_corpus(
     steps: int = 1,
     audio_offset_s: float = 0.0,
     model: PathLike | None = None,
+    use_labels: bool = False,
+    adapt: bool = True,
     method: Literal["auto", "snake"] | None = None,
     smooth_s: float = 0.0,
-    key_frames: int | None = None,
     snake: "SnakeSettings | None" = None,
     pixel_mm: float | None = None,
     fps: float | None = None,
@@ -43,6 +57,7 @@ def run_corpus(
     label_scale: float | None = None,
     label_offset: int = 0,
     pts_order: str | None = None,
+    pictures: bool = True,
     workers: int | None = None,
     scheduler: "Scheduler | None" = None,
     check_only: bool = False,
@@ -61,6 +76,13 @@ def run_corpus(
         top "folder" names the speaker, or the file name's "prefix" does, or there is just "one".
     tier
         By default, the only tier, or the one named "phones".
+    use_labels
+        Also use label files that have a video's stem. A manifest's labels and the studio's
+        corrections are always used.
+    adapt
+        Adapt the model to each speaker's labels, besides putting them in place of their frames.
+    pictures
+        Show the worst frames in the report. Without them it holds no image of a participant.
     workers
         How many processes work here; by default, one per core. With 1, this process does.
     scheduler
@@ -72,26 +94,28 @@ def run_corpus(
     """
     source, folder = existing(source).resolve(), Path(output).resolve()
     model = model and existing(model).resolve()
-    tracking = Tracking(method=method, smooth_s=float(smooth_s), key_frames=key_frames, snake=snake)
+    tracking = Tracking(method=method, smooth_s=float(smooth_s), snake=snake)
     sampling = Sampling(tier=tier, word_tier=word_tier, steps=steps)
-    reading = _given(pixel_mm=pixel_mm, fps=fps, corpus=corpus, series=series, variable=variable)
-    label_reading = _given(label_scale=label_scale, label_offset=label_offset, pts_order=pts_order)
     settings = _given(
         speakers=speakers,
         audio_offset_s=audio_offset_s,
         model=model and str(model),
+        use_labels=use_labels,
+        adapt=adapt,
+        pictures=pictures,
         **asdict(tracking),
         **asdict(sampling),
-        **reading,
-        **label_reading,
+        pixel_mm=pixel_mm,
+        fps=fps,
+        corpus=corpus,
+        series=series,
+        variable=variable,
+        label_scale=label_scale,
+        label_offset=label_offset,
+        pts_order=pts_order,
     )
-    defaults = {
-        "model": model,
-        "offset_s": audio_offset_s,
-        "reading": reading,
-        "label_reading": label_reading,
-    }
-    entries, problems = list_corpus(source, speakers, defaults)
+    entries, problems = _list(source, settings)
+    listing = _state_of(entries, folder)
     problems += naming_patients(entries, source, folder)
     _refuse_other_corpus(folder, source, entries)
 
@@ -102,8 +126,10 @@ def run_corpus(
         if damaged := [entry.error for entry in checked.values() if entry.error]:
             warnings.warn(listed("The run goes on", damaged), UvulaWarning, stacklevel=2)
         stages = Stages(space, checked, digests, tracking, sampling)
-        stages.adapt()
+        if adapt:
+            stages.adapt()
         tracked = stages.track()
+        (folder / WORK / LISTING).unlink(missing_ok=True)
         measured = stages.measure(tracked, stages.pool(tracked))
         results = Results(folder, source, tuple(stages.entries.values()), settings)
         if not measured:
@@ -113,6 +139,7 @@ def run_corpus(
         report(space, results, measured, stages.measured)
         write_results(results)
         space.clear_stale()
+        (folder / WORK / LISTING).write_text(listing)
     return results
 
 
@@ -123,6 +150,41 @@ def rerun(folder: PathLike, **options: Any) -> Results:
     if "snake" in settings:
         settings["snake"] = uvula.SnakeSettings(**settings["snake"])
     return run_corpus(results.source, folder, **settings | options)
+
+
+def is_behind(results: Results) -> bool:
+    """Whether a recording, label file, TextGrid or model may have changed since the run saw it."""
+    try:
+        entries, problems = _list(results.source, results.settings)
+        seen = (results.folder / WORK / LISTING).read_text()
+        return bool(problems) or _state_of(entries, results.folder) != seen
+    except (UvulaError, OSError):
+        return True
+
+
+def _list(source: Path, settings: dict[str, Any]) -> tuple[list[Entry], list[str]]:
+    def chosen(*names: str) -> dict[str, Any]:
+        return {name: settings[name] for name in names if name in settings}
+
+    defaults = {
+        "model": Path(settings["model"]) if "model" in settings else None,
+        "offset_s": settings["audio_offset_s"],
+        "reading": chosen(*READING),
+        "label_reading": chosen(*LABEL_READING),
+    }
+    speakers, use_labels = settings.get("speakers"), settings["use_labels"]
+    return list_corpus(source, speakers, defaults, use_labels=use_labels)
+
+
+def _state_of(entries: list[Entry], folder: Path) -> str:
+    """A digest of the list and of its files' sizes and times, which a move leaves as they are."""
+
+    def files(entry: Entry) -> object:
+        return [(relative(p, folder), [part[:2] for part in stamp_of(p)]) for p in entry.files]
+
+    return digest(
+        [(e.name, e.speaker, e.columns, e.reading, e.offset_s, files(e)) for e in entries]
+    )
 
 
 def _given(**options: Any) -> dict[str, Any]:

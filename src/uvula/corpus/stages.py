@@ -4,15 +4,19 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
-from uvula.corpus.check import Digests
+from uvula.api.pairing import few
+from uvula.api.road import Tracking, rejection_note
+from uvula.api.tables import Sampling
+from uvula.corpus.check import Checked
 from uvula.corpus.jobs import Job, Outcome, digest
 from uvula.corpus.measuring import join_tables, measure_recording, pool_speaker
-from uvula.corpus.results import FRAMES, MODELS, TOKENS, TRACKS, Entry, relative
-from uvula.corpus.settings import Sampling, Tracking
+from uvula.corpus.results import FRAMES, MODELS, TOKENS, TRACKS, Entry
 from uvula.corpus.tracking import adapt_speaker, track_recording
 from uvula.corpus.workspace import Workspace
+from uvula.errors import UvulaError
 
 BYTES_PER_FRAME = 4000
 """Of tracks and of the frames' table, with the working copy of each."""
@@ -23,7 +27,7 @@ class Stages:
     space: Workspace
     entries: dict[str, Entry]
     """By name. Each stage adds what it learns."""
-    digests: dict[str, Digests]
+    checked: dict[str, Checked]
     """Of the recordings that have not failed."""
     tracking: Tracking
     sampling: Sampling
@@ -35,59 +39,50 @@ class Stages:
         groups = self._grouped(lambda entry: (entry.speaker, entry.model))
         jobs = {}
         for (speaker, model), names in groups.items():
-            labelled = [name for name in names if self.digests[name].contours]
-            # The snake learns only from whole training sets, so labels just correct its frames.
-            if not labelled or self.digests[names[0]].model.startswith("snake"):
+            labelled = {n: self.checked[n] for n in names if self.checked[n].contours}
+            if not labelled or not self.checked[names[0]].can_adapt:
                 continue
-            needs = speaker, [(self._video(n), self.digests[n].contours) for n in labelled]
-            key = digest(needs, self.digests[names[0]].model)
+            taught = [(self._video(name), found.contours) for name, found in labelled.items()]
+            key = digest(speaker, taught, self.checked[names[0]].model)
             file_name = re.sub(r"[^\w-]+", "_", speaker)[:40]
             jobs[speaker, model] = self.space.job(
                 adapt_speaker,
                 {
-                    "entries": [self.entries[name] for name in labelled],
+                    "labelled": {n: (self.entries[n], labelled[n].snapshot) for n in labelled},
                     "model": model,
                 },
                 needs=key,
                 writes=(f"{MODELS}/{file_name}-{key[:8]}.h5",),
+                reads=[model, *(self.entries[name].video for name in labelled)],
             )
         for group, outcome in self.space.do("Adapting to speakers", jobs).items():
-            job = jobs[group]
             for name in groups[group]:
-                if not self._succeeded(name, outcome):
-                    continue
-                if len(outcome.value) < len(job.arguments["entries"]):
-                    self._update(name, adapted_model=job.outputs[0])
-                    self.digests[name] = self.digests[name]._replace(model=f"tracker {job.key}")
-                # Labels that miss the tract belong elsewhere, but corrections were drawn on it.
-                if name in outcome.value and self.entries[name].labels:
-                    self._succeeded(name, Outcome(error=outcome.value[name]))
-                elif name in outcome.value:
-                    note = f"Its corrections hold, but tuned no model. {outcome.value[name]}"
-                    self._succeeded(name, Outcome(notes=[note]))
+                if self._succeeded(name, outcome):
+                    self._take_adaptation(name, jobs[group], **outcome.value)
 
     def track(self) -> dict[str, Job]:
         jobs = {}
-        for name, digests in self.digests.items():
+        for name, found in self.checked.items():
             entry = self.entries[name]
             jobs[name] = self.space.job(
                 track_recording,
                 {
-                    "entry": entry,
+                    "inputs": entry,
                     "model": entry.adapted_model or entry.model,
-                    "model_key": digests.model,
+                    "identity": found.model,
                     "tracking": self.tracking,
                 },
-                needs=(self._video(name), digests.model, self.tracking),
+                needs=(self._video(name), found.model, found.adaptation, self.tracking),
                 writes=(".npz",),
                 size=entry.n_frames,
+                reads=[entry.video, None if entry.adapted_model else entry.model],
             )
         outcomes = self.space.do("Tracking frames", jobs, bytes_per_size=BYTES_PER_FRAME)
         return {name: job for name, job in jobs.items() if self._succeeded(name, outcomes[name])}
 
-    def pool(self, tracked: dict[str, Job]) -> dict[str, Job]:
-        """By speaker, the job that made the reference shape."""
-        groups = self._grouped(lambda entry: entry.speaker)
+    def pool(self, tracked: dict[str, Job]) -> dict[str, tuple[Path, int]]:
+        """For each recording that shares a reference shape: its file, and its place there."""
+        speakers = self._grouped(lambda entry: entry.speaker)
         jobs = {
             speaker: self.space.job(
                 pool_speaker,
@@ -95,43 +90,61 @@ class Stages:
                 needs=[tracked[name].key for name in names],
                 writes=(".npy",),
             )
-            for speaker, names in groups.items()
+            for speaker, names in speakers.items()
         }
+        references = {}
         for speaker, outcome in self.space.do("Pooling speakers", jobs).items():
-            for place, name in enumerate(groups[speaker]):
+            groups = defaultdict(list)
+            for place, name in enumerate(speakers[speaker]):
                 if self._succeeded(name, outcome):
                     self._update(name, summary=outcome.value[place])
-        return jobs
+                    groups[outcome.value[place]["palate_group"] - 1].append(name)
+            for place, names in groups.items():
+                note = (
+                    f"Its palate does not match that of {few(groups[0], 3)}, so they are not "
+                    f"pooled and their locations do not compare. Is {speaker} one person?"
+                )
+                for name in names:
+                    self._succeeded(name, Outcome(notes=[note] if place else []))
+                    if len(names) > 1:
+                        references[name] = jobs[speaker].outputs[0], place
+        return references
 
-    def measure(self, tracked: dict[str, Job], pooled: dict[str, Job]) -> dict[str, Job]:
+    def measure(
+        self, tracked: dict[str, Job], references: dict[str, tuple[Path, int]]
+    ) -> dict[str, Job]:
         jobs = {}
-        for name, digests in self.digests.items():
-            entry = self.entries[name]
-            raw, speaker = tracked[name], pooled[entry.speaker]
-            labels = digests.labels, relative(entry.corrections, self.space.folder)
-            tokens = digests.textgrid and (digests.textgrid, self.sampling, entry.offset_s)
+        for name, found in self.checked.items():
+            entry, raw, reference = self.entries[name], tracked[name], references.get(name)
+            # No absolute way, so that results are the same wherever they were made.
+            tracks = self.space.folder / TRACKS / f"{name}.nc"
+            links = entry.links(tracks, corrected=found.has_corrections, absolute=False)
+            shared = reference and (reference[0].name, reference[1])
+            tokens = found.textgrid and (found.textgrid, self.sampling, entry.offset_s)
             jobs[name] = self.space.job(
                 measure_recording,
                 {
                     "entry": entry,
                     "raw": raw.outputs[0],
-                    "reference": speaker.outputs[0],
-                    "shared": len(speaker.arguments["raws"]) > 1,
+                    "reference": reference,
+                    "snapshot": found.snapshot,
+                    "links": links,
                     "sampling": self.sampling,
                 },
-                needs=(raw.key, speaker.key, labels, tokens, entry.speaker, entry.columns),
+                needs=(raw.key, shared, found.labels, links, tokens, entry.speaker, entry.columns),
                 writes=(f"{TRACKS}/{name}.nc", ".frames.csv", ".tokens.csv")[: 3 if tokens else 2],
                 size=entry.n_frames,
             )
         for name, outcome in self.space.do("Measuring frames", jobs).items():
             if self._succeeded(name, outcome):
                 entry, self.measured[name] = self.entries[name], outcome.value
+                error = outcome.value["error"] and f"{entry.textgrid}: {outcome.value['error']}"
                 self._update(
                     name,
                     tracks=jobs[name].outputs[0],
                     n_frames=outcome.value["n_frames"],
                     summary=outcome.value["summary"] | entry.summary,
-                    error=entry.error or outcome.value["error"],
+                    error=entry.error or error,
                 )
         return {name: jobs[name] for name in self.measured}
 
@@ -150,15 +163,28 @@ class Stages:
         ]
         self.space.finish("Joining tables", jobs)
 
+    def _take_adaptation(self, name: str, job: Job, frames: int, rejected: dict[str, str]) -> None:
+        if frames:
+            model = replace(self.checked[name].model, adapted_to_frames=frames)
+            self.checked[name] = self.checked[name]._replace(model=model, adaptation=job.key)
+            self._update(name, adapted_model=job.outputs[0])
+        if name in rejected:
+            is_given = bool(self.entries[name].given_labels)
+            try:
+                outcome = Outcome(notes=[rejection_note(rejected[name], has_given_labels=is_given)])
+            except UvulaError as error:
+                outcome = Outcome(error=str(error))
+            self._succeeded(name, outcome)
+
     def _video(self, name: str) -> object:
         """All that the frames of a recording, and their names in results, depend on."""
         entry = self.entries[name]
-        return name, entry.video.name, self.digests[name].video, sorted(entry.reading.items())
+        return name, entry.video.name, self.checked[name].video, sorted(entry.reading.items())
 
     def _grouped(self, key: Callable[[Entry], Hashable]) -> dict[Any, list[str]]:
         """Names are sorted, so that the order of a manifest's rows changes no number."""
         groups = defaultdict(list)
-        for name in sorted(self.digests):
+        for name in sorted(self.checked):
             groups[key(self.entries[name])].append(name)
         return groups
 
@@ -170,7 +196,7 @@ class Stages:
             )
         if outcome.error:
             self._update(name, error=outcome.error)
-            del self.digests[name]
+            del self.checked[name]
         return not outcome.error
 
     def _update(self, name: str, **changes: Any) -> None:

@@ -1,7 +1,7 @@
 """The jobs that adapt a speaker's model and track a recording."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,49 +9,44 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import uvula
-from uvula.corpus.results import Entry
-from uvula.corpus.settings import Tracking
-from uvula.errors import UvulaError
+from uvula.api.inputs import Inputs
+from uvula.api.road import ModelIdentity, Tracking, predict
+from uvula.corpus.snapshot import read_snapshot
 from uvula.io.files import replacing
 
 if TYPE_CHECKING:
     import xarray as xr
 
+    from uvula.api.speaker import Head
 
-def adapt_speaker(output: Path, *, entries: Sequence[Entry], model: Path | None) -> dict[str, str]:
-    """Tune the model to these recordings' labels. Returns, by name, why any were of no use."""
-    from uvula.io.own.model import shipped_model
 
-    base = uvula.read_model(model, "tracker") if model else shipped_model("tracker")
-    examples = {entry.name: (entry.read_labels(), entry.read()) for entry in entries}
+def adapt_speaker(
+    output: Path, *, labelled: Mapping[str, tuple[Inputs, Path]], model: Path | None
+) -> dict[str, Any]:
+    """Tune the model to the labels in these recordings' snapshots."""
+    from uvula.api.adapting import adapt_to_speaker
 
-    def adapted(names: Sequence[str]) -> "uvula.Tracker":
-        labels, recordings = zip(*(examples[name] for name in names), strict=True)
-        return uvula.adapt(labels, recordings, model=base)
-
-    rejected = {}
-    try:
-        tracker = adapted(list(examples))
-    except UvulaError:
-        for name in examples:
-            try:
-                adapted([name])
-            except UvulaError as error:
-                rejected[name] = str(error)
-        fit = [name for name in examples if name not in rejected]
-        tracker = adapted(fit) if fit else base
-    uvula.write_model(tracker, output)
-    return rejected
+    examples = {
+        name: (read_snapshot(snapshot).labels, inputs.read())
+        for name, (inputs, snapshot) in labelled.items()
+    }
+    base = uvula.read_model(model, "tracker") if model else None
+    adapted, frames, rejected = adapt_to_speaker(examples, base)
+    if adapted:
+        uvula.write_model(adapted, output)
+    else:
+        output.parent.mkdir(exist_ok=True)
+        output.touch()
+    return {"frames": frames, "rejected": rejected}
 
 
 def track_recording(
-    output: Path, *, entry: Entry, model: Path | None, model_key: str, tracking: Tracking
+    output: Path, *, inputs: Inputs, model: Path | None, identity: ModelIdentity, tracking: Tracking
 ) -> None:
     """Save the tracks as they come, with the head that they show, before speakers are pooled."""
-    from uvula.corpus.head import head_of
+    from uvula.api.speaker import head_of
 
-    tracker = _model(model, model_key) if model else None
-    tracks = uvula.track(entry.read(), model=tracker, **vars(tracking))
+    tracks = predict(inputs.read(), model and _model(model, identity), identity, tracking)
     # NumPy's format costs a tenth of netCDF's, and only `read_raw` ever opens this file.
     arrays = {str(name): variable.values for name, variable in tracks.variables.items()}
     dims = {name: variable.dims for name, variable in tracks.variables.items()}
@@ -60,17 +55,20 @@ def track_recording(
         np.savez(partial, allow_pickle=False, about=about, **head_of(tracks)._asdict(), **arrays)
 
 
-def read_raw(path: Path) -> "xr.Dataset":
+def read_raw(path: Path) -> "tuple[xr.Dataset, Head]":
     import xarray as xr
+
+    from uvula.api.speaker import Head
 
     with np.load(path) as file:
         about = json.loads(file["about"].item())
         variables = {name: (dims, file[name]) for name, dims in about["dims"].items()}
+        head = Head(*(file[name] for name in Head._fields))
     coords = {name: variables.pop(name) for name in about["coords"]}
-    return xr.Dataset(variables, coords, about["attrs"])
+    return xr.Dataset(variables, coords, about["attrs"]), head
 
 
 @lru_cache(maxsize=4)
-def _model(path: Path, key: str) -> Any:
-    """Kept from job to job. The key tells a file from an earlier one of the same name."""
+def _model(path: Path, identity: ModelIdentity) -> Any:
+    """Kept from job to job. The identity tells a file from an earlier one of the same name."""
     return uvula.read_model(path, "tracker", "snake")

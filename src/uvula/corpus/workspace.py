@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from filelock import FileLock, Timeout
 
+from uvula.api.inputs import stamp_of
 from uvula.corpus.jobs import Job, Outcome, RunError, digest, needing_room, recall
 from uvula.corpus.results import WORK, is_results
 from uvula.corpus.workers import Workers
@@ -27,6 +28,7 @@ class Workspace:
     progress: Progress | None
     _keys: set[str] = field(default_factory=set)
     _outputs: set[str] = field(default_factory=set)
+    _stamps: dict[Path | None, object] = field(default_factory=dict)
 
     def job(
         self,
@@ -36,14 +38,21 @@ class Workspace:
         needs: object,
         writes: tuple[str, ...] = (),
         size: int = 1,
+        reads: Iterable[Path | None] = (),
     ) -> Job:
         """`needs` is all that its result depends on. `writes` names files in the results folder,
-        or gives just the suffix of a working file."""
+        or gives just the suffix of a working file. `reads` are the user's files that it opens."""
         key = digest(function.__name__, needs)
         names = [f"{WORK}/{key}{name}" if name.startswith(".") else name for name in writes]
-        return Job(
-            function, arguments, key, tuple(self.folder / n for n in names), self.folder, size
-        )
+        outputs = tuple(self.folder / name for name in names)
+        stamps = {path: self.stamp(path) for path in reads if path}
+        return Job(function, arguments, key, outputs, self.folder, size, reads=stamps)
+
+    def stamp(self, path: Path | None) -> object:
+        """A user's file as this run first saw it, which was before it was read."""
+        if path not in self._stamps:
+            self._stamps[path] = stamp_of(path)
+        return self._stamps[path]
 
     def do(
         self,

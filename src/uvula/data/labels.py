@@ -1,9 +1,10 @@
 """Contours that somebody drew or corrected, as distinct from a tracker's predictions."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from uvula.data.fingerprint import ANY, is_same_recording
 from uvula.data.recording import Recording
 from uvula.errors import UvulaError
 from uvula.shape.arrays import Array
@@ -30,12 +31,46 @@ class Labels:
     frames: Mapping[int, Mapping[str, Contour]]
     """By frame number, rising, then by contour name."""
     unusable: frozenset[int] = frozenset()
-    """Frames that the labeller rejected. They have no contours."""
+    """Frames that the labeller rejected. They are not among `frames`."""
     path: Path | None = None
+    fingerprint: str | None = None
+    """Of the recording that they were drawn on, if the file says."""
+    shelved: Mapping[int, Mapping[str, Contour]] = field(default_factory=dict)
+    """What was drawn on frames that are now unusable. It is only kept, in case they come back."""
 
     @property
     def name(self) -> str:
         return self.path.name if self.path else "the labels"
+
+    def only(self, frames: Collection[int]) -> "Labels":
+        """The labels of these frames."""
+        return replace(
+            self,
+            frames={number: drawn for number, drawn in self.frames.items() if number in frames},
+            unusable=frozenset(number for number in self.unusable if number in frames),
+        )
+
+    def under(self, newer: "Labels") -> "Labels":
+        """These labels, except where `newer` ones draw the same thing or judge the same frame."""
+        unusable = self.unusable.difference(newer.frames) | newer.unusable
+        frames = {}
+        for number in sorted({*self.frames, *newer.frames} - unusable):
+            new = newer.frames.get(number, {})
+            redrawn = {part for contour in new.values() for part in contour.articulators}
+            old = self.frames.get(number, {})
+            frames[number] = {name: old[name] for name in old if name not in redrawn} | dict(new)
+        fingerprint = newer.fingerprint or self.fingerprint
+        return Labels(frames, unusable, newer.path or self.path, fingerprint)
+
+    def check_fingerprint(self, name: str, fingerprint: str | None) -> None:
+        """Refuse labels that say they were drawn on another recording than that called `name`."""
+        is_known = self.fingerprint and (self.frames or self.unusable)
+        if is_known and fingerprint and not is_same_recording(self.fingerprint or "", fingerprint):
+            raise UvulaError(
+                f"{self.path or self.name} was drawn on another recording than {name}. Move it "
+                "away, or put its own recording back. If they do belong together, write "
+                f"`{ANY}` in the first cell of its column `fingerprint`."
+            )
 
     def check_fit(self, name: str, n_frames: int, image_shape: tuple[int, int]) -> None:
         """Refuse labels that cannot belong to the recording, or the tracks, called `name`."""

@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from uvula.errors import UvulaError
 
+PHONE_TIERS = ("phones", "phone", "phonemes", "mau")
+"""What Praat users and forced aligners call the tier of phones."""
+
 
 class Interval(NamedTuple):
     start_s: float
@@ -27,7 +30,15 @@ class TextGrid:
     end_s: float
 
     def tier(self, choice: str | None) -> Tier:
-        """A tier by name, or by its number from 1, as in Praat. None picks the only tier."""
+        """A tier by name, or by its number from 1, as in Praat.
+
+        None picks the only tier, or else the only tier of phones, or else the only interval tier.
+        """
+        if choice is None:
+            spans = [tier for tier in self.tiers if not tier.is_points]
+            phones = [t for t in spans if t.name.rpartition(" - ")[2].casefold() in PHONE_TIERS]
+            if len(phones or spans) == 1:
+                return (phones or spans)[0]
         numbered = list(enumerate(self.tiers, 1))
         found = [tier for tier in self.tiers if choice in (tier.name, None)]
         found = found or [tier for number, tier in numbered if choice == str(number)]

@@ -3,6 +3,8 @@
 Variables: `x_px`, `y_px` and `sd_px` (frame, point); `quality` and `flag` (frame).
 Coordinates: `frame`, `time_s` (frame); `point`, `contour` and `articulator` (point).
 Attributes: see `make_tracks`. A fact that is not known is left out, never guessed.
+Later steps add `model` (its identity), `reference_px` (a speaker's shared reference shape) and,
+in a file, `label_files` (where the corrections are).
 """
 
 import json
@@ -13,11 +15,12 @@ from importlib.metadata import version
 import numpy as np
 import xarray as xr
 
+from uvula.data.fingerprint import fingerprint_of
 from uvula.data.layout import Layout
 from uvula.data.recording import Recording
 from uvula.shape.arrays import Array
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Flag(IntEnum):
@@ -55,6 +58,7 @@ def make_tracks(
         "format_version": FORMAT_VERSION,
         "uvula_version": version("uvula"),
         "recording": recording.path.name if recording.path else None,
+        "fingerprint": fingerprint_of(recording),
         "width_px": columns,
         "height_px": rows,
         "pixel_mm": recording.pixel_mm,

@@ -53,9 +53,11 @@ def reference_shape(recordings: Sequence[xr.Dataset], *, like: xr.Dataset | None
 
 
 def reference_mm(tracks: xr.Dataset, reference: Array | None) -> Array:
-    """A reference in the tracks' pixel size, or their own, in the palate's frame."""
+    """A reference in the tracks' pixel size, or their speaker's or own, in the palate's frame."""
     layout = layout_of(tracks)
     check_articulators(layout, name_of(tracks))
+    if reference is None and "reference_px" in tracks.attrs:
+        reference = np.reshape(tracks.attrs["reference_px"], (-1, 2))
     shape = reference_shape([tracks]) if reference is None else np.asarray(reference, float)
     if shape.shape != (len(layout), 2) or not np.isfinite(shape).all():
         raise UvulaError(

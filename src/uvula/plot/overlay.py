@@ -10,6 +10,7 @@ from uvula.data.recording import Recording
 from uvula.data.textgrid import TextGrid
 from uvula.data.tracks import Flag, layout_of, shapes_of
 from uvula.errors import UvulaError
+from uvula.measure.belonging import check_tracks_fit
 from uvula.measure.intervals import audio_times, labels_at
 from uvula.plot.style import contour_colours, grey_range, new_figure
 
@@ -17,20 +18,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 USUAL_FRAMES, MOST_FRAMES = 12, 144
-
-
-def check_belongs(recording: Recording, tracks: xr.Dataset) -> None:
-    """Refuse tracks that were made from another recording."""
-    rows, columns = recording.image_shape
-    size = tracks.attrs.get("width_px", columns), tracks.attrs.get("height_px", rows)
-    count = int(tracks.frame.max()) + 1
-    renamed = recording.path and tracks.attrs.get("recording", recording.name) != recording.name
-    fits = count == recording.n_frames or (count < recording.n_frames and not renamed)
-    if size != (columns, rows) or not fits:
-        raise UvulaError(
-            f"The tracks have {count} frames of {size[0]}×{size[1]} pixels, but {recording.name} "
-            f"has {recording.n_frames} of {columns}×{rows}. Check that they belong together."
-        )
 
 
 def contact_sheet(
@@ -44,7 +31,7 @@ def contact_sheet(
     audio_offset_s: float = 0.0,
 ) -> "Figure":
     """These frames, counted from 0, with their contours and phones; by default twelve in all."""
-    check_belongs(recording, tracks)
+    check_tracks_fit(tracks, recording)
     tracked = tracks.frame.values
     if frames is None:
         frames = np.unique(

@@ -15,8 +15,9 @@ from uvula.data.tracks import layout_of, shapes_of
 from uvula.errors import UvulaError
 from uvula.io.files import PathLike, check_output
 from uvula.io.recordings.video_writer import write_video
+from uvula.measure.belonging import check_tracks_fit
 from uvula.measure.intervals import audio_times, labels_at
-from uvula.plot.overlay import check_belongs, flag_note
+from uvula.plot.overlay import flag_note
 from uvula.plot.sound import own_sound
 from uvula.plot.style import contour_colours, grey_range
 from uvula.shape.arrays import Array
@@ -44,7 +45,7 @@ def render_video(
     times to enlarge; by default the picture is about 350 pixels wide.
     """
     check_output(path, recording.path)
-    check_belongs(recording, tracks)
+    check_tracks_fit(tracks, recording)
     side = max(recording.image_shape)
     scale = max(1, round(USUAL_SIDE / side)) if scale is None else scale
     if not 1 <= scale <= max(1, LARGEST_SIDE // side):

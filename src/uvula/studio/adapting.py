@@ -1,52 +1,62 @@
-"""One button: adapt the model to a speaker's corrections, score that, and retrack."""
+"""Tracking from the page, and scoring what adapting gains."""
 
+import json
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import uvula
+from uvula.api.road import ModelIdentity, Tracking, track_inputs
 from uvula.corpus.results import Entry
 from uvula.data.recording import Progress
 from uvula.data.tracks import layout_of
 from uvula.errors import UvulaError
 from uvula.io.own.model import shipped_model
-from uvula.studio.left_out import left_out_errors
 from uvula.studio.session import Session
-from uvula.tracking.tracker import Tracker
 
 
-def adapt_and_retrack(
-    session: Session, speaker: Sequence[Entry], progress: Progress, *, keep_model: bool
-) -> dict[str, Any]:
-    """Always from the starting model, which has seen no correction, so that the score is fair."""
-    base = _starting_model(session)
-    examples = [
-        (labels, session.recording if entry.name == session.entry.name else entry.read())
-        for entry in speaker
-        if entry.tracks and (labels := entry.read_labels()).frames
-    ]
+def track(
+    entry: Entry, output: Path, tracking: Tracking, progress: Progress, *, adapt: bool = True
+) -> bool:
+    """Track a lone recording as `uvula track` would, and keep the adapted model beside it.
+
+    Returns whether there is one.
+    """
+    adapted = track_inputs(entry, output, tracking, adapt=adapt, progress=progress).adapted_model
+    if entry.adapted_model and adapted:
+        uvula.write_model(adapted, entry.adapted_model)
+    elif entry.adapted_model and not adapt:
+        entry.adapted_model.unlink(missing_ok=True)
+    return adapted is not None
+
+
+def retrack(session: Session, progress: Progress, *, adapt: bool) -> None:
+    """Earlier tracks pass on their calibration and their options."""
+    old, entry = session.predicted, session.entry
+    identity = ModelIdentity.of_tracks(old)
+    is_shipped = identity.is_shipped if identity else True
+    is_usual = set(layout_of(old).contours) <= set(shipped_model("tracker").layout.contours)
+    if not entry.model and not (is_shipped and is_usual):
+        raise UvulaError(f"{session.path.name} was made with a model of your own. Give --model.")
+    known = {name: float(old.attrs[name]) for name in ("pixel_mm", "fps") if name in old.attrs}
+    changed = {k: value for k, value in known.items() if value != getattr(session.recording, k)}
+    tracking = Tracking(smooth_s=json.loads(old.attrs.get("settings", "{}")).get("smooth_s", 0.0))
+    entry = replace(entry, reading=changed | entry.reading)
+    if track(entry, session.path, tracking, progress, adapt=adapt) != adapt:
+        raise UvulaError("The corrections hold, but they tuned no model: they miss the tract.")
+
+
+def score(speaker: Sequence[Entry], progress: Progress) -> dict[str, Any]:
+    """What adapting to these recordings' labels gains, for the page to show."""
+    examples = [(labels, e.read()) for e in speaker if (labels := e.read_labels()).frames]
     if not examples:
         raise UvulaError("Correct or accept at least one frame of this speaker first.")
-    adapted = uvula.adapt(*zip(*examples, strict=True), model=base)
-    left_out = left_out_errors(examples, base)
-    session.retrack(adapted, progress)
-    if keep_model and session.entry.adapted_model:
-        uvula.write_model(adapted, session.entry.adapted_model)
-    return {
-        "leftOut": left_out,
-        "frames": sum(len(labels.frames) for labels, _ in examples),
-        "wasTuned": len(base.tunings) > len(shipped_model("tracker").tunings),
-    }
-
-
-def restore_model(session: Session, progress: Progress) -> None:
-    session.retrack(_starting_model(session), progress)
-    if session.entry.adapted_model:
-        session.entry.adapted_model.unlink(missing_ok=True)
-
-
-def _starting_model(session: Session) -> Tracker:
-    path = session.entry.model
-    model: Tracker = uvula.read_model(path, "tracker") if path else shipped_model("tracker")
-    if model.layout != layout_of(session.predicted):
-        raise UvulaError(f"{session.path.name} was made with a model of its own. Give --model.")
-    return model
+    path = speaker[0].model
+    model = uvula.read_model(path, "tracker") if path else None
+    frames = sum(len(labels.frames) for labels, _ in examples)
+    try:
+        found = uvula.score_adaptation(*zip(*examples, strict=True), model=model, progress=progress)
+    except UvulaError:
+        found = None  # There are too few frames, or adapting itself will say what is wrong.
+    return {"leftOut": found and found._asdict(), "frames": frames, "isOwnModel": bool(path)}

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import uvula
-from uvula.corpus.folder import pair
+from uvula.api.inputs import READING
 from uvula.corpus.results import Entry, is_results
 from uvula.errors import UvulaError
 from uvula.io.files import check_output, existing, stem_of
@@ -19,8 +19,7 @@ from uvula.io.recordings.read import VIDEO_SUFFIXES
 if TYPE_CHECKING:
     from uvula.studio.server import Studio
 
-RECORDING_READING = ("pixel_mm", "fps", "corpus", "series", "variable")
-RECORDING_FILES = ("tracks", "model", "textgrid", "audio", "tier", "audio_offset")
+RECORDING_FILES = ("tracks", "model", "textgrid", "audio", "tier", "audio_offset", "use_labels")
 SPATIAL_READING = ("unit", "channel", "series", "variable")
 
 
@@ -29,10 +28,11 @@ def open_studio(path: Path, **options: Any) -> "Studio":
     path = existing(path).absolute()
     given = {name: value for name, value in options.items() if value is not None}
     if is_results(path):
+        from uvula.studio.catalogue import Corpus
         from uvula.studio.workspace import Workspace
 
         _refuse_others(given, (), "a results folder, which has the options of its run")
-        return Workspace(uvula.read_results(path).recordings, path)
+        return Workspace(Corpus(path.resolve()))
     if path.is_dir() and any(suffix_of(file) in VIDEO_SUFFIXES for file in path.iterdir()):
         raise UvulaError(
             f"{path} is a folder of videos. Open one of them, or the results of `uvula run` on it."
@@ -40,10 +40,11 @@ def open_studio(path: Path, **options: Any) -> "Studio":
     kind = kind_of(path, given.get("series"))
     # A NIfTI file's third axis may be time.
     if kind == "recording" or (kind == "volume" and given.keys() & {"fps", "corpus"}):
+        from uvula.studio.catalogue import Lone
         from uvula.studio.workspace import Workspace
 
-        _refuse_others(given, RECORDING_READING + RECORDING_FILES, "a recording")
-        return Workspace([_entry(path, given)])
+        _refuse_others(given, READING + RECORDING_FILES, "a recording")
+        return Workspace(Lone(_entry(path, given), use_labels="use_labels" in given))
     if kind in ("volume", "mesh", "trace"):
         from uvula.io.spatial.read import read_spatial
         from uvula.studio.palate import PalateWorkspace
@@ -60,7 +61,7 @@ def open_studio(path: Path, **options: Any) -> "Studio":
 
 
 def _entry(video: Path, given: Mapping[str, Any]) -> Entry:
-    """A lone recording, described as a corpus would, with the files that lie beside it."""
+    """A lone recording, described as a corpus would."""
     stem = stem_of(video)
     tracks = given.get("tracks", video.with_name(f"{stem}.nc"))
     files: dict[str, Any] = {
@@ -72,7 +73,7 @@ def _entry(video: Path, given: Mapping[str, Any]) -> Entry:
     if not tracks.exists() and tracks.parent.exists() and not os.access(tracks.parent, os.W_OK):
         raise UvulaError(f"{tracks.parent} is read-only. Give --tracks a file in another folder.")
     if "model" in files and adapted.exists() and adapted.samefile(files["model"]):
-        del files["model"]  # It is used anyway, and must not become the start of its own successor.
+        del files["model"]  # Adapting makes it anew, so it must not be its own successor's start.
     entry = Entry(
         name=stem,
         video=video,
@@ -81,12 +82,8 @@ def _entry(video: Path, given: Mapping[str, Any]) -> Entry:
         adapted_model=adapted,
         tier=given.get("tier"),
         offset_s=given.get("audio_offset", 0.0),
-        reading={name: given[name] for name in RECORDING_READING if name in given},
+        reading={name: given[name] for name in READING if name in given},
     )
-    kinds = [kind for kind in ("textgrid", "audio") if kind not in files]
-    (entry,), problems = pair([entry], sorted(video.parent.iterdir()), kinds, video.parent)
-    if problems:
-        raise UvulaError(f"{video} has several TextGrids beside it. Give --textgrid.")
     entry.read()  # A file that cannot be read is refused here, before a browser opens.
     return replace(entry, **files)
 

@@ -10,6 +10,7 @@ import numpy as np
 from starlette.routing import Route
 
 import uvula
+from uvula.api.inputs import stamp_of
 from uvula.data.spatial import Landmarks, Mesh, Points, Volume
 from uvula.errors import UvulaError, UvulaWarning
 from uvula.io.files import stem_of
@@ -20,7 +21,6 @@ from uvula.palate.result import PalateFit
 from uvula.palate.trace import in_space
 from uvula.palate.voxels import to_world
 from uvula.plot.style import grey_range
-from uvula.studio.corrections import stamp_of
 from uvula.studio.views import HEADROOM, as_bytes
 from uvula.studio.wire import Conflict, action, finite_array
 
@@ -58,9 +58,6 @@ class PalateWorkspace:
         actions = (self.outline, self.landmarks, self.place, self.fit, self.save)
         return [action(f"/{function.__name__}", function) for function in actions]
 
-    def close(self) -> None:
-        """Landmarks are saved as they are placed, so nothing is left to do."""
-
     def outline(self) -> dict[str, Any]:
         model = self.model
         return {
@@ -77,7 +74,7 @@ class PalateWorkspace:
         }
 
     def landmarks(self) -> dict[str, Any]:
-        stamp = stamp_of(self.landmarks_path)
+        stamp = str(stamp_of(self.landmarks_path) or "")
         positions = self._read(self.landmarks_path) if stamp else self._start
         return {"stamp": stamp, "positions": positions}
 
@@ -85,7 +82,7 @@ class PalateWorkspace:
         """Save the landmarks, if `seen` is the stamp of the file that they replace."""
         landmarks = _parsed(positions)
         with self._saving:
-            if seen != stamp_of(self.landmarks_path):
+            if seen != str(stamp_of(self.landmarks_path) or ""):
                 raise Conflict(
                     "The landmarks were changed in another tab, so this edit was not saved. "
                     "The other version is now shown."
@@ -95,7 +92,7 @@ class PalateWorkspace:
             else:
                 self.landmarks_path.unlink(missing_ok=True)
             self._start = {}
-            return {"stamp": stamp_of(self.landmarks_path)}
+            return {"stamp": str(stamp_of(self.landmarks_path) or "")}
 
     def fit(self, positions: Positions) -> dict[str, Any]:
         """Where the data refuses the landmarks, their own fit is shown, with the reason."""

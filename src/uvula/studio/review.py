@@ -1,21 +1,25 @@
 """The review queue: which frames to look at first, in one recording or a corpus."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
 import uvula
+from uvula.api.inputs import stamp_of
+from uvula.api.pairing import few
 from uvula.corpus.results import Entry
 from uvula.data.recording import Progress
-from uvula.data.textgrid import TextGrid, Tier
 from uvula.data.tracks import Flag
 from uvula.errors import UvulaError
 from uvula.measure.intervals import audio_times, labels_at
 from uvula.shape.arrays import Array
-from uvula.tracking.footage import spread
 
 COUNT = 30
 APART_S = 0.2
@@ -30,47 +34,103 @@ def review_queue(
     informative: bool,
     phones: Sequence[str],
     progress: Progress,
-) -> list[dict[str, Any]]:
-    """The worst frames, or the most informative. Frames already dealt with are left out."""
-    wanted, found = [_plain(phone) for phone in phones], []
+) -> dict[str, Any]:
+    """The worst frames or the most informative as `items`, leaving out moments already dealt with.
+
+    `flagged` counts the doubtful or black moments that are left, in the queue or beyond it.
+    """
+    wanted, known = [_plain(phone) for phone in phones], Counter[str]()
+    found, unread, flagged = [], [], 0
     for done, (index, entry) in enumerate(entries.items(), 1):
-        tracks = tracks_of(index)
-        tracks = tracks.assign_coords(phone=("frame", _phones(entry, tracks, bool(wanted))))
-        rows = np.flatnonzero(tracks.flag.values <= Flag.DOUBTFUL)
+        progress(done, len(entries))
+        try:
+            tracks = tracks_of(index)
+        except (UvulaError, OSError):
+            if len(entries) == 1:
+                raise
+            unread.append(entry.name)
+            continue
+        tracks = tracks.assign_coords(phone=("frame", _phones(entry, tracks, known)))
+        rows = _open_rows(tracks)
         if wanted:
             rows = rows[np.isin(tracks.phone.values[rows], wanted)]
-        kept = _worst(tracks, rows)
+        moments = _moments(tracks, rows)
+        flagged += int((tracks.flag.values[moments] != Flag.OK).sum())
+        kept = moments[:COUNT]
         if informative:
-            kept = np.union1d(kept, spread(rows, CANDIDATES // len(entries)))
+            kept = np.union1d(kept, rows[:: len(rows) * len(entries) // CANDIDATES + 1])
         if len(kept):
             found.append((index, tracks.isel(frame=kept)))
-        progress(done, len(entries))
+    notes = [f"Left out, since they cannot be read: {few(unread)}."] if unread else []
+    if absent := " or ".join(f"“{phone}”" for phone in wanted if phone not in known):
+        usual = " ".join(phone for phone, _ in known.most_common(40) if phone)
+        there = f"The phones are: {usual}" if usual else "There is no tier of phones."
+        notes.append(f"There is no phone {absent}. {there}")
+        if not known.keys() & wanted:
+            raise UvulaError(notes[-1])
+    items = [_item(found[place], int(frame)) for place, frame in _picks(found, informative)]
+    return {"items": items, "flagged": flagged, "notes": notes}
+
+
+def tracks_to_rank(entry: Entry, *, with_points: bool) -> xr.Dataset:
+    """A corpus's recording, with its corrections."""
+    assert entry.tracks is not None
+    if with_points:
+        return uvula.read_tracks(entry.tracks)
+    return _ratings(entry.tracks, *map(stamp_of, (entry.tracks, entry.labels, entry.corrections)))
+
+
+@lru_cache(maxsize=2**14)
+def _ratings(tracks: Path, *_stamps: object) -> xr.Dataset:
+    """Quality, flags and times are small enough to keep, so that a corpus is read only once."""
+    return uvula.read_tracks(tracks).drop_dims("point")
+
+
+def _picks(found: Sequence[tuple[int, xr.Dataset]], informative: bool) -> list[tuple[int, int]]:
+    """Places in `found`, each with a frame."""
     if informative and found:
         table = uvula.suggest([tracks for _, tracks in found], count=COUNT)
-        picks = list(zip(table.source, table.frame, strict=True))
-    else:
-        ranked = sorted(
-            (quality, place, frame)
-            for place, (_, tracks) in enumerate(found)
-            for quality, frame in zip(_quality(tracks), tracks.frame.values, strict=True)
+        return list(zip(table.source, table.frame, strict=True))
+    ranked = sorted(
+        (flag == Flag.OK, quality, place, frame)
+        for place, (_, own) in enumerate(found)
+        for flag, quality, frame in zip(
+            own.flag.values, _quality(own), own.frame.values, strict=True
         )
-        picks = [(place, frame) for _, place, frame in ranked[:COUNT]]
-    return [_item(found[place], int(frame)) for place, frame in picks]
+    )
+    return [(place, frame) for *_, place, frame in ranked[:COUNT]]
 
 
 def _item(source: tuple[int, xr.Dataset], frame: int) -> dict[str, Any]:
     index, tracks = source
     row = tracks.sel(frame=frame)
-    quality, phone = float(_quality(row)), str(row.phone.item())
-    return {"recording": index, "frame": frame, "quality": quality, "phone": phone}
+    facts = {"quality": float(_quality(row)), "flag": Flag(int(row.flag)).name.lower()}
+    return {"recording": index, "frame": frame, "phone": str(row.phone.item()), **facts}
 
 
-def _worst(tracks: xr.Dataset, rows: Array) -> Array:
-    gap = max(2, APART_S * tracks.attrs.get("fps", 0))
-    rows, picks = rows[np.argsort(_quality(tracks)[rows], kind="stable")], list[int]()
-    while len(rows) and len(picks) < COUNT:
-        picks.append(rows[0])
-        rows = rows[np.abs(rows - rows[0]) > gap]
+def _gap(tracks: xr.Dataset) -> int:
+    return max(2, int(APART_S * tracks.attrs.get("fps", 0)))
+
+
+def _open_rows(tracks: xr.Dataset) -> Array:
+    """Tracked frames that are not near one dealt with, and the first of each run of black ones."""
+    flags, gap = tracks.flag.values, _gap(tracks)
+    is_black, is_done = flags == Flag.BAD_FRAME, flags >= Flag.CORRECTED
+    is_near = np.convolve(is_done, np.ones(2 * gap + 1))[gap:-gap] > 0
+    goes_on = np.r_[False, (is_black | is_done)[:-1]]
+    return np.flatnonzero(np.where(is_black, ~goes_on, ~is_near))
+
+
+def _moments(tracks: xr.Dataset, rows: Array) -> Array:
+    """The worst frame of each moment, worst first: all that are flagged, and at least `COUNT`."""
+    flags, gap = tracks.flag.values, _gap(tracks)
+    is_taken, picks = np.zeros(len(flags), bool), list[int]()
+    for row in rows[np.lexsort([_quality(tracks)[rows], flags[rows] == Flag.OK])].tolist():
+        if len(picks) >= COUNT and flags[row] == Flag.OK:
+            break
+        if not is_taken[row] or flags[row] == Flag.BAD_FRAME:
+            picks.append(row)
+            is_taken[max(0, row - gap) : row + gap + 1] = True
     return np.array(picks, int)
 
 
@@ -78,26 +138,16 @@ def _quality(tracks: xr.Dataset) -> Array:
     return np.asarray(np.nan_to_num(tracks.quality.values, nan=1))
 
 
-def _phones(entry: Entry, tracks: xr.Dataset, needed: bool) -> Array:
-    """The label at each frame; empty in a recording without a TextGrid."""
-    try:
+def _phones(entry: Entry, tracks: xr.Dataset, known: Counter[str]) -> Array:
+    """The label at each frame; empty without a usable TextGrid. Its labels are added to `known`."""
+    with suppress(UvulaError):
         if entry.textgrid:
-            chosen = phone_tier(uvula.read_textgrid(entry.textgrid), entry.tier)
-            labels = labels_at(chosen, audio_times(tracks, entry.offset_s)).astype(str)
+            tier = uvula.read_textgrid(entry.textgrid).tier(entry.tier)
+            known.update(_plain(interval.label) for interval in tier.intervals)
+            labels = labels_at(tier, audio_times(tracks, entry.offset_s)).astype(str)
             distinct, places = np.unique(labels, return_inverse=True)
             return np.array([_plain(label) for label in distinct])[places]
-    except UvulaError as error:
-        if needed:
-            raise UvulaError(f"{entry.name}: {error}") from None
     return np.full(tracks.sizes["frame"], "")
-
-
-def phone_tier(textgrid: TextGrid, choice: str | None) -> Tier:
-    """By default, the tier with the most intervals."""
-    tiers = [tier for tier in textgrid.tiers if not tier.is_points]
-    if choice or not tiers:
-        return textgrid.tier(choice)
-    return max(tiers, key=lambda tier: len(tier.intervals))
 
 
 def _plain(label: str) -> str:

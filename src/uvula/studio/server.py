@@ -4,8 +4,8 @@ import errno
 import secrets
 import socket
 import sys
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
@@ -20,7 +20,8 @@ from uvula.errors import UvulaError
 from uvula.studio.guard import Guard
 
 STATIC = Path(__file__).with_name("static")
-USUAL_PORT = 8745
+USUAL_PORTS = range(8745, 8765)
+"""A restart mostly gets the port that it had, and so the edits that the browser kept for it."""
 
 
 class Studio(Protocol):
@@ -30,23 +31,15 @@ class Studio(Protocol):
 
     def routes(self) -> list[Route]: ...
 
-    def close(self) -> None: ...
-
 
 def make_app(studio: Studio, token: str) -> ASGIApp:
     """The only files that it serves by name are the page's own."""
-
-    @asynccontextmanager
-    async def lifespan(_: Starlette) -> AsyncIterator[None]:
-        yield
-        studio.close()
-
     routes = [
         Route("/", lambda _: FileResponse(STATIC / studio.page)),
         Mount("/static", StaticFiles(directory=STATIC)),
         Mount("/api", routes=studio.routes()),
     ]
-    return Guard(Starlette(routes=[Mount(f"/{token}", routes=routes)], lifespan=lifespan), token)
+    return Guard(Starlette(routes=[Mount(f"/{token}", routes=routes)]), token)
 
 
 def serve(studio: Studio, *, port: int | None, on_ready: Callable[[str, int], None]) -> None:
@@ -66,14 +59,15 @@ def serve(studio: Studio, *, port: int | None, on_ready: Callable[[str, int], No
 def _listen(port: int | None) -> socket.socket:
     if port is not None and not 0 <= port < 2**16:
         raise UvulaError(f"--port must be from 0 to 65535, not {port}.")
-    try:
-        listener = socket.create_server(("127.0.0.1", USUAL_PORT if port is None else port))
-    except OSError as error:
-        if error.errno != errno.EADDRINUSE:
-            raise
-        if port is None:
-            return _listen(0)
-        raise UvulaError(f"Port {port} is in use. Give --port another, or leave it out.") from None
+    for number in (*USUAL_PORTS, 0) if port is None else (port,):
+        try:
+            listener = socket.create_server(("127.0.0.1", number))
+            break
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE:
+                raise
+    else:
+        raise UvulaError(f"Port {port} is in use. Give --port another, or leave it out.")
     # Otherwise a reply's body waits 40 ms for its header to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -1,66 +1,88 @@
-"""One open recording: its predictions, its corrections, and the tracks file that joins them."""
+"""One open recording: its prediction, and its corrections."""
 
-import json
-import secrets
+import zlib
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from threading import RLock
-from typing import Any
 
 import numpy as np
 import xarray as xr
 
 import uvula
-from uvula.api.corrections import linked_to_corrections
+from uvula.api.corrections import drawn_contours, drawn_shape
+from uvula.api.inputs import stamp_of
+from uvula.api.links import find_labels, take_links, with_links
+from uvula.api.tables import Sampling, Tables
+from uvula.corpus.jobs import digest
 from uvula.corpus.results import Entry
 from uvula.data.audio import Audio
-from uvula.data.recording import ArraySource, Progress, Recording
 from uvula.data.textgrid import TextGrid
 from uvula.data.tracks import Flag, layout_of
 from uvula.errors import UvulaError
 from uvula.io.own.tracks import read_tracks
+from uvula.measure.belonging import check_tracks_fit
 from uvula.plot.style import grey_range
 from uvula.shape.arrays import Array
-from uvula.studio.corrections import Corrections, Edit, only, stamp_of
-from uvula.studio.jobs import Job
-from uvula.tracking.footage import spread
+from uvula.studio.corrections import Corrections, drawings_of
 
-NEIGHBOURS = 24
 CALIBRATION = ("pixel_mm", "fps", "corpus")
 
 
+def state_of(entry: Entry) -> str:
+    """Changes with anything that a session holds, other than the corrections."""
+    files = entry.tracks, entry.video, entry.textgrid, entry.audio, entry.given_labels
+    return digest(files, [*map(stamp_of, files)], entry.tier, entry.offset_s, entry.reading)
+
+
 class Session:
-    """The tracks file links to the label file, so a saved edit reaches every command."""
+    """A recording's files as they were at one moment. When any changes, a new session is made."""
 
-    def __init__(self, entry: Entry) -> None:
-        if entry.tracks is None:
-            raise UvulaError(f"The run failed on {entry.name}: {entry.error}")
-        self.entry, self.path = entry, entry.tracks
+    def __init__(self, entry: Entry, path: Path, *, in_corpus: bool) -> None:
+        """`path` holds the entry's tracks."""
+        self.state, self.path, self._in_corpus = state_of(entry), path, in_corpus
+        self.problems: list[str] = []
+        self._reference: tuple[object, Array | None] = None, None
         self.recording = entry.read()
-        self.corrections = Corrections(entry.corrections)
-        self.job = Job()
-        self.version = ""
-        """Changes whenever `predicted` does. Empty until there are tracks."""
-        self._predicted: xr.Dataset | None = None
-        self._stamp = ""
-        self._edited = False
-        self._saved_edits: set[int] = set()
-        """The frames whose corrections this session has written into the tracks file."""
-        self._lock = RLock()
-        self.job.start("Opening" if self.path.exists() else "Tracking", self._open)
+        self._stamp, tracks = stamp_of(path), read_tracks(path)
+        check_tracks_fit(tracks, self.recording, f"The tracks in {path.name}")
+        if not np.array_equal(tracks.frame, range(self.recording.n_frames)):
+            raise UvulaError(
+                f"{path.name} lacks some frames of {entry.video.name}. Track it again."
+            )
+        self._links = take_links(tracks)
+        self.entry = self._with_linked_labels(entry, tracks)
+        self.predicted = uvula.calibrate(tracks, **{k: entry.reading.get(k) for k in CALIBRATION})
+        self.given = self.entry.read_labels(self.recording, corrected=False)
+        self.corrections = Corrections(entry.corrections, self.recording)
+        if self.corrections.labels.frames or self.corrections.labels.unusable or entry.given_labels:
+            self._link()
+        numbers = [zlib.crc32(self.predicted[name].values.tobytes()) for name in ("x_px", "time_s")]
+        facts = [str(self.predicted.attrs.get(k)) for k in ("pixel_mm", "model", "reference_px")]
+        self.version = digest(state_of(replace(entry, tracks=None)), numbers, facts)
+        """Changes with anything that the page shows, other than the corrections."""
 
-    @property
-    def predicted(self) -> xr.Dataset:
-        """The tracks as they were made or read, without the edits since."""
-        if self._predicted is None:
-            raise UvulaError(f"{self.entry.name} is not tracked yet.")
-        return self._predicted
+    def uncorrected(self, frames: "range | list[int]") -> xr.Dataset:
+        """What lies under the corrections: the prediction, and any labels that came with it."""
+        return uvula.with_corrections(self.predicted.isel(frame=frames), self.given.only(frames))
 
     def corrected(self, first: int = 0, stop: int | None = None) -> xr.Dataset:
         frames = range(self.recording.n_frames)[first:stop]
-        part = self.predicted.isel(frame=slice(first, stop))
-        return uvula.with_corrections(part, only(self.corrections.labels, frames))
+        labels = self.given.only(frames).under(self.corrections.labels.only(frames))
+        return uvula.with_corrections(self.predicted.isel(frame=slice(first, stop)), labels)
+
+    def reference(self) -> Array | None:
+        """The reference shape of the whole recording's tables; None if the tracks hold it."""
+        if "reference_px" in self.predicted.attrs:
+            return None
+        labels = self.corrections.labels
+        if self._reference[0] is not labels:
+            self._reference = labels, uvula.reference_shape([self.corrected()])
+        return self._reference[1]
+
+    def tables(self, sampling: Sampling, *, with_phones: bool) -> Tables:
+        textgrid = self.textgrid if with_phones else None
+        return Tables(self.corrected(), textgrid, sampling, self.entry.offset_s)
 
     @cached_property
     def audio(self) -> Audio | None:
@@ -73,119 +95,58 @@ class Session:
     @cached_property
     def greys(self) -> tuple[float, float]:
         """The values shown as black and as white."""
-        return grey_range(self.recording.take(self.sample(6).tolist()))
+        count = self.recording.n_frames
+        return grey_range(self.recording.take(range(count // 12, count, count // 6 + 1)))
 
-    @cached_property
-    def model(self) -> Any:
-        """The one that the tracks came from, as far as is known. None is the shipped one."""
-        adapted = self.entry.adapted_model
-        path = adapted if adapted and adapted.exists() else self.entry.model
-        return path and uvula.read_model(path, "tracker", "snake")
+    def drawing(self, frame: int) -> Array:
+        """What the user drew on a frame, in the tracks' points; NaN for whatever was not drawn."""
+        labels, layout = self.corrections.labels, layout_of(self.predicted)
+        guide = np.column_stack([self.predicted[k].values[frame] for k in ("x_px", "y_px")])
+        drawn = labels.frames.get(frame) or labels.shelved.get(frame) or {}
+        return drawn_shape(drawn, layout, guide, exact=bool(labels.fingerprint))
 
-    def sample(self, count: int) -> Array:
-        return spread(np.arange(self.recording.n_frames), count)
+    def correct(self, frame: int, shape: Array | None, *, unusable: bool, seen: str) -> str:
+        """Save a frame's drawing, as from `drawing`, and its verdict. Returns its new tag."""
+        layout = layout_of(self.predicted)
+        drawn = drawings_of(self.corrections.labels).get(frame, {})
+        if shape is None:
+            drawn = {}
+            if not unusable and self.predicted.flag.values[frame] >= Flag.CORRECTED:
+                raise UvulaError(
+                    f"{self.path.name} is an export or from an earlier uvula, and holds the "
+                    f"correction of frame {frame} in place of its prediction. Retrack first (T)."
+                )
+        elif not np.allclose(shape, self.drawing(frame), rtol=0, atol=2e-4, equal_nan=True):
+            # Contours that the tracks lack, and so the page never showed, are kept.
+            shown = {*layout.contours, *layout.articulators}
+            unseen = {name: contour for name, contour in drawn.items() if name not in shown}
+            drawn = unseen | drawn_contours(shape, layout)
+        tag = self.corrections.set(frame, drawn, unusable=unusable, seen=seen)
+        self._link()
+        return tag
 
-    def correct(self, frame: int, edit: Edit, *, seen: str) -> str:
-        """Save an edit, and return the frame's new tag."""
-        with self._lock:
-            self.refresh()
-            is_buried = edit is None and self.predicted.flag.values[frame] >= Flag.CORRECTED
-            restored = self._predicted_again(frame) if is_buried else None
-            tag = self.corrections.set(frame, edit, seen=seen)
-            self._edited = True
-            if restored is not None:
-                self._replace(restored)
-            elif edit is None and frame in self._saved_edits:  # The link only adds.
-                self._save(self.predicted)
-            return tag
+    def _with_linked_labels(self, entry: Entry, tracks: xr.Dataset) -> Entry:
+        """Tracks that were made with labels keep them. Lost label files are named."""
+        for link in self._links:
+            is_given = link.reading is not None
+            try:
+                if is_given and not entry.labels:
+                    found = find_labels(link, tracks, self.path)
+                    entry = replace(entry, labels=found, label_reading=link.reading or {})
+                elif not is_given and link.is_needed and not entry.corrections.exists():
+                    self.problems.append(
+                        f"These tracks had corrections in {link.name}, which is not beside "
+                        f"{entry.video.name}. Put it there before you correct anything."
+                    )
+            except UvulaError as error:
+                self.problems.append(str(error))
+        return entry
 
-    def retrack(self, model: Any, progress: Progress) -> None:
-        """Earlier tracks pass on their calibration and their options."""
-        old = self._predicted
-        settings = {} if old is None else json.loads(old.attrs.get("settings", "{}"))
-        options = {name: settings[name] for name in ("smooth_s", "key_frames") if name in settings}
-        tracks = uvula.track(self.recording, model=model, progress=progress, **options)
-        if old is not None:
-            tracks.attrs = tracks.attrs | old.attrs | {"settings": tracks.attrs["settings"]}
-            tracks = tracks.assign_coords(time_s=old.time_s)
-        with self._lock:
-            self._replace(self._with_given(tracks))
-            self.model = model
-
-    def refresh(self) -> None:
-        """Take up a tracks file that another command has written meanwhile."""
-        with self._lock:
-            if self.version and stamp_of(self.path) not in (self._stamp, ""):
-                self._read()
-
-    def close(self) -> None:
-        """Write the corrections into the tracks too, for programs that do not follow the link."""
-        with self._lock:
-            if self._edited:
-                self.refresh()
-                self._save(self.predicted)
-
-    def _open(self, progress: Progress) -> None:
-        recording = self.recording
-        self.corrections.labels.check_fit(recording.name, recording.n_frames, recording.image_shape)
-        if self.path.exists():
-            self._read()
-        else:
-            self.retrack(self.model, progress)
-
-    def _read(self) -> None:
-        stamp, tracks = stamp_of(self.path), read_tracks(self.path)
-        _check_match(tracks, self.recording, self.path)
-        link = self.path.resolve().parent / tracks.attrs.pop("corrections", "")
-        tracks = uvula.calibrate(tracks, **{k: self.entry.reading.get(k) for k in CALIBRATION})
-        if link.resolve() == self.corrections.path.resolve():
-            self._predicted, self._stamp, self.version = tracks, stamp, secrets.token_hex(4)
-        else:
-            self._replace(tracks)
-
-    def _replace(self, tracks: xr.Dataset) -> None:
-        self._save(tracks)
-        self._predicted, self.version = tracks, secrets.token_hex(4)
-
-    def _save(self, tracks: xr.Dataset) -> None:
-        linked = linked_to_corrections(tracks, self.corrections.path, self.path)
-        uvula.write_tracks(linked, self.path)
-        self._stamp, self._edited = stamp_of(self.path), False
-        self._saved_edits = set(linked.frame.values[linked.flag.values >= Flag.CORRECTED].tolist())
-
-    def _with_given(self, tracks: xr.Dataset) -> xr.Dataset:
-        """Under the corrections lie any labels that came with the corpus."""
-        entry = self.entry
-        if entry.labels is None or entry.labels == entry.corrections:
-            return tracks
-        given = uvula.read_labels(entry.labels, **entry.label_reading)
-        return uvula.with_corrections(tracks, only(given, tracks.indexes["frame"]))
-
-    def _predicted_again(self, frame: int) -> xr.Dataset:
-        """The tracks file held a correction here, so the prediction under it must be made anew."""
-        near = range(self.recording.n_frames)[max(0, frame - NEIGHBOURS) : frame + NEIGHBOURS]
-        excerpt = replace(self.recording, source=ArraySource(self.recording.take(near)))
-        fresh = self._with_given(uvula.track(excerpt, model=self.model).assign_coords(frame=near))
-        if layout_of(fresh) != layout_of(self.predicted):
-            raise UvulaError(f"{self.path.name} was made with a model of its own. Give --model.")
-        tracks = self.predicted.copy(deep=True)
-        for name, values in fresh.sel(frame=frame).items():
-            tracks[name].values[frame] = values
-        return tracks
-
-
-def _check_match(tracks: xr.Dataset, recording: Recording, path: Path) -> None:
-    """A recording may have been renamed since it was tracked, if its tracks were too."""
-    remedy = "Give --tracks the right file, or a new name."
-    source = tracks.attrs.get("recording", recording.name)
-    if Path(recording.name).stem not in (Path(source).stem, path.stem):
-        raise UvulaError(
-            f"{path.name} holds the tracks of {source}, not {recording.name}. {remedy}"
-        )
-    rows, columns = recording.image_shape
-    size = tracks.attrs.get("height_px", rows), tracks.attrs.get("width_px", columns)
-    if size != (rows, columns) or not np.array_equal(tracks.frame, range(recording.n_frames)):
-        raise UvulaError(
-            f"{path.name} has {tracks.sizes['frame']:,} frames of {size[1]}×{size[0]} pixels, and "
-            f"{recording.name} has {recording.n_frames:,} of {columns}×{rows}. {remedy}"
-        )
+    def _link(self) -> None:
+        """Note in the tracks file that it needs the label files, so that no copy forgets them."""
+        corrected = self.corrections.path.exists()
+        links = self.entry.links(self.path, corrected=corrected, absolute=not self._in_corpus)
+        if links != self._links and stamp_of(self.path) == self._stamp:
+            with suppress(OSError):  # Tracks in a read-only folder can still be looked at.
+                uvula.write_tracks(with_links(self.predicted, links), self.path)
+            self._links = links

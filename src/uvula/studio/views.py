@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 import uvula
+from uvula.api.road import ModelIdentity
+from uvula.api.tables import Tables
 from uvula.data.tracks import Flag, layout_of, shapes_of
 from uvula.errors import UvulaError
 from uvula.measure.spectrogram import spectrogram
@@ -26,24 +28,17 @@ UNTIMED_FPS = 10.0
 
 
 def status(session: Session) -> dict[str, Any]:
-    """Enough for the page to tell what it must fetch again."""
-    job, labels = session.job.state, session.corrections.labels
-    if not job["busy"]:
-        session.refresh()
-    return {
-        "job": job,
-        "tracks": session.version,
-        "labels": session.corrections.stamp,
-        "labelsName": labels.name,
-    }
+    """The versions of what the page shows."""
+    name = session.corrections.labels.name
+    return {"tracks": session.version, "labels": str(session.corrections.stamp), "labelsName": name}
 
 
 def outline(session: Session) -> dict[str, Any]:
     """Everything about a recording that is small, or has only one number per frame."""
-    tracks, problems = session.predicted, []
+    tracks, problems = session.predicted, list(session.problems)
     layout, time_s = layout_of(tracks), tracks.time_s.values.astype(float)
     timed = bool(np.isfinite(time_s).all() and (np.diff(time_s) > 0).all())
-    start_s, has_audio, tiers = _sound_start_s(session), False, []
+    start_s, has_audio, tiers, phone_tier = _sound_start_s(session), False, [], None
     try:
         has_audio = timed and session.audio is not None
         tiers = [
@@ -53,6 +48,8 @@ def outline(session: Session) -> dict[str, Any]:
             }
             for t in (session.textgrid.tiers if session.textgrid and timed else ())
         ]
+        if tiers and session.textgrid:
+            phone_tier = session.textgrid.tiers.index(session.textgrid.tier(session.entry.tier))
     except UvulaError as error:
         problems.append(str(error))
     if not os.access(folder := session.corrections.path.parent, os.W_OK):
@@ -60,7 +57,9 @@ def outline(session: Session) -> dict[str, Any]:
             f"{folder} is read-only, so corrections cannot be saved beside the recording. "
             "Copy or link the recording into a folder of your own."
         )
-    colours = contour_colours(layout)
+    colours, identity = contour_colours(layout), ModelIdentity.of_tracks(tracks)
+    if session.given.frames or session.given.unusable:
+        tracks = uvula.with_corrections(tracks, session.given)
     return {
         "version": session.version,
         "size": session.recording.image_shape[::-1],
@@ -80,8 +79,9 @@ def outline(session: Session) -> dict[str, Any]:
         "flagNames": [flag.name.lower() for flag in Flag],
         "soundStart": start_s if has_audio else None,
         "tiers": tiers,
+        "phoneTier": phone_tier,
         "variables": VARIABLES,
-        "adapted": "tuned on frames" in tracks.attrs.get("settings", ""),
+        "adapted": bool(identity and identity.adapted_to_frames),
         "problems": problems,
     }
 
@@ -94,26 +94,27 @@ def chunk(session: Session, number: int) -> dict[str, Array]:
     greys = (session.recording.take(frames) - np.float32(black)) / (HEADROOM * (white - black))
     return {
         "pixels": as_bytes(greys),
-        "shapes": shapes_of(session.predicted.isel(frame=frames)).astype(np.float32),
+        "shapes": shapes_of(session.uncorrected(frames)).astype(np.float32),
     }
 
 
 def corrections(session: Session) -> dict[str, Any]:
-    """Each corrected frame in the tracks' own points, which are NaN if it is unusable."""
+    """Each corrected frame's drawing in the tracks' own points, which are NaN where not drawn."""
     labels, stamp = session.corrections.labels, session.corrections.stamp
     frames = sorted({*labels.frames, *labels.unusable})
-    shapes = np.empty(0)
-    if frames:
-        shapes = shapes_of(uvula.with_corrections(session.predicted.isel(frame=frames), labels))
-    tags = [tag_of(labels, frame) for frame in frames]
-    return {"stamp": stamp, "frames": frames, "tags": tags, "shapes": shapes.astype(np.float32)}
+    return {
+        "stamp": str(stamp),
+        "frames": frames,
+        "tags": [tag_of(labels, frame) for frame in frames],
+        "unusable": sorted(labels.unusable),
+        "shapes": np.array([session.drawing(frame) for frame in frames], np.float32),
+    }
 
 
 def variables(session: Session, page: int) -> dict[str, Array]:
     """A page at a time, so that a long recording opens as fast as a short one."""
-    reference = uvula.reference_shape([session.predicted.isel(frame=session.sample(500))])
     tracks = session.corrected(page * PAGE_FRAMES, (page + 1) * PAGE_FRAMES)
-    table = uvula.tract_variables(tracks, reference=reference)
+    table = Tables(tracks, reference=session.reference()).frames
     return {name: table[name].to_numpy(np.float32) for name in VARIABLES}
 
 

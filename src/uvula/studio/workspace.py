@@ -1,164 +1,212 @@
 """The studio for recordings: what the page can ask, of one video or of a corpus."""
 
 import re
-from collections import deque
-from collections.abc import Callable, Sequence
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from threading import Lock
+from threading import RLock
 from typing import Any
-from weakref import WeakValueDictionary
 
-import xarray as xr
+import numpy as np
 from starlette.background import BackgroundTask
 from starlette.requests import Request
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
 import uvula
-from uvula.corpus.folder import few
-from uvula.corpus.results import Entry
+from uvula.api.road import Tracking
+from uvula.corpus.jobs import digest
+from uvula.corpus.results import TABLES
 from uvula.corpus.run import rerun
 from uvula.data.recording import Progress
-from uvula.data.tracks import layout_of
 from uvula.errors import UvulaError
-from uvula.studio import views
-from uvula.studio.adapting import adapt_and_retrack, restore_model
-from uvula.studio.corrections import Edit, stamp_of
-from uvula.studio.exporting import write_export
+from uvula.studio import adapting, views
+from uvula.studio.catalogue import Corpus, Lone, entry_of
 from uvula.studio.jobs import Job
-from uvula.studio.review import review_queue
-from uvula.studio.session import Session
-from uvula.studio.wire import action, finite_array
+from uvula.studio.review import review_queue, tracks_to_rank
+from uvula.studio.session import Session, state_of
+from uvula.studio.wire import action
 
 OPEN_AT_ONCE = 3
 
 
 class Workspace:
-    """The page names a recording only by its place in `entries`, never by a path."""
+    """The page names a recording only by its number in the catalogue, never by a path."""
 
     page = "recording.html"
 
-    def __init__(self, entries: Sequence[Entry], folder: Path | None = None) -> None:
-        """`folder` holds the results that the entries come from, if they are a corpus's."""
-        self.entries, self.folder = entries, folder
+    def __init__(self, catalogue: Lone | Corpus) -> None:
+        self.catalogue = catalogue
+        self.corpus = catalogue if isinstance(catalogue, Corpus) else None
         self._ranking, self._rerunning = Job(), Job()
-        # A session also lives on while it has work under way.
-        self._sessions: WeakValueDictionary[int, Session] = WeakValueDictionary()
-        self._recent: deque[Session] = deque(maxlen=OPEN_AT_ONCE)
-        self._lock = Lock()
-        self._wav = lru_cache(1)(lambda index: views.sound(self.session(index)))
+        self._jobs: dict[int, Job] = defaultdict(Job)
+        self._sessions: OrderedDict[int, Session] = OrderedDict()
+        self._lock = RLock()
+        self._wav = lru_cache(1)(views.sound)
 
     def routes(self) -> list[Route]:
         def of_session(function: Callable[..., Any]) -> Callable[..., Any]:
             return lambda index, **fields: function(self.session(index), **fields)
 
-        shown = (views.status, views.outline, views.chunk, views.corrections)
-        actions = {
-            **{f.__name__: of_session(f) for f in (*shown, views.variables, views.spectrum)},
-            **{f.__name__: f for f in (self.correct, self.adapt, self.restore, self.export)},
-        }
+        shown = (views.outline, views.chunk, views.corrections, views.variables, views.spectrum)
+        own = (self.status, self.correct, self.adapt, self.restore, self.export)
+        actions = {f.__name__: of_session(f) for f in shown} | {f.__name__: f for f in own}
         return [
             action("/recordings", self.recordings),
             action("/review", self.review),
             action("/rerun", self.rerun),
             action("/review/state", lambda: self._ranking.state),
             action("/rerun/state", lambda: self._rerunning.state),
+            Route("/tables/{name}", self.table),
             Route("/{index:int}/sound.wav", self.sound),
             *(action(f"/{{index:int}}/{name}", function) for name, function in actions.items()),
         ]
 
     def session(self, index: int) -> Session:
         with self._lock:
-            session = self._sessions.get(index) or Session(self.entries[index])
+            entry = entry_of(self.catalogue, index)
+            if entry.tracks is None:
+                raise UvulaError(f"The run failed on {entry.name}: {entry.error}")
+            session = self._sessions.pop(index, None)
+            if session is None or session.state != state_of(entry):
+                session = Session(entry, entry.tracks, in_corpus=bool(self.corpus))
             self._sessions[index] = session
-            if session in self._recent:
-                self._recent.remove(session)
-            self._recent.append(session)
-        return session
-
-    def close(self) -> None:
-        for session in list(self._sessions.values()):
-            session.close()
+            if len(self._sessions) > OPEN_AT_ONCE:
+                self._sessions.popitem(last=False)
+            return session
 
     def recordings(self) -> dict[str, Any]:
-        """Asked for when the page loads, which also tries again whatever could not be opened."""
-        with self._lock:
-            for index, session in list(self._sessions.items()):
-                if not session.version and "error" in session.job.state:
-                    del self._sessions[index]
-        listed = [{"name": e.name, "failed": e.tracks is None} for e in self.entries]
-        return {"recordings": listed, "isCorpus": self.folder is not None}
+        """Asked for when the page loads, which also tries again whatever could not be tracked."""
+        for index, job in list(self._jobs.items()):
+            if "error" in job.state:
+                del self._jobs[index]
+        version = self.corpus and self.corpus.version
+        listed = [
+            {
+                "index": index,
+                "name": entry.name,
+                "speaker": entry.speaker if self.corpus else None,
+                "failed": entry.tracks is None,
+                "key": digest(str(entry.video.resolve())),
+            }
+            for index, entry in self.catalogue.entries().items()
+        ]
+        tables = {n: TABLES[n] for n in TABLES if self.corpus and (self.corpus.folder / n).exists()}
+        return {
+            "recordings": listed,
+            "isCorpus": bool(self.corpus),
+            "version": version,
+            "tables": tables,
+        }
 
-    def correct(self, index: int, frame: int, edit: Any, seen: str) -> dict[str, str]:
-        """`edit` is a shape, "unusable", or None to go back to the prediction."""
+    def status(self, index: int) -> dict[str, Any]:
+        """Enough for the page to tell what it must fetch again."""
+        job, corpus = self._jobs[index], self.corpus
+        status: dict[str, Any] = {"job": job.state, "tracks": ""}
+        if corpus:
+            status |= {"results": corpus.version, "behind": corpus.is_behind()}
+        try:
+            entry = entry_of(self.catalogue, index)
+            if corpus or not entry.tracks or entry.tracks.exists():
+                return status | views.status(self.session(index))
+            with self._lock:
+                if not job.state["busy"] and "error" not in job.state:
+                    job.start("Tracking", lambda progress: self._track(index, progress))
+            return status | {"job": job.state | {"busy": "error" not in job.state}}
+        except (UvulaError, OSError) as error:
+            return status | {"job": {"busy": False, "error": str(error)}}
+
+    def correct(
+        self, index: int, frame: int, edit: Any, seen: str, unusable: bool = False
+    ) -> dict[str, str]:
+        """`edit` is x and y of each point, None for those not drawn; or None for no drawing."""
         session = self.session(index)
-        layout, recording = layout_of(session.predicted), session.recording
+        recording, points = session.recording, session.predicted.sizes["point"]
         if type(frame) is not int or frame not in range(recording.n_frames):
             raise UvulaError(f"{recording.name} has no frame {frame}.")
-        parsed: Edit = edit
-        if edit not in (None, "unusable"):
-            shape = finite_array(edit, (2 * len(layout),), "A shape").reshape(-1, 2)
-            parsed = layout.split(shape.clip(-0.5, [s - 0.5 for s in recording.image_shape[::-1]]))
-        return {"tag": session.correct(frame, parsed, seen=seen)}
+        shape = None
+        if edit is not None:
+            is_numbers = isinstance(edit, list) and {*map(type, edit)} <= {int, float, type(None)}
+            if not is_numbers or len(edit) != 2 * points or not any(edit):
+                raise UvulaError(f"A shape must be {2 * points} numbers.")
+            limits = np.array(recording.image_shape[::-1]) - 0.5
+            shape = np.array(edit, float).reshape(-1, 2).round(4).clip(-0.5, limits)
+        tag = session.correct(frame, shape, unusable=bool(unusable), seen=seen)
+        if self.corpus:
+            self.corpus.look_again()
+        return {"tag": tag}
 
     def adapt(self, index: int) -> None:
-        session = self.session(index)
-        siblings = [entry for entry in self.entries if entry.speaker == session.entry.speaker]
-        # A run adapts for itself, and owns the models in its folder.
-        work = partial(adapt_and_retrack, session, siblings, keep_model=self.folder is None)
-        session.job.start("Adapting", work)
+        """Score the adaptation, then make it: in a corpus by a run, which pools the speaker too."""
+        session, entries = self.session(index), self.catalogue.entries().values()
+        if self.corpus and not self.corpus.results.settings.get("adapt", True):
+            raise UvulaError("This corpus was run with --no-adapt. Run it without that to adapt.")
+        siblings = [e for e in entries if e.speaker == session.entry.speaker and e.tracks]
+        job = self._jobs[index]
+
+        def work(progress: Progress) -> dict[str, Any]:
+            scores = adapting.score(siblings if self.corpus else [session.entry], progress)
+            job.state |= {"title": "Retracking", "done": 0, "total": 0}
+            if self.corpus:
+                self._update(job, progress)
+            else:
+                adapting.retrack(session, progress, adapt=True)
+            return scores
+
+        job.start("Scoring", work)
 
     def restore(self, index: int) -> None:
-        if self.folder:
-            raise UvulaError("A corpus's recordings are always adapted to their speaker's labels.")
+        if self.corpus:
+            raise UvulaError("To track a corpus without adapting, give `uvula run` --no-adapt.")
         session = self.session(index)
-        session.job.start("Retracking", partial(restore_model, session))
+        self._jobs[index].start("Retracking", partial(adapting.retrack, session, adapt=False))
 
     def review(self, only: int | None, informative: bool, phones: str) -> None:
-        entries = {k: e for k, e in enumerate(self.entries) if e.tracks and only in (None, k)}
+        entries = {
+            k: e for k, e in self.catalogue.entries().items() if e.tracks and only in (None, k)
+        }
+
+        def tracks_of(index: int) -> Any:
+            if self.corpus:
+                return tracks_to_rank(entries[index], with_points=informative)
+            return self.session(index).corrected()
+
         wanted = re.findall(r"[^\s,]+", phones)
-        tracks_of = partial(self._tracks, with_points=informative)
-        work = partial(review_queue, entries, tracks_of, informative, wanted)
-        self._ranking.start("Ranking frames", work)
+        self._ranking.start(
+            "Ranking frames", partial(review_queue, entries, tracks_of, informative, wanted)
+        )
 
     def rerun(self) -> None:
-        """Bring a corpus's tracks, tables and report up to date with the corrections."""
-        if (folder := self.folder) is None:
-            raise UvulaError("Only a results folder has tables to update.")
-
-        def work(progress: Progress) -> str:
-            def report(stage: str, done: int, total: int) -> None:
-                self._rerunning.state["title"] = stage
-                progress(done, total)
-
-            results = rerun(folder, progress=report)
-            fresh = {entry.name: entry for entry in results.recordings}
-            self.entries = [fresh.get(entry.name, entry) for entry in self.entries]
-            with self._lock:
-                self._sessions.clear()
-                self._recent.clear()
-            if failed := [entry.name for entry in results.failures]:
-                raise UvulaError(f"Updated {folder.name}, but the run failed on {few(failed)}.")
-            return f"The tables and the report in {folder.name} are up to date."
-
-        self._rerunning.start("Updating the results", work)
+        """Bring a corpus's tracks, tables and report up to date."""
+        self._rerunning.start("Updating the results", partial(self._update, self._rerunning))
 
     def export(self, index: int, kind: str) -> Response:
-        """A CSV file of `tracks`, or a table of `frames` or `phones`."""
+        """A CSV file of the corrected `tracks`, or a table of `frames` or `phones`."""
+        tables = self.session(index).tables(self.catalogue.sampling, with_phones=kind == "phones")
         with ExitStack() as scratch:
             path = Path(scratch.enter_context(TemporaryDirectory())) / "export.csv"
-            write_export(self.session(index), kind, path)
+            if kind == "tracks":
+                uvula.write_tracks(tables.tracks, path)
+            else:
+                uvula.write_table(tables.tokens() if kind == "phones" else tables.frames, path)
             once_sent = BackgroundTask(scratch.pop_all().close)
         return FileResponse(path, media_type="text/csv", background=once_sent)
+
+    def table(self, request: Request) -> Response:
+        """One of the whole corpus's tables."""
+        name = request.path_params["name"]
+        if not self.corpus or name not in TABLES or not (self.corpus.folder / name).exists():
+            return Response(status_code=404)
+        return FileResponse(self.corpus.folder / name, filename=name)
 
     def sound(self, request: Request) -> Response:
         """A browser can seek only in sound that it may fetch in ranges."""
         try:
-            wav = self._wav(request.path_params["index"])
-        except (UvulaError, IndexError):
+            wav = self._wav(self.session(request.path_params["index"]))
+        except UvulaError:
             return Response(status_code=404)
         asked = re.fullmatch(r"bytes=(\d{1,15})-(\d{0,15})", request.headers.get("range", ""))
         if asked is None or int(asked[1]) >= len(wav):
@@ -167,17 +215,24 @@ class Workspace:
         span = {"Content-Range": f"bytes {part.start}-{part.stop - 1}/{len(wav)}"}
         return Response(wav[part.start : part.stop], 206, span, "audio/wav")
 
-    def _tracks(self, index: int, *, with_points: bool) -> xr.Dataset:
-        entry = self.entries[index]
+    def _track(self, index: int, progress: Progress) -> None:
+        entry = entry_of(self.catalogue, index)
         assert entry.tracks is not None
-        if self.folder is None:
-            return self.session(index).corrected()
-        if with_points:
-            return uvula.read_tracks(entry.tracks)
-        return _ratings(entry.tracks, stamp_of(entry.tracks), stamp_of(entry.corrections))
+        adapting.track(entry, entry.tracks, Tracking(), progress)
 
+    def _update(self, job: Job, progress: Progress) -> dict[str, Any]:
+        """Run the corpus again. Returns the recordings that fail, as `new` and `known` ones."""
+        if self.corpus is None:
+            raise UvulaError("Only a results folder has tables to update.")
 
-@lru_cache(maxsize=2**14)
-def _ratings(tracks: Path, *_stamps: str) -> xr.Dataset:
-    """Quality, flags and times are small enough to keep, so that a corpus is read only once."""
-    return uvula.read_tracks(tracks).drop_dims("point")
+        def report(stage: str, done: int, total: int) -> None:
+            job.state["title"] = stage
+            progress(done, total)
+
+        known = {entry.name for entry in self.catalogue.entries().values() if entry.error}
+        failed = [entry.name for entry in rerun(self.corpus.folder, progress=report).failures]
+        return {
+            "behind": self.corpus.is_behind(),
+            "new": [name for name in failed if name not in known],
+            "known": [name for name in failed if name in known],
+        }

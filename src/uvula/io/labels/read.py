@@ -149,4 +149,7 @@ def _placed(labels: Labels, path: Path, scale: float, offset: int) -> Labels:
                 raise UvulaError(f"{path} has points that are not numbers in frame {frame}.")
             if scale != 1:
                 contours[name] = replace(contour, points=(contour.points + 0.5) / scale - 0.5)
-    return Labels(frames, frozenset(frame + offset for frame in labels.unusable), path)
+    unusable = frozenset(frame + offset for frame in labels.unusable)
+    if scale == 1 and offset == 0:
+        return replace(labels, frames=frames, path=path)
+    return Labels(frames, unusable, path)  # They were drawn on other pictures, or other frames.

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from uvula.data.fingerprint import ANY
 from uvula.data.labels import Contour, Labels
 from uvula.errors import UvulaError
 from uvula.io.guard import check_version
@@ -29,7 +31,8 @@ COLUMNS = {
     "x_px": ("x",),
     "y_px": ("y",),
 }
-_FURTHER = ("sd_px", "quality", "flag", "pixel_mm", "about", "format_version")
+_FURTHER = ("sd_px", "quality", "flag", "pixel_mm", "about", "format_version", "fingerprint")
+_FINGERPRINT = re.compile(rf"{ANY}|\d+x\d+x\d+-([0-9a-f]{{8}})+")
 
 
 def read_points(path: Path) -> pd.DataFrame:
@@ -37,7 +40,7 @@ def read_points(path: Path) -> pd.DataFrame:
     required = ("frame", "contour", "x_px", "y_px")
     columns, text = (
         COLUMNS | dict.fromkeys(_FURTHER, ()),
-        ("contour", "articulator", "flag", "about"),
+        ("contour", "articulator", "flag", "about", "fingerprint"),
     )
     table = read_table(path, columns, required=required, text=text)
     table = table.loc[:, ~table.columns.duplicated()]
@@ -72,7 +75,8 @@ def read_points(path: Path) -> pd.DataFrame:
 def read_tidy_labels(path: Path) -> Labels:
     table = read_points(path)
     rejected = table.frame[table.flag.map(str).map(plain) == "unusable"] if "flag" in table else []
-    table = table[table.x_px.notna() & ~table.frame.isin(rejected)]
+    fingerprint = _fingerprint(table, path)
+    table = table[table.x_px.notna()]
     frame, contour = table.frame.to_numpy(), table.contour.to_numpy()
     points, parts = table[["x_px", "y_px"]].to_numpy(), table.articulator.tolist()
     starts = np.flatnonzero((frame[1:] != frame[:-1]) | (contour[1:] != contour[:-1])) + 1
@@ -80,23 +84,38 @@ def read_tidy_labels(path: Path) -> Labels:
     for start, stop in pairwise([0, *starts, len(table)] if len(table) else []):
         curve = Contour(points[start:stop], tuple(parts[start:stop]))
         frames.setdefault(int(frame[start]), {})[contour[start]] = curve
-    return Labels(frames, frozenset(rejected))
+    unusable = frozenset(map(int, rejected))
+    shelved = {frame: frames.pop(frame) for frame in sorted(unusable.intersection(frames))}
+    return Labels(frames, unusable, fingerprint=fingerprint, shelved=shelved)
+
+
+def _fingerprint(table: pd.DataFrame, path: Path) -> str | None:
+    typed = {str(cell).lower() for cell in set(table.get("fingerprint", ()))} - {""}
+    if ANY not in typed and (len(typed) > 1 or not all(map(_FINGERPRINT.fullmatch, typed))):
+        raise UvulaError(
+            f"{path}: the column fingerprint is damaged, or names several recordings. If all its "
+            "labels are of one recording, empty the column."
+        )
+    return ANY if ANY in typed else next(iter(typed), None)
 
 
 def write_tidy_labels(labels: Labels, path: Path) -> None:
-    """An unusable frame is one row with a flag and no point."""
+    """An unusable frame is one row with a flag and no point, before any drawing that it keeps."""
     import pandas as pd
 
     rows: list[tuple[object, ...]] = []
+    drawings = {**labels.shelved, **labels.frames}
     for frame in sorted({*labels.frames, *labels.unusable}):
         if frame in labels.unusable:
             rows.append((frame, None, None, None, None, None, None, "unusable"))
-        for name, contour in labels.frames.get(frame, {}).items():
+        for name, contour in drawings.get(frame, {}).items():
             points = zip(contour.articulators, contour.points.tolist(), strict=True)
             for point, (part, (x, y)) in enumerate(points):
                 rows.append((frame, None, name, part, point, round(x, 6), round(y, 6), None))
     table = pd.DataFrame(rows, columns=[*COLUMNS, "flag"]).astype({"point": "Int64"})
-    write_csv_parts([table.assign(format_version=FORMAT_VERSION)], path)
+    # Each frame carries the fingerprint, so that it outlasts the deletion of other frames.
+    fingerprint = np.where(table.frame.duplicated(), "", labels.fingerprint or "")
+    write_csv_parts([table.assign(format_version=FORMAT_VERSION, fingerprint=fingerprint)], path)
 
 
 def _own_spelling(names: pd.Series) -> pd.Series:

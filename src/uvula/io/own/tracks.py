@@ -38,6 +38,7 @@ def read_tracks(path: PathLike) -> xr.Dataset:
     path = existing(path)
     tracks: xr.Dataset = formats.read(path, "tracks")
     check_version(path, tracks.attrs.get("format_version", 1), FORMAT_VERSION)
+    tracks.attrs["format_version"] = FORMAT_VERSION  # Version 1 differs only in its link to labels.
     return tracks
 
 

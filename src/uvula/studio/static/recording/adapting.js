@@ -2,14 +2,14 @@
 
 import { call } from "../shared/api.js";
 import { drained } from "../shared/outbox.js";
-import { $, count, element, note, progressBar } from "../shared/page.js";
+import { $, count, element, note, progressBar, toast } from "../shared/page.js";
 import { poll } from "./opening.js";
 import { announce, on, state } from "./state.js";
 
 on("clip edit job", () => {
   const { clip, job } = state;
   const edits = [...(clip?.corrections.byFrame.values() ?? [])];
-  const corrected = edits.filter(Array.isArray).length;
+  const corrected = edits.filter(({ unusable }) => !unusable).length;
   const unusable = edits.length > corrected ? `, ${edits.length - corrected} unusable` : "";
   $("edits").textContent = edits.length ? count(corrected, "corrected frame") + unusable : "No corrections yet";
   $("adapt").disabled = !clip || job.busy || !(corrected || state.isCorpus);
@@ -22,10 +22,10 @@ on("clip edit job", () => {
 });
 
 function report(job) {
-  if (job.busy) return [progressBar(job), note(job.total ? "Retracking…" : `${job.title}…`)];
+  if (job.busy) return [progressBar(job), note(`${job.title}…`)];
   if (job.error) return [note(job.error, "problem")];
   if (!job.result) return [note("Correct or accept a few varied frames, then adapt the model to them.")];
-  const { leftOut, frames, wasTuned } = job.result;
+  const { leftOut, frames, isOwnModel } = job.result;
   if (!leftOut) return [note("Adapted. With two or more corrected frames, the error can be measured too.")];
   const [scale, unit] = state.clip.pixelMm ? [state.clip.pixelMm, "mm"] : [1, "px"];
   const [before, after] = [leftOut.before_px, leftOut.after_px].map((px) => (px * scale).toFixed(2));
@@ -34,7 +34,7 @@ function report(job) {
   return [
     element("div", { className }, figure("before", before, "before"), "→", figure("after", after, "after")),
     note(`Mean error on ${leftOut.frames} of ${count(frames, "corrected frame")}, each left out of training.`),
-    wasTuned ? note("The starting model was adapted earlier. If to these frames, both are too low.") : "",
+    isOwnModel ? note("If your starting model learned from these frames, both are too low.") : "",
   ];
 }
 
@@ -47,7 +47,12 @@ async function start(name) {
   poll();
 }
 
+function restore() {
+  if (state.isCorpus || !state.clip.adapted) return toast("There is no adapted model to go back from here.", "warn");
+  if (confirm("Delete the adapted model, and retrack with the starting one? Your corrections stay.")) return start("restore");
+}
+
 export const adaptingCommands = [
   { id: "adapt", key: "T", label: "Adapt the model and retrack", run: () => start("adapt") },
-  { id: "restore", key: "Shift+T", label: "Retrack with the starting model", run: () => start("restore") },
+  { id: "restore", key: "Shift+T", label: "Retrack with the starting model", run: restore },
 ];

@@ -28,19 +28,19 @@ export class Clip {
   flagOf(frame) {
     const correction = this.corrections.get(frame);
     if (!correction) return this.flagNames[this.flags[frame]];
-    return correction === "unusable" ? correction : "corrected";
+    return correction.unusable ? "unusable" : "corrected";
   }
 
   /** The contours to show and edit: null if the frame is unusable, or not here yet. */
   shapeOf(frame) {
     const predicted = this.frames.get(frame)?.shape;
     if (!predicted || this.flagOf(frame) === "unusable") return null;
-    return this.corrections.get(frame) ?? predicted;
+    const drawn = this.corrections.get(frame)?.drawn;
+    return predicted.map((point, k) => drawn?.[k] ?? point);
   }
 
-  /** The intervals [start, end, label] of the tier that has the most. */
+  /** The intervals [start, end, label] of the tier of phones. */
   get phones() {
-    const all = this.tiers.map(({ intervals }) => intervals.filter(([start, end]) => end > start));
-    return all.reduce((a, b) => (b.length > a.length ? b : a), []);
+    return this.tiers[this.phoneTier]?.intervals ?? [];
   }
 }

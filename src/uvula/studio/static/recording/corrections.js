@@ -1,9 +1,12 @@
-// A recording's corrections. Each is a shape or "unusable"; null stands for none.
+// A recording's corrections. Each is {drawn, unusable}; null stands for none.
+// `drawn` is a shape with null for each point that the user did not draw, or null itself.
 
-import { call } from "../shared/api.js";
+import { call, Offline } from "../shared/api.js";
 import { History } from "../shared/history.js";
 import { allSaved, post } from "../shared/outbox.js";
+import { cover } from "../shared/page.js";
 import { shapeAt } from "./frames.js";
+import { isKept, keep, slot } from "./kept.js";
 import { announce, state } from "./state.js";
 
 export class Corrections {
@@ -13,10 +16,12 @@ export class Corrections {
   stamp = null;
   /** What the server called each correction that this tab has seen. It refuses stale edits. */
   #tags = new Map();
+  /** By frame, the latest edit that the server does not have yet. */
+  #unsaved = new Map();
   #edits = 0;
 
-  constructor(index) {
-    this.index = index;
+  constructor({ index, key }) {
+    Object.assign(this, { index, key });
   }
 
   get = (frame) => this.byFrame.get(frame) ?? null;
@@ -29,13 +34,16 @@ export class Corrections {
   async reload() {
     if (!allSaved()) return;
     const edits = this.#edits;
-    const { stamp, frames, tags, shapes } = await call(`${this.index}/corrections`);
+    const { stamp, frames, tags, unusable, shapes } = await call(`${this.index}/corrections`);
     if (edits !== this.#edits || state.draft) return;
     const fresh = new Map(frames.map((frame, row) => [frame, tags[row]]));
     this.history.forget(({ frame }) => (fresh.get(frame) ?? "") !== (this.#tags.get(frame) ?? ""));
-    const points = shapes.length / frames.length / 2;
-    const valueOf = (row) => (tags[row] === "unusable" ? "unusable" : shapeAt(shapes, row, points));
-    this.byFrame = new Map(frames.map((frame, row) => [frame, valueOf(row)]));
+    const [points, rejected] = [shapes.length / frames.length / 2, new Set(unusable)];
+    const valueOf = (frame, row) => {
+      const drawn = shapeAt(shapes, row, points).map((point) => (Number.isNaN(point[0]) ? null : point));
+      return { drawn: drawn.some(Boolean) ? drawn : null, unusable: rejected.has(frame) };
+    };
+    this.byFrame = new Map(frames.map((frame, row) => [frame, valueOf(frame, row)]));
     this.#tags = fresh;
     this.stamp = stamp;
     announce("edit");
@@ -46,20 +54,41 @@ export class Corrections {
     if (value) this.byFrame.set(frame, value);
     else this.byFrame.delete(frame);
     announce("edit");
-    const edit = Array.isArray(value) ? value.flat() : value;
+    const edit = value?.drawn?.flatMap((point) => point ?? [null, null]) ?? null;
+    const fields = { frame, edit, unusable: Boolean(value?.unusable) };
+    this.#unsaved.set(frame, fields);
+    this.#keep(frame);
     try {
-      await post(async () => {
-        const seen = this.#tags.get(frame) ?? "";
-        const { tag } = await call(`${this.index}/correct`, { frame, edit, seen });
-        this.#tags.set(frame, tag);
-      });
+      await post(() => this.#send(fields));
       state.clip?.measures.refresh(frame);
-      if (!value) announce("reverted");
+      announce("saved");
     } catch (error) {
       this.history.forget((edit) => edit.frame === frame);
       this.stamp = null;
       this.reload();
       throw error;
+    } finally {
+      if (this.#unsaved.get(frame) === fields) this.#unsaved.delete(frame);
+      if (!state.retired) this.#keep(frame);
     }
+  }
+
+  async #send(fields) {
+    try {
+      const { tag } = await call(`${this.index}/correct`, this.#withTag(fields));
+      this.#tags.set(fields.frame, tag);
+    } catch (error) {
+      const wasTaken = error instanceof Offline && !isKept(slot(this.key, fields.frame));
+      if (!wasTaken) throw error;
+      state.retired = true;
+      cover({ title: "The restarted studio has this tab's edits", text: "Go on in its tab, and close this one.", failed: true });
+    }
+  }
+
+  #withTag = (fields) => ({ ...fields, seen: this.#tags.get(fields.frame) ?? "" });
+
+  #keep(frame) {
+    const fields = this.#unsaved.get(frame);
+    keep(slot(this.key, frame), fields && this.#withTag(fields));
   }
 }

@@ -1,6 +1,6 @@
 // The geometry of editing. A curve is a list of [x, y]; a position on it is an arc length.
 
-const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
+export const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 const between = (a, b, share) => a.map((v, k) => v + share * (b[k] - v));
 
 export function arcLengths(curve) {
@@ -35,10 +35,10 @@ export function pull(curve, held, reach) {
   return arc.map((own) => Math.cos((Math.PI / 2) * Math.min(Math.abs(own - arc[held]) / reach, 1)) ** 2);
 }
 
-/** The curve with point `held` at `target`, and its neighbourhood following. */
-export function dragged(curve, held, target, reach) {
+/** The curve with point `held` moved by `shift`, and its neighbourhood following. */
+export function dragged(curve, held, shift, reach) {
   const shares = pull(curve, held, reach);
-  return curve.map((point, k) => point.map((v, axis) => v + shares[k] * (target[axis] - curve[held][axis])));
+  return curve.map((point, k) => point.map((v, axis) => v + shares[k] * shift[axis]));
 }
 
 /**

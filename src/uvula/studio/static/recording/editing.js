@@ -1,14 +1,22 @@
 // Correcting the frame on screen, by pointer and by key.
 
 import { onDrag, place } from "../shared/canvas.js";
-import { $, clamp } from "../shared/page.js";
-import { closest, dragged, pointNear, pull, redrawn } from "./curves.js";
+import { $, clamp, toast } from "../shared/page.js";
+import { arcLengths, closest, distance, dragged, pointNear, pull, redrawn } from "./curves.js";
 import { stop } from "./player.js";
 import { stage } from "./stage.js";
 import { goTo, on, state } from "./state.js";
 
 /** How near a contour the pointer takes hold of it, in screen pixels. */
 const GRIP = 14;
+/** A pointer that moves less than this, in screen pixels, has clicked and not drawn. */
+const SLIP = 5;
+/** How near its contour a stroke must start and end, as a share of the image: about 8 mm. */
+const STROKE_REACH = 0.04;
+/** A stroke may replace a stretch this many times its length. Beyond that, it has jumped a fold. */
+const MOST_SHORTENED = 3;
+/** An articulator counts as drawn if it moved by this share of the edit's largest move. */
+const DRAWN_SHARE = 0.1;
 const canvas = $("stage");
 
 /** Only a frame that the user can see may be corrected. */
@@ -24,8 +32,8 @@ onDrag(canvas, (at, event) => {
   const shape = event.button === 0 && !event.altKey && visibleShape();
   const point = stage.view.toPicture(at);
   const grip = shape && gripAt(shape, point);
-  if (shape && (state.tool === "redraw" || event.shiftKey)) return edit(shape, drawing(shape, point));
-  if (grip) return edit(shape, dragging(shape, (stage.hover = grip)));
+  if (shape && (state.tool === "redraw" || event.shiftKey)) return edit(shape, at, drawing(shape, point));
+  if (grip) return edit(shape, at, dragging(shape, point, (stage.hover = grip)));
   return { move: (to) => (stage.view.bring(point, to), stage.redraw()) };
 });
 
@@ -66,42 +74,66 @@ function gripAt(shape, point) {
   return { contour, held, shares: pull(curve, held, reach()) };
 }
 
-/** A gesture that shows `draftAt(point)` as it goes, and saves the last one. */
-function edit(shape, draftAt) {
+/** A gesture from the screen point `from` that shows `draftAt(point)` as it goes, and saves the last. */
+function edit(shape, from, draftAt) {
   const { clip, frame } = state;
+  let started = false;
   stop();
   state.draft = { shape };
   return {
-    move: (at) => ((state.draft = draftAt(stage.view.toPicture(at))), stage.redraw()),
+    move(at) {
+      started ||= distance(at, from) >= SLIP;
+      if (started) state.draft = draftAt(stage.view.toPicture(at));
+      stage.redraw();
+    },
     end() {
-      const edited = state.draft.shape;
+      const { shape: edited, problem } = state.draft;
       state.draft = null;
-      if (`${edited}` !== `${shape}`) clip.corrections.set(frame, edited);
+      if (problem) toast(problem, "warn");
+      else if (`${edited}` !== `${shape}`) clip.corrections.set(frame, { drawn: drawnAfter(clip, frame, shape, edited) });
       stage.redraw();
     },
   };
 }
 
-function dragging(shape, { contour, held }) {
-  const curve = curveOf(shape, contour);
-  return (point) => ({ shape: withCurve(shape, contour, dragged(curve, held, point, reach())) });
+/** Only the articulators that an edit moved join the frame's drawing. The rest stay predictions. */
+function drawnAfter(clip, frame, shape, edited) {
+  const moves = edited.map((point, k) => distance(point, shape[k]) || 0);
+  const least = DRAWN_SHARE * Math.max(...moves);
+  const moved = new Set(clip.articulators.filter((_, k) => moves[k] > least));
+  const before = clip.corrections.get(frame)?.drawn;
+  return edited.map((point, k) => (moved.has(clip.articulators[k]) || before?.[k] ? point : null));
 }
 
-/** A stroke belongs to the contour that its two ends lie nearest to. */
+function dragging(shape, from, { contour, held }) {
+  const curve = curveOf(shape, contour);
+  return (to) => {
+    const shift = to.map((v, k) => v - from[k]);
+    return { shape: withCurve(shape, contour, dragged(curve, held, shift, reach())) };
+  };
+}
+
+/** A stroke belongs to the contour that its two ends lie on. */
 function drawing(shape, start) {
   const stroke = [start];
   return (point) => {
     stroke.push(point);
     const { contour } = nearestContour(shape, [start, point]);
-    return { stroke, shape: withCurve(shape, contour, redrawn(curveOf(shape, contour), stroke)) };
+    const curve = curveOf(shape, contour);
+    const [from, to] = [start, point].map((end) => closest(curve, end));
+    const isOn = Math.max(from.gap, to.gap) <= STROKE_REACH * Math.min(...state.clip.size);
+    const isAlong = Math.abs(to.position - from.position) <= MOST_SHORTENED * arcLengths(stroke).at(-1);
+    if (isOn && isAlong) return { stroke, shape: withCurve(shape, contour, redrawn(curve, stroke)) };
+    return { stroke, shape, problem: "Nothing was changed. Start the stroke on a contour, draw along it, and end on it." };
   };
 }
 
+/** `valueFor` gets the frame's correction, and returns the new one; undefined leaves it. */
 function correct(valueFor) {
   return () => {
     stop();
     const { clip, frame } = state;
-    const value = isShown() ? valueFor(clip.flagOf(frame)) : undefined;
+    const value = isShown() ? valueFor(clip.corrections.get(frame)) : undefined;
     if (value !== undefined) clip.corrections.set(frame, value);
   };
 }
@@ -118,11 +150,13 @@ function choose(tool) {
   for (const id of ["drag", "redraw"]) $(id).ariaPressed = id === tool;
 }
 
-export const accept = correct((flag) =>
-  flag === "corrected" ? undefined : (state.clip.shapeOf(state.frame) ?? undefined),
-);
-const reject = correct((flag) => (flag === "unusable" ? null : "unusable"));
-const revert = correct((flag) => (["corrected", "unusable"].includes(flag) ? null : undefined));
+export const accept = correct((old) => {
+  const drawn = state.clip.shapeOf(state.frame);
+  return drawn && !old?.drawn?.every(Boolean) ? { drawn } : undefined;
+});
+// An unusable frame keeps its drawing, which comes back with the frame.
+const reject = correct((old) => (old?.unusable ? old.drawn && { drawn: old.drawn } : { drawn: old?.drawn ?? null, unusable: true }));
+const revert = correct((old) => (old ? null : undefined));
 
 export const editingCommands = [
   { id: "drag", key: "D", label: "Drag a contour", run: () => choose("drag") },
@@ -130,7 +164,7 @@ export const editingCommands = [
   { gesture: "⇧ drag", label: "Redraw, with either tool" },
   { key: "[", label: "Drag less of the contour", run: () => $("reach").stepDown(2) },
   { key: "]", label: "Drag more of the contour", run: () => $("reach").stepUp(2) },
-  { id: "accept", key: "A", label: "Accept the frame as right", run: accept },
+  { id: "accept", key: "A", label: "Accept the whole frame as right", run: accept },
   { id: "reject", key: "X", label: "Mark it unusable, or usable again", run: reject },
   { id: "revert", key: "R", label: "Revert to the prediction", run: revert },
   { id: "undo", key: "Control+Z", label: "Undo", run: travel("undo") },

@@ -1,23 +1,28 @@
 // Puts the recording page together.
 
-import { call } from "../shared/api.js";
 import { install } from "../shared/commands.js";
 import { contrastCommands } from "../shared/contrast.js";
-import { $, clamp, element } from "../shared/page.js";
+import { $, clamp } from "../shared/page.js";
 import { adaptingCommands } from "./adapting.js";
 import { editingCommands } from "./editing.js";
 import { exportCommands } from "./exporting.js";
-import { open, openIndex } from "./opening.js";
+import { listRecordings, open, openIndex } from "./opening.js";
 import { playerCommands } from "./player.js";
-import { rank, reviewCommands } from "./review.js";
+import { reviewCommands } from "./review.js";
 import { stage } from "./stage.js";
-import { on, state } from "./state.js";
+import { recordingAt, state } from "./state.js";
 import { timelineCommands } from "./timeline.js";
 
 const restyle = (change) => () => (change(), stage.redraw());
 const toggle = (name) => restyle(() => ($(name).ariaPressed = stage[name] = !stage[name]));
-const openNearest = (index, frame) => open(clamp(index, 0, state.recordings.length - 1), frame);
-const turn = (step) => ({ run: () => openNearest(openIndex() + step), always: true });
+const turn = (step) => ({
+  always: true,
+  run() {
+    const { recordings } = state;
+    const place = recordings.indexOf(recordingAt(openIndex())) + step;
+    open(recordings[clamp(place, 0, recordings.length - 1)].index);
+  },
+});
 
 const viewCommands = [
   { id: "zoom-in", key: "+", label: "Zoom in", run: restyle(() => stage.view.zoomBy(1.5)) },
@@ -43,20 +48,9 @@ install(
     Picture: viewCommands,
     Timeline: timelineCommands,
   },
-  (command) => !state.draft && (state.clip || command.always),
+  (command) => !state.draft && !state.retired && (state.clip || command.always),
 );
 
-const { recordings, isCorpus } = await call("recordings");
-Object.assign(state, { recordings, isCorpus });
-const option = ({ name, failed }) => element("option", {}, failed ? `${name} (failed)` : name);
-$("recording").replaceChildren(...recordings.map(option));
-$("recording").onchange = ({ target }) => open(target.selectedIndex);
-$("recording").disabled = $("scope").hidden = recordings.length < 2;
-$("rerun").hidden = !isCorpus;
-
-// A corpus's queue outlasts the recordings that it leads through. A recording's own follows its tracks.
-const spansCorpus = () => recordings.length > 1 && $("scope").value === "corpus";
-on("clip", () => state.clip && !spansCorpus() && rank());
+await listRecordings();
 const [index, frame] = location.hash.slice(1).split(":").map((text) => parseInt(text));
-openNearest(index >= 0 ? index : recordings.findIndex(({ failed }) => !failed), frame || 0);
-if (spansCorpus()) rank();
+open((recordingAt(index) ?? state.recordings.find(({ failed }) => !failed)).index, frame || 0);

@@ -1,29 +1,53 @@
-// Opening a recording, and keeping up with the server: its jobs, new tracks, another tab's edits.
+// Opening a recording, and keeping up with the server: its jobs, new results, another tab's edits.
 
 import { call, latestOnly, Offline } from "../shared/api.js";
-import { $, count, cover, showOffline, toast } from "../shared/page.js";
+import { $, count, cover, element, showOffline, toast } from "../shared/page.js";
 import { Clip } from "./clip.js";
 import { Corrections } from "./corrections.js";
-import { announce, goTo, on, state } from "./state.js";
+import { askOpener, saveKept } from "./kept.js";
+import { announce, goTo, on, recordingAt, state } from "./state.js";
 
 const POLL_MS = { busy: 50, idle: 1500 };
 /** By recording, so that undo outlasts a visit to another. */
 const corrections = new Map();
-let [index, timer] = [0, 0];
+let [index, timer, listed, hasStarted] = [0, 0, null, false];
 
 export const openIndex = () => index;
+export const correctionOf = (recording, frame) => corrections.get(recording)?.get(frame);
+
+export async function listRecordings() {
+  const { recordings, isCorpus, tables, version } = await call("recordings");
+  Object.assign(state, { recordings, isCorpus, tables });
+  listed = version;
+  const option = ({ index, name, failed }) => element("option", { value: index }, failed ? `${name} (failed)` : name);
+  $("recording").replaceChildren(...recordings.map(option));
+  $("recording").disabled = recordings.length < 2;
+  showName();
+  announce("recordings");
+}
+$("recording").onchange = ({ target }) => open(Number(target.value));
 
 export function open(wanted, frame = 0) {
   if (state.clip?.index === wanted) return goTo(frame);
   index = wanted;
-  Object.assign(state, { clip: null, frame });
-  const { name } = state.recordings[index];
-  document.title = `${name} · uvula`;
-  $("recording").selectedIndex = index;
-  if (!corrections.has(index)) corrections.set(index, new Corrections(index));
-  announce("clip");
-  cover({ title: `Opening ${name}` });
+  if (!corrections.has(index)) corrections.set(index, new Corrections(recordingAt(index)));
+  state.frame = frame;
+  showName();
+  close({ title: `Opening ${recordingAt(index).name}` });
   poll();
+}
+
+function showName() {
+  const { name, speaker } = recordingAt(index) ?? {};
+  document.title = `${name ?? ""} · uvula`;
+  $("recording").value = index;
+  $("speaker").textContent = speaker ? `Speaker ${speaker}` : "";
+}
+
+function close(reason) {
+  state.clip = null;
+  announce("clip");
+  cover(reason);
 }
 
 export const poll = latestOnly(async () => {
@@ -34,8 +58,7 @@ export const poll = latestOnly(async () => {
     showOffline(null);
   } catch (error) {
     if (error instanceof Offline) showOffline(error);
-    else if (state.clip) toast(error.message, "bad");
-    else cover({ title: "This recording cannot be opened", text: error.message, failed: true });
+    else close({ title: "This recording cannot be opened", text: error.message, failed: true });
   }
   timer = setTimeout(poll, POLL_MS[busy ? "busy" : "idle"]);
 });
@@ -44,22 +67,43 @@ async function update(asked) {
   const status = await call(`${asked}/status`);
   const { job } = status;
   const own = corrections.get(asked);
+  if (state.isCorpus) await followCorpus(status);
   if (asked !== index) return true;
   if (!status.tracks) {
     if (job.error) throw new Error(job.error);
     const text = job.total ? `${job.done.toLocaleString("en")} of ${count(job.total, "frame")}` : "";
-    cover({ ...job, title: `${job.title} ${state.recordings[asked].name}`, text });
+    cover({ ...job, title: `Tracking ${recordingAt(asked).name}`, text });
     return true;
   }
-  if (status.labels !== own.stamp) {
+  if (!hasStarted) {
+    hasStarted = true;
+    askOpener();
+    await saveKept();
+  }
+  // A drawing's points belong to one version of the tracks.
+  const isNew = status.tracks !== state.clip?.version;
+  if (status.labels !== own.stamp || isNew) {
     await own.reload();
     state.clip?.measures.refresh();
   }
-  if (status.tracks !== state.clip?.version && !state.draft) await load(asked, own);
+  if (isNew && !state.draft) await load(asked, own);
   $("labels-name").textContent = status.labelsName;
   state.job = job;
   announce("job");
   return job.busy;
+}
+
+async function followCorpus({ results, behind }) {
+  if (behind !== state.behind) {
+    state.behind = behind;
+    announce("tables");
+  }
+  if (results === listed) return;
+  const { name } = recordingAt(index);
+  await listRecordings();
+  if (recordingAt(index)) return;
+  toast(`${name} is no longer in the corpus.`, "warn");
+  open(state.recordings.find(({ failed }) => !failed).index);
 }
 
 async function load(asked, own) {
@@ -72,8 +116,7 @@ async function load(asked, own) {
   if (clip.problems.length) toast(clip.problems.join(" "), "bad");
 }
 
-// The server may have had to predict the frame anew.
-on("reverted", poll);
+on("saved", () => state.isCorpus && poll());
 
 // The address holds the place, so that a reload comes back to it.
 let addressTimer = 0;

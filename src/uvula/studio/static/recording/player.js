@@ -1,6 +1,6 @@
 // Playing and stepping. While there is sound, it is the clock that the frames follow.
 
-import { $, clamp } from "../shared/page.js";
+import { $, clamp, toast } from "../shared/page.js";
 import { goTo, on, state } from "./state.js";
 
 const sound = $("sound");
@@ -11,17 +11,29 @@ on("clip", () => {
   stop();
   if (state.clip?.soundStart == null) sound.removeAttribute("src");
   else sound.src = `api/${state.clip.index}/sound.wav`;
+  $("timed").hidden = !state.clip?.timed;
   $("frame").max = (state.clip?.length ?? 1) - 1;
   $("frames").textContent = state.clip ? `of ${state.clip.length.toLocaleString("en")}` : "";
 });
 on("frame", () => {
   $("frame").value = state.frame;
-  $("time").textContent = state.clip.timed ? `${state.clip.times[state.frame].toFixed(3)} s` : "";
+  $("time").value = state.clip.times[state.frame].toFixed(3);
 });
 $("frame").onchange = ({ target }) => seek(Math.round(target.valueAsNumber) || 0);
+$("time").onchange = ({ target }) => {
+  const time = secondsIn(target.value);
+  if (Number.isNaN(time)) toast(`“${target.value}” is not a time. Type seconds, such as 1.25 or 1:05.3.`, "bad");
+  seek(Number.isNaN(time) ? state.frame : state.clip.frameAt(time));
+};
 $("speed").onchange = () => (sound.playbackRate = sound.defaultPlaybackRate = speed());
 
 const speed = () => Number($("speed").value);
+
+/** From "1.25", "1,25 s", "1250 ms" or "1:05.3". */
+function secondsIn(text) {
+  const [, minutes = 0, number, unit] = text.match(/^\s*(?:(\d+):)?(\d*[.,]?\d+)\s*(m?s)?\s*$/) ?? [];
+  return 60 * minutes + Number(number?.replace(",", ".")) / (unit === "ms" ? 1000 : 1);
+}
 
 export function seek(frame) {
   stop();
@@ -97,6 +109,7 @@ export const playerCommands = [
   { key: "Home", label: "First frame", run: () => seek(0) },
   { key: "End", label: "Last frame", run: () => seek(Infinity) },
   { key: "G", label: "Go to a frame by number", run: () => $("frame").select() },
+  { key: "Shift+G", label: "Go to a time", run: () => $("time").select() },
   { key: "S", label: "Slower", run: () => changeSpeed(1) },
   { key: "Shift+S", label: "Faster", run: () => changeSpeed(-1) },
 ];

@@ -2,40 +2,46 @@
 
 import { runJob } from "../shared/api.js";
 import { drained } from "../shared/outbox.js";
-import { $, element, note, progressBar } from "../shared/page.js";
+import { $, count, element, note, progressBar, toast } from "../shared/page.js";
 import { accept } from "./editing.js";
-import { open, openIndex } from "./opening.js";
+import { correctionOf, open, openIndex } from "./opening.js";
 import { stop } from "./player.js";
-import { on, state } from "./state.js";
+import { on, recordingAt, state } from "./state.js";
 
-let items = [];
+/** As the server ranked it (see `review.py`), each item with its button. */
+let queue = { items: [], flagged: 0, notes: [] };
 let current = -1;
 let busy = false;
 
+const spansCorpus = () => state.recordings.length > 1 && $("scope").value === "corpus";
+const isDone = ({ recording, frame }) => Boolean(correctionOf(recording, frame));
+const flaggedLeft = () => queue.flagged - queue.items.filter((item) => item.flag !== "ok" && isDone(item)).length;
+
 $("review").onsubmit = (event) => event.preventDefault();
 $("review").onchange = () => (document.activeElement.blur(), rank());
-on("clip edit", () => {
-  const { clip } = state;
-  for (const { recording, frame, button } of items) {
-    if (recording === clip?.index) button.className = clip.flagOf(frame);
-  }
+// A corpus's queue outlasts the recordings that it leads through. A recording's own follows its tracks.
+on("recordings", () => {
+  $("scope").hidden = state.recordings.length < 2;
+  if (spansCorpus()) rank();
 });
+on("clip", () => state.clip && !spansCorpus() && rank());
+on("edit", showProgress);
 
-export async function rank() {
+async function rank() {
   if (busy) return void (busy = "again");
   busy = true;
-  [items, current] = [[], -1];
-  const wholeCorpus = $("scope").value === "corpus" && state.recordings.length > 1;
-  const phones = $("phones").value;
-  const fields = { only: wholeCorpus ? null : openIndex(), informative: $("order").value === "informative", phones };
+  [queue, current] = [{ items: [], flagged: 0, notes: [] }, -1];
+  $("reviewed").replaceChildren();
+  const only = spansCorpus() ? null : openIndex();
+  const fields = { only, informative: $("order").value === "informative", phones: $("phones").value };
   try {
     await drained();
-    const found = await runJob("review", fields, (job) =>
-      $("queue").replaceChildren(progressBar(job), note("Ranking frames…")),
-    );
-    items = found.map((item, place) => ({ ...item, button: listed(item, place, wholeCorpus) }));
-    const empty = phones.trim() ? "No unreviewed frame lies in these phones." : "Nothing is left to review.";
-    $("queue").replaceChildren(...items.map(({ button }) => button), items.length ? "" : note(empty));
+    const found = await runJob("review", fields, (job) => $("queue").replaceChildren(progressBar(job), note("Ranking frames…")));
+    const items = found.items.filter(({ recording }) => recordingAt(recording));
+    queue = { ...found, items: items.map((item, place) => ({ ...item, button: listed(item, place) })) };
+    $("queue").replaceChildren(...queue.notes.map((text) => note(text, "doubt")), ...queue.items.map(({ button }) => button));
+    busy = busy === "again" && busy;
+    showProgress();
   } catch (error) {
     $("queue").replaceChildren(note(error.message, "problem"));
   }
@@ -44,18 +50,36 @@ export async function rank() {
   if (again) rank();
 }
 
-function listed({ recording, frame, quality, phone }, place, named) {
-  const title = named ? `${state.recordings[recording].name} · ${frame}` : `Frame ${frame}`;
+function listed({ recording, frame, quality, phone, flag }, place) {
+  const title = spansCorpus() ? `${recordingAt(recording).name} · ${frame}` : `Frame ${frame}`;
   return element(
     "button",
-    { onclick: () => visit(place), title, className: quality < 0.5 ? "doubtful" : "ok" },
+    { onclick: () => visit(place), title },
     element("span", {}, title),
     element("i", {}, phone),
-    element("output", { title: "Quality" }, quality.toFixed(2)),
+    element("output", { title: "Quality" }, flag === "bad_frame" ? "black" : quality.toFixed(2)),
   );
 }
 
+function showProgress() {
+  if (busy || $("queue").querySelector(".problem")) return;
+  const { items } = queue;
+  for (const { recording, frame, flag, button } of items) {
+    const correction = correctionOf(recording, frame);
+    button.className = correction ? (correction.unusable ? "unusable" : "corrected") : flag;
+  }
+  const [done, left] = [items.filter(isDone).length, flaggedLeft()];
+  const flagged = left ? `${count(left, "doubtful or black moment")} left.` : "No doubtful or black frame is left.";
+  if (done < items.length) {
+    $("reviewed").replaceChildren(progressBar({ done, total: items.length }), note(`${done} of ${items.length} done. ${flagged}`));
+  } else {
+    const verdict = items.length ? `This queue is done. ${flagged} Q ranks again.` : "Done: nothing is left to review.";
+    $("reviewed").replaceChildren(note(verdict, "hint done"));
+  }
+}
+
 function visit(place) {
+  const { items } = queue;
   if (!items[place]) return;
   current = place;
   items.forEach(({ button }, k) => (button.ariaCurrent = k === place));
@@ -64,16 +88,31 @@ function visit(place) {
   open(items[place].recording, items[place].frame);
 }
 
+/** On to the next frame that is not dealt with. While flagged ones are left, a new queue follows. */
+async function next() {
+  if (busy) return;
+  const place = queue.items.findIndex((item, k) => k > current && !isDone(item));
+  if (place >= 0) return visit(place);
+  const skipped = queue.items.filter((item) => !isDone(item)).length;
+  if (skipped) {
+    current = -1;
+    toast(`That was the last. Press N again for the ${count(skipped, "frame")} that you passed over.`, "warn");
+  } else if (flaggedLeft()) {
+    await rank();
+    visit(0);
+  } else toast("The review is done.");
+}
+
 function cycle(id) {
   $(id).selectedIndex = ($(id).selectedIndex + 1) % $(id).length;
   rank();
 }
 
 export const reviewCommands = [
-  { id: "next", key: "N", label: "Next in the queue", run: () => visit(current + 1), always: true },
+  { id: "next", key: "N", label: "Next in the queue", run: next, always: true },
   { id: "previous", key: "P", label: "Previous in the queue", run: () => visit(current - 1), always: true },
-  { key: "Shift+A", label: "Accept, then go to the next", run: () => (accept(), visit(current + 1)) },
-  { id: "rank", key: "Q", label: "Rank the frames again", run: rank },
+  { key: "Shift+A", label: "Accept, then go to the next", run: () => (accept(), next()) },
+  { id: "rank", key: "Q", label: "Rank the frames again", run: rank, always: true },
   { key: "W", label: "Worst or most informative", run: () => cycle("order") },
   { key: "Shift+W", label: "Corpus or this recording", run: () => cycle("scope") },
   { key: "/", label: "Only within some phones", run: () => $("phones").select() },

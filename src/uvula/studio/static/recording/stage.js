@@ -55,7 +55,7 @@ function draw(context, width, height) {
   context.imageSmoothingEnabled = stage.smooth;
   context.globalAlpha = flag === "unusable" ? 0.45 : 1;
   context.drawImage(image, ...view.toScreen([-0.5, -0.5]), ...clip.size.map((side) => side * view.scale));
-  showFlag(flag, clip.quality[stage.shown]);
+  showFlag(flag, clip.quality[stage.shown], drawnParts(clip, stage.shown));
 
   const shape = draft?.shape ?? clip.shapeOf(stage.shown);
   if (!shape || !stage.overlay) return;
@@ -78,8 +78,15 @@ function drawHandles(context, points, { contour, held, shares }) {
   dot(context, points[held], 5, "#fff");
 }
 
-function showFlag(flag, quality) {
+/** The articulators that the user drew, unless that is none or all. */
+function drawnParts(clip, frame) {
+  const { drawn, unusable } = clip.corrections.get(frame) ?? {};
+  if (!drawn || unusable || drawn.every(Boolean)) return "";
+  return ` · ${[...new Set(clip.articulators.filter((_, k) => drawn[k]))].join(", ").replaceAll("_", " ")}`;
+}
+
+function showFlag(flag, quality, parts) {
   const rated = (flag === "ok" || flag === "doubtful") && !Number.isNaN(quality);
   $("flag").className = `pill ${flag}`;
-  $("flag").textContent = (FLAG_WORDS[flag] ?? flag) + (rated ? ` · quality ${quality.toFixed(2)}` : "");
+  $("flag").textContent = (FLAG_WORDS[flag] ?? flag) + (rated ? ` · quality ${quality.toFixed(2)}` : parts);
 }

@@ -3,22 +3,32 @@
 import { clamp } from "../shared/page.js";
 
 export const state = {
-  /** [{name, failed}] */
+  /** [{index, name, speaker, failed, key}] */
   recordings: [],
   isCorpus: false,
+  /** Whether a corpus's tables lack a change, and those tables: {name: what a row is}. */
+  behind: false,
+  tables: {},
   /** The open recording, a `Clip`. */
   clip: null,
   frame: 0,
   tool: "drag",
-  /** An edit under the pointer, not yet saved: {shape, stroke}. */
+  /** An edit under the pointer, not yet saved: {shape, stroke, problem}. */
   draft: null,
   /** The open recording's work on the server; see `jobs.py`. */
   job: {},
+  /** Another tab has taken over from this one, whose studio is gone. */
+  retired: false,
 };
 
 const topics = new EventTarget();
 
-/** Topics: "clip", "frame", "edit", "reverted", "job", and the arrival of "data" or "measures". */
+export const recordingAt = (index) => state.recordings.find((each) => each.index === index);
+
+/**
+ * Topics: "recordings", "tables", "clip", "frame", "edit", "saved", "job", and the arrival of
+ * "data" or "measures".
+ */
 export function on(names, listener) {
   for (const name of names.split(" ")) topics.addEventListener(name, () => listener());
 }

@@ -10,6 +10,9 @@ const ARRAYS = {
 /** A message for the user, as opposed to a fault of the page. */
 export class Refusal extends Error {}
 
+/** An edit was made without seeing the latest one. */
+export class Conflict extends Refusal {}
+
 /** The server cannot be reached, so a call may be worth repeating. */
 export class Offline extends Refusal {
   message = "The studio is not answering. If you restarted it, open the new address that it printed.";
@@ -25,7 +28,7 @@ export async function call(path, fields = {}) {
     throw new Offline();
   }
   if (response.status === 403) throw new Offline();
-  if (!response.ok) throw new Refusal(parse(bytes).error);
+  if (!response.ok) throw new (response.status === 409 ? Conflict : Refusal)(parse(bytes).error);
   const end = bytes.indexOf(10);
   const body = bytes.subarray(end + 1);
   return parse(bytes.subarray(0, end), (_, value) =>

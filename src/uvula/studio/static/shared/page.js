@@ -19,7 +19,7 @@ export const note = (text, kind = "hint") => element("p", { className: kind }, t
 export function toast(text, kind = "good") {
   const box = element("div", { className: `toast ${kind}`, onclick: () => box.remove() }, text);
   $("toasts").replaceChildren(box);
-  if (kind !== "busy") setTimeout(() => box.remove(), kind === "bad" ? 20000 : 4000);
+  if (kind !== "busy") setTimeout(() => box.remove(), { bad: 20000, warn: 10000 }[kind] ?? 4000);
 }
 
 export function showOffline(error) {

@@ -1,0 +1,111 @@
+"""Which TextGrid, sound and labels go with a recording."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from uvula.api.inputs import Inputs
+from uvula.errors import UvulaError
+from uvula.io.files import stem_of
+from uvula.io.guard import suffix_of
+from uvula.io.kinds import kind_of
+from uvula.io.protect import holds_labels
+
+COMPANIONS = {
+    "textgrid": (".textgrid",),
+    "audio": (".wav", ".flac", ".aiff", ".aif", ".mp3", ".m4a", ".ogg"),
+    "labels": (".csv", ".tsv", ".txt", ".xlsx", ".mat", ".zip", ".roi"),
+}
+Paired = TypeVar("Paired", bound=Inputs)
+
+
+def pair_alone(inputs: Paired, kinds: Collection[str], *, use_labels: bool) -> Paired:
+    """One recording with the files of these kinds that lie beside it, unless it has its own."""
+    folder, lacking = inputs.video.parent, [kind for kind in kinds if not getattr(inputs, kind)]
+    files = sorted(folder.iterdir())
+    (paired,), problems = pair([inputs], files, lacking, folder, use_labels=use_labels)
+    if problems:
+        raise UvulaError(" ".join(problems))
+    return paired
+
+
+def pair(
+    entries: Sequence[Paired],
+    files: Collection[Path],
+    kinds: Collection[str],
+    root: Path,
+    *,
+    use_labels: bool,
+) -> tuple[list[Paired], list[str]]:
+    """Give each recording the files of these kinds that have its stem, in any letter case.
+
+    Labels may have been drawn to judge the tracker, so they count only with `use_labels`.
+    Returns the recordings, and the pairings that are in doubt.
+    """
+    folders = {entry.video: _folders(entry.video, root) for entry in entries}
+    telling = {part for parts in folders.values() for part in parts}
+    by_stem: dict[str, dict[Path, Path]] = defaultdict(dict)
+    for video in folders:
+        by_stem[folded(stem_of(video))][video.parent] = video
+    companions: dict[Path, dict[str, Any]] = defaultdict(dict)
+    problems = []
+    for kind in kinds:
+        is_used = use_labels or kind != "labels"
+        beside, apart = defaultdict(list), {}
+        for path in files:
+            namesakes = by_stem.get(folded(path.stem))
+            if not namesakes or path in folders or suffix_of(path) not in COMPANIONS[kind]:
+                continue
+            if kind == "labels" and not (
+                holds_labels(path) and kind_if_sound(path) in ("labels", None)
+            ):
+                continue
+            if path.parent in namesakes:
+                beside[namesakes[path.parent]].append(path)
+                continue
+            # F1/wav/01.wav may go with F1/avi/01.avi, but never with M1/avi/01.avi.
+            needed = _folders(path, root) & telling
+            apart[path] = [video for video in namesakes.values() if needed <= folders[video]]
+        found = defaultdict(list, beside)
+        for path, candidates in apart.items():
+            candidates = [video for video in candidates if video not in beside]
+            if len(candidates) == 1:
+                found[candidates[0]].append(path)
+            elif candidates and is_used:
+                problems.append(
+                    f"{path} may go with {few([str(video) for video in candidates])}. "
+                    "Move it beside its video, or use a manifest."
+                )
+        for video, paths in found.items():
+            paths.sort(key=lambda path: COMPANIONS[kind].index(suffix_of(path)))
+            if len(paths) > 1 and kind != "audio" and is_used:
+                problems.append(
+                    f"{video} has several {kind} files: {few([str(path) for path in paths])}. "
+                    "Keep one, or name the right one."
+                )
+            companions[video][kind if is_used else "unused_labels"] = paths[0]
+    return [replace(entry, **companions[entry.video]) for entry in entries], problems
+
+
+def kind_if_sound(path: Path) -> str | None:
+    """None for a damaged file, which is left in so that the check names it."""
+    try:
+        return kind_of(path)
+    except UvulaError:
+        return None
+
+
+def folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _folders(path: Path, root: Path) -> set[str]:
+    return {folded(part) for part in path.parent.parts[len(root.parts) :]}
+
+
+def few(names: Sequence[str], most: int = 5) -> str:
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest

@@ -1,0 +1,124 @@
+"""The one road of a recording, whoever asks: a command, a corpus run or the studio.
+
+    files -> paired inputs -> model -> prediction -> + corrections -> tables
+            pairing, inputs  adapting   here, speaker  corrections    tables
+
+A prediction never changes once it is made. Corrections live in the label file, and everything
+after them can be made again. A corpus takes the same steps as `track_inputs`, each as a job.
+"""
+
+import json
+from dataclasses import asdict, dataclass, replace
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import uvula
+from uvula.api.inputs import Inputs, content_digest
+from uvula.data.labels import Labels
+from uvula.data.recording import Progress, Recording
+from uvula.errors import UvulaError
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+    from uvula.tracking.snake.settings import SnakeSettings
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tracking:
+    """The options that shape a prediction, as in `uvula.track`."""
+
+    method: Literal["auto", "snake"] | None = None
+    smooth_s: float = 0.0
+    snake: "SnakeSettings | None" = None
+
+
+@dataclass(frozen=True)
+class ModelIdentity:
+    """Which model made a prediction. Tracks keep this as their attribute `model`."""
+
+    digest: str
+    """Of the model file that it started from."""
+    is_shipped: bool
+    adapted_to_frames: int = 0
+
+    @classmethod
+    def of_file(cls, path: Path | None, tracking: Tracking) -> "ModelIdentity":
+        kind = "snake" if tracking.method == "snake" else "tracker"
+        shipped = Path(str(files("uvula") / "models" / f"{kind}.h5"))
+        return cls(content_digest(path or shipped), path is None)
+
+    @classmethod
+    def of_tracks(cls, tracks: "xr.Dataset") -> "ModelIdentity | None":
+        return cls(**json.loads(tracks.attrs["model"])) if "model" in tracks.attrs else None
+
+
+class Tracked(NamedTuple):
+    prediction: "xr.Dataset"
+    adapted_model: "uvula.Tracker | None"
+    notes: list[str]
+    """What was done with the labels, in sentences for the user."""
+
+
+def can_adapt(model: Any, tracking: Tracking) -> bool:
+    """The snake learns only from whole training sets, so labels just correct its frames."""
+    return isinstance(model, uvula.Tracker) if model else tracking.method != "snake"
+
+
+def rejection_note(reason: str, *, has_given_labels: bool) -> str:
+    """Labels that miss the tract belong elsewhere, so they raise. Corrections were drawn on it."""
+    if has_given_labels:
+        raise UvulaError(reason)
+    return f"Its corrections hold, but tuned no model. {reason}"
+
+
+def predict(
+    recording: Recording, model: Any, identity: ModelIdentity, tracking: Tracking, **options: Any
+) -> "xr.Dataset":
+    """Tracks that say which model made them. `options` are further ones of `uvula.track`."""
+    tracks: xr.Dataset = uvula.track(recording, model=model, **vars(tracking), **options)
+    return tracks.assign_attrs(model=json.dumps(asdict(identity)))
+
+
+def track_inputs(
+    inputs: Inputs,
+    output: Path,
+    tracking: Tracking,
+    *,
+    adapt: bool = True,
+    start: Labels | None = None,
+    progress: Progress | None = None,
+) -> Tracked:
+    """Check a recording's labels, adapt to them, track, and save the prediction linked to them."""
+    from uvula.api.adapting import adapt_to_speaker
+    from uvula.api.links import with_links
+
+    recording = inputs.read()
+    labels = inputs.read_labels(recording)
+    identity, adapted = ModelIdentity.of_file(inputs.model, tracking), None
+    model = uvula.read_model(inputs.model, "tracker", "snake") if inputs.model else None
+    notes = _label_notes(inputs, labels)
+    if adapt and labels.frames and can_adapt(model, tracking):
+        adapted, frames, rejected = adapt_to_speaker({recording.name: (labels, recording)}, model)
+        identity = replace(identity, adapted_to_frames=frames)
+        for reason in rejected.values():
+            notes.append(rejection_note(reason, has_given_labels=bool(inputs.given_labels)))
+        if adapted:
+            notes.append("The model was adapted to them; --no-adapt leaves it as it is.")
+    tracks = predict(
+        recording, adapted or model, identity, tracking, start=start, progress=progress
+    )
+    links = inputs.links(output, corrected=inputs.corrections.exists())
+    uvula.write_tracks(with_links(tracks, links), output)
+    if inputs.unused_labels:
+        notes.append(f"{inputs.unused_labels.name} was not used. To use it, give --use-labels.")
+    return Tracked(tracks, adapted, notes)
+
+
+def _label_notes(inputs: Inputs, labels: Labels) -> list[str]:
+    count = len(labels.frames) + len(labels.unusable)
+    files = [path for path in (inputs.given_labels, inputs.corrections) if path and path.exists()]
+    names = " and ".join(path.name for path in files)
+    frames = f"{count:,} frame{'s' * (count > 1)}"
+    return [f"The labels in {names} replace the tracker on {frames}."] if count else []

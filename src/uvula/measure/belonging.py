@@ -1,0 +1,95 @@
+"""Whether contours belong to a recording: by its fingerprint, or else by the edges in its image."""
+
+from collections.abc import Collection, Mapping
+
+import numpy as np
+import xarray as xr
+
+from uvula.data.fingerprint import fingerprint_of, is_same_recording
+from uvula.data.labels import Contour
+from uvula.data.recording import Recording
+from uvula.data.tracks import Flag, layout_of, shapes_of
+from uvula.errors import UvulaError
+from uvula.shape.arrays import Array
+from uvula.shape.curves import arc_length, resample
+
+CHECKED_FRAMES = 6
+STEPS_PER_SIDE = 68
+"""Distances here are in steps: 1/68 of the image's shorter side, which is about 3 mm."""
+BLUR_STEPS = 0.8
+LEAST_AGREEMENT = {0.5: 0.45, 2.0: 0.7}
+"""By how many steps contours may be shifted, how well they must then follow the image's edges.
+Either will do. See docs/methods.md for where the numbers come from."""
+
+
+def check_tracks_fit(tracks: xr.Dataset, recording: Recording, name: str = "The tracks") -> None:
+    """Refuse tracks that were made from another recording. They may hold only some frames."""
+    rows, columns = recording.image_shape
+    size = tracks.attrs.get("width_px", columns), tracks.attrs.get("height_px", rows)
+    count = int(tracks.frame.max()) + 1
+    remedy = "Check that they belong together, or track it again."
+    if size != (columns, rows) or count > recording.n_frames:
+        raise UvulaError(
+            f"{name} have {count:,} frames of {size[0]}×{size[1]} pixels, but {recording.name} has "
+            f"{recording.n_frames:,} of {columns}×{rows}. {remedy}"
+        )
+    if recording.path is None:
+        return  # Frames in memory may well be a processed copy.
+    if "fingerprint" in tracks.attrs:
+        fits = is_same_recording(tracks.attrs["fingerprint"], fingerprint_of(recording))
+    else:
+        seen = tracks.isel(frame=a_few(np.flatnonzero(tracks.flag.values == Flag.OK)))
+        contours = map(layout_of(seen).split, shapes_of(seen).astype(float))
+        fits = lie_on_edges(dict(zip(seen.frame.values.tolist(), contours, strict=True)), recording)
+    if not fits:
+        source = tracks.attrs.get("recording", recording.name)
+        source = "another recording" if source == recording.name else source
+        raise UvulaError(f"{name} were made from {source}, not from {recording.name}. {remedy}")
+
+
+def a_few(frames: Collection[int]) -> list[int]:
+    """Enough of these frames to tell whose they are, evenly spread."""
+    return list(frames)[:: len(frames) // CHECKED_FRAMES + 1]
+
+
+def lie_on_edges(frames: Mapping[int, Mapping[str, Contour]], recording: Recording) -> bool:
+    """Whether these contours follow edges in their frames. True where nothing can be told."""
+    if not frames:
+        return True
+    shifts = np.mgrid[-2:2.1:0.5, -2:2.1:0.5].reshape(2, -1).T
+    images = recording.take(list(frames)).astype(float)
+    scores = [
+        _agreement(image, curves, shifts)
+        for image, contours in zip(np.nan_to_num(images), frames.values(), strict=True)
+        if (curves := [c.points for c in contours.values() if arc_length(c.points)[-1] > 0])
+        and np.ptp(image) > 0
+    ]
+    if not scores:
+        return True
+    typical, reach = np.median(scores, axis=0), np.abs(shifts).max(1)
+    return any(typical[reach <= most].max() >= least for most, least in LEAST_AGREEMENT.items())
+
+
+def _agreement(image: Array, curves: list[Array], shifts: Array) -> Array:
+    """For each shift, from 0 to 1: how steadily the brightness changes across the curves.
+
+    Along a true boundary the tissue is always on one side. Along any other curve, the changes
+    point every way and cancel out.
+    """
+    from scipy import ndimage
+
+    step_px = max(1.0, min(image.shape) / STEPS_PER_SIDE)
+    slope_x, slope_y = (
+        ndimage.gaussian_filter(image, BLUR_STEPS * step_px, order) for order in ((0, 1), (1, 0))
+    )
+    slopes = slope_x + 1j * slope_y
+    faint = 0.3 * np.abs(slopes).mean()  # Keeps the noise of even regions from counting.
+    totals, count = np.zeros(len(shifts)), 0
+    for curve in curves:
+        points = resample(curve, int(np.clip(arc_length(curve)[-1] / step_px, 8, 400)))
+        normals = 1j * np.exp(1j * np.angle(np.gradient(points @ [1, 1j])))
+        x, y = (points + step_px * shifts[:, None]).transpose(2, 0, 1)
+        found = ndimage.map_coordinates(slopes, [y, x], order=1)
+        totals += np.abs(((found * normals.conj()).real / (np.abs(found) + faint)).sum(1))
+        count += len(points)
+    return totals / count
