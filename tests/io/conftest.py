@@ -55,6 +55,11 @@ def save_dicom():
 
 
 @pytest.fixture(scope="session")
+def save_enhanced():
+    return SAVING["save_enhanced"]
+
+
+@pytest.fixture(scope="session")
 def save_everywhere():
     return SAVING["save_everywhere"]
 

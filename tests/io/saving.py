@@ -62,6 +62,17 @@ def save_dicom(path, pixels, **fields):
     return path
 
 
+def save_enhanced(path, pixels, groups):
+    """`groups` has, for each frame, the fields of each functional group by its name."""
+    frames = [pydicom.Dataset() for _ in groups]
+    for frame, group in zip(frames, groups, strict=True):
+        for name, fields in group.items():
+            item = pydicom.Dataset()
+            item.update(fields)
+            setattr(frame, f"{name}Sequence", [item])
+    return save_dicom(path, pixels, PerFrameFunctionalGroupsSequence=frames)
+
+
 def save_everywhere(folder, frames):
     """The same frames in every format of recording, by name."""
 

@@ -32,6 +32,7 @@ def test_no_labels_survive_a_round_trip(tmp_path):
     assert uvula.read_labels(tmp_path / "none.csv").frames == {}
 
 
+@pytest.mark.filterwarnings("ignore:.*is a guess")
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize(
     "text",

@@ -14,7 +14,7 @@ from uvula.simulate.palate import simulate_palate
 def project(tmp_path, monkeypatch, tracks, frames):
     monkeypatch.chdir(tmp_path)
     palate = simulate_palate()
-    uvula.write_tracks(tracks, "s.nc")
+    uvula.write_tracks(tracks.assign_attrs(fingerprint="any"), "s.nc")
     uvula.write_mesh(palate.mesh, "scan.ply")
     for name in ("marks.fcsv", "landmarks.json"):
         uvula.write_landmarks(palate.landmarks, name)

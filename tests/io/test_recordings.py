@@ -123,12 +123,6 @@ def test_a_copied_dicom_file_counts_once_and_a_shared_uid_loses_no_frame(
     assert uvula.read_recording(tmp_path).n_frames == 3
 
 
-def test_oblong_pixels_give_no_pixel_size(tmp_path, frames, save_dicom):
-    path = save_dicom(tmp_path / "a.dcm", frames[0], PixelSpacing=[2, 3])
-    with pytest.warns(uvula.UvulaWarning, match="pixels of 2×3 mm"):
-        assert uvula.read_recording(path).pixel_mm is None
-
-
 def test_less_usual_layouts_give_the_same_frames(tmp_path, frames):
     square = frames[:5, :, :40]
     with_alpha = np.stack([square, np.full_like(square, 255)], axis=-1)

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 import uvula
 from uvula.io.spatial.read import read_spatial
-from uvula.io.spatial.volume import write_volume
+from uvula.io.spatial.write import write_volume
 
 MESH = uvula.Mesh(
     np.array([[0, 0, 0], [30, 0, 0], [30, 20, 5.5], [0, 20, -1.25]]),

@@ -61,14 +61,16 @@ def read_as(kind: str, path: Path, **options: Any) -> Any:
 def _recording(recording: "uvula.Recording") -> Facts:
     rows, columns = recording.image_shape
     recording.take([recording.n_frames - 1])  # A file that was cut short fails here.
+    slots = recording.n_frames + recording.n_dropped
+    unusual = {"dropped_frames": recording.n_dropped, "audio_start_s": recording.audio_start_s}
     return {
         "frames": recording.n_frames,
         "width_px": columns,
         "height_px": rows,
         "pixel_mm": recording.pixel_mm,
         "fps": recording.fps,
-        "duration_s": round(recording.n_frames / recording.fps, 3) if recording.fps else None,
-    } | ({"audio_start_s": recording.audio_start_s} if recording.audio_start_s else {})
+        "duration_s": round(slots / recording.fps, 3) if recording.fps else None,
+    } | {name: value for name, value in unusual.items() if value}
 
 
 def _labels(labels: "uvula.Labels") -> Facts:

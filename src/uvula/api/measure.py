@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from uvula.data.clock import SAME_RATE, steady_times
 from uvula.data.labels import Labels
 from uvula.data.textgrid import TextGrid
 from uvula.data.tracks import Flag, layout_of, shapes_of
 from uvula.errors import UvulaError, UvulaWarning
+from uvula.io.labels.imagej import on_one_picture
 from uvula.io.recordings.presets import find_preset, preset_pixel_mm
 from uvula.measure import accuracy, anatomy, intervals, tube
 from uvula.measure.gestures import RISING, gesture_table, landmark_tier
@@ -44,18 +46,24 @@ def calibrate(
             tracks.attrs.get(side, preset.pixels) for side in ("height_px", "width_px")
         )
         pixel_mm = pixel_mm or preset_pixel_mm(corpus, name_of(tracks), (rows, columns))
-        # Tracks that agree with their corpus keep their timestamps, and so their dropped frames.
-        if not np.isclose(tracks.attrs.get("fps", 0), preset.fps, rtol=2e-4):
-            fps = fps or preset.fps
+        if fps is None:
+            return _retimed(tracks.assign_attrs(pixel_mm=pixel_mm), preset.fps, keep_gaps=True)
     if pixel_mm:
         tracks = tracks.assign_attrs(pixel_mm=pixel_mm)
-    if fps:
-        # The sound keeps its distance from the first frame.
-        time_s = tracks.frame / fps
-        if "audio_start_s" in tracks.attrs and np.isfinite(shift := (time_s - tracks.time_s)[0]):
-            tracks = tracks.assign_attrs(audio_start_s=tracks.audio_start_s + float(shift))
-        tracks = tracks.assign_attrs(fps=fps).assign_coords(time_s=time_s)
-    return tracks
+    return _retimed(tracks, fps, keep_gaps=False) if fps else tracks
+
+
+def _retimed(tracks: xr.Dataset, fps: float, *, keep_gaps: bool) -> xr.Dataset:
+    """At this rate. With `keep_gaps`, frames that the recording dropped still leave theirs."""
+    old_s, new_s = tracks.time_s.values, tracks.frame.values / fps
+    if keep_gaps and np.isclose(tracks.attrs.get("fps", 0), fps, rtol=SAME_RATE):
+        return tracks
+    if keep_gaps and (np.diff(tracks.frame) == 1).all() and (steady := steady_times(old_s)):
+        new_s = old_s * steady[1] / fps
+    # The sound keeps its distance from the first frame.
+    if "audio_start_s" in tracks.attrs and np.isfinite(shift_s := new_s[0] - old_s[0]):
+        tracks = tracks.assign_attrs(audio_start_s=tracks.audio_start_s + float(shift_s))
+    return tracks.assign_attrs(fps=fps).assign_coords(time_s=("frame", new_s))
 
 
 @one_blas_thread()
@@ -145,6 +153,7 @@ def evaluate(tracks: xr.Dataset, labels: Labels) -> pd.DataFrame:
     """
     numbers, layout = tracks.frame.values, layout_of(tracks)
     size = tuple(tracks.attrs.get(side, 2**31) for side in ("height_px", "width_px"))
+    labels = on_one_picture(labels) if numbers.max() == 0 else labels
     labels.check_fit(name_of(tracks), int(numbers.max()) + 1, (size[0], size[1]))
     shared = _frames_to_score(tracks, labels)
     tracked = [layout.split(shape) for shape in shapes_of(tracks.sel(frame=shared)).astype(float)]

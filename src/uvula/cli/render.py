@@ -49,7 +49,9 @@ def render(
     check_output(output, video, tracks, audio, annotation.textgrid, suffixes=allowed)
     recording, textgrid = reading.read(video), annotation.read()
     fps = recording.fps if recording.retimed else None
-    tracked = uvula.calibrate(uvula.read_tracks(tracks), fps=fps)
+    tracked = uvula.calibrate(
+        uvula.read_tracks(tracks), fps=fps, corpus=reading.corpus, pixel_mm=recording.pixel_mm
+    )
     phones: dict[str, Any] = {
         "textgrid": textgrid,
         "tier": annotation.tier,

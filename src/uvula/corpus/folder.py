@@ -10,13 +10,14 @@ from typing import Any, Literal, TypeAlias
 from uvula.api.pairing import COMPANIONS, few, folded, kind_if_sound, pair
 from uvula.corpus.results import Entry, is_results
 from uvula.errors import UvulaError, UvulaWarning
+from uvula.io import formats
 from uvula.io.files import stem_of
 from uvula.io.guard import suffix_of
-from uvula.io.recordings.read import RECORDING_FORMATS, read_recording
+from uvula.io.recordings.read import read_recording
 
 SpeakerRule: TypeAlias = Literal["each", "folder", "prefix", "one"]
 
-ARRAYS = (".mat", ".h5", ".hdf5", ".npy", ".nii", ".nrrd", ".nhdr", ".mha", ".mhd")
+ARRAYS = (".mat", ".h5", ".hdf5", ".npy", ".nii", ".hdr", ".nrrd", ".nhdr", ".mha", ".mhd")
 """These may hold a recording, or else labels, a model or a volume."""
 PICTURES = (".png", ".jpg", ".jpeg", ".bmp", ".pgm")
 STACKS = (".dcm", ".ima", ".dicom", ".tif", ".tiff")
@@ -111,7 +112,12 @@ def _raise(error: OSError) -> None:
 def _recordings_in(folder: Path, files: list[Path]) -> list[Path]:
     """Its files that are recordings, or the folder itself if its files are the frames of one."""
     stacks = [path for path in files if suffix_of(path) in STACKS and path.name != "DICOMDIR"]
-    whole = RECORDING_FORMATS.keys() - {*ARRAYS, *PICTURES, *STACKS}
+    whole = {*formats.suffixes("recording")} - {
+        *ARRAYS,
+        *PICTURES,
+        *STACKS,
+        ".img",
+    }  # It has a .hdr.
     videos = [path for path in files if suffix_of(path) in whole]
     if stacks and not _is_still(stacks[0]):
         return videos + stacks

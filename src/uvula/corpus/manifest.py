@@ -9,6 +9,7 @@ from difflib import get_close_matches
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import pandas as pd
 
@@ -114,7 +115,9 @@ def _value(name: str, cell: str, manifest: Path, line: int) -> Any:
             raise UvulaError(f"{place}: {name} must be above 0, not {cell}.")
         return float(number)
     typed = os.path.expanduser(cell.strip('"').replace("\\", "/"))  # noqa: PTH111  Never raises.
-    path = Path(os.path.normpath(manifest.parent / typed))
+    # A Mac may spell the `é` of a file's name as two characters.
+    paths = [os.path.normpath(manifest.parent / normalize(form, typed)) for form in ("NFC", "NFD")]
+    path = Path(next(filter(os.path.exists, paths), paths[0]))
     if not os.path.exists(path):  # noqa: PTH110  Likewise, on a name that is too long.
         raise UvulaError(f"{place}: {path} does not exist.{_hint(path)}")
     return path

@@ -40,7 +40,11 @@ def _patient_names(video: Path) -> set[str]:
 
     try:
         with reading(file, "DICOM"), warnings.catch_warnings(action="ignore"):
-            name = str(pydicom.dcmread(file, specific_tags=["PatientName"]).get("PatientName", ""))
+            name = str(
+                pydicom.dcmread(file, specific_tags=["PatientName"], force=True).get(
+                    "PatientName", ""
+                )
+            )
     except UvulaError:
         return set()  # The check names a damaged file.
     names = _words(" ".join(name.split("^")[:2]))

@@ -75,6 +75,10 @@ class Recording:
     path: Path | None = None
     audio_start_s: float = 0.0
     """When the first sample of the file's sound plays, on the clock of the frames."""
+    first_s: float = 0.0
+    """The time of the first frame."""
+    n_dropped: int = 0
+    """How many frames are missing in the gaps between its times."""
 
     def __post_init__(self) -> None:
         for option, value in (("--pixel-mm", self.pixel_mm), ("--fps", self.fps)):

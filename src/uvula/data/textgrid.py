@@ -1,9 +1,14 @@
 """Praat's annotations, in seconds of the audio."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from uvula.data.names import folded
 from uvula.errors import UvulaError
+
+SAME_TIME_S = 0.001
+"""Two boundaries this close are one. Aligners round the times that they write."""
 
 PHONE_TIERS = ("phones", "phone", "phonemes", "mau")
 """What Praat users and forced aligners call the tier of phones."""
@@ -19,8 +24,21 @@ class Interval(NamedTuple):
 class Tier:
     name: str
     intervals: tuple[Interval, ...]
-    """Empty intervals included. On a point tier each starts where it ends."""
+    """In order of time, empty ones included. On a point tier each starts where it ends."""
     is_points: bool = False
+
+    def neighbours(self, place: int) -> tuple[str, str]:
+        """The labels before and after the interval at this place. None reaches across a gap."""
+        before, after = (
+            self.intervals[max(place - 1, 0) : place],
+            self.intervals[place + 1 : place + 2],
+        )
+        start_s, end_s, _ = self.intervals[place]
+        reach_s = math.inf if self.is_points else SAME_TIME_S
+        return (
+            "".join(other.label for other in before if start_s - other.end_s <= reach_s),
+            "".join(other.label for other in after if other.start_s - end_s <= reach_s),
+        )
 
 
 @dataclass(frozen=True)
@@ -42,7 +60,7 @@ class TextGrid:
         numbered = list(enumerate(self.tiers, 1))
         found = [tier for tier in self.tiers if choice in (tier.name, None)]
         found = found or [tier for number, tier in numbered if choice == str(number)]
-        found = found or [t for t in self.tiers if t.name.casefold() == str(choice).casefold()]
+        found = found or [t for t in self.tiers if folded(t.name) == folded(str(choice))]
         if len(found) == 1:
             return found[0]
         named = "" if choice is None else f" named {choice!r}"

@@ -3,14 +3,19 @@
 This loads every format's module, so those import their libraries only where they use them.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from inspect import signature
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from uvula.errors import UvulaError
+from uvula.io.files import replacing
 from uvula.io.guard import reading, suffix_of
-from uvula.io.own import tracks
+from uvula.io.labels import annotators, exports, iisc, imagej, span, textgrid
+from uvula.io.matlab import has_struct
+from uvula.io.own import model, recognise, tidy, tracks
+from uvula.io.recordings import arrays, dicom, pictures, tiff, video
+from uvula.io.spatial import itk, landmarks, mesh, nifti, scan, trace
 from uvula.io.tables import results
 
 
@@ -22,19 +27,89 @@ class Format(NamedTuple):
     read: Callable[..., Any] | None = None
     """Takes the path, and by name any of the user's options that it needs."""
     write: Callable[..., None] | None = None
-    """Takes the content and the path."""
+    """Takes the content and a path with the first of the suffixes."""
     holds: Callable[..., bool] | None = None
     """Whether a file is in this format, where others have the same suffix."""
 
+    @property
+    def written(self) -> list[str]:
+        """Formats are read under more suffixes than they are written under."""
+        return self.suffixes.split()[: 1 if self.read else None] if self.write else []
+
 
 _TABLES = ".csv .tsv .txt .xlsx"
+_NUMBERS = f"{_TABLES} .dat .xyz"
+_DICOM = ".dcm .ima .dicom /"
+_NIFTI = ".nii .hdr .img"
 
 FORMATS: dict[str, list[Format]] = {
+    "model": [Format("hdf5", ".h5 .hdf5", model.read_model, holds=recognise.holds_model)],
     "tracks": [
         Format("netcdf", ".nc", tracks.read_netcdf, tracks.write_netcdf),
-        Format("matlab", ".mat", tracks.read_matlab, tracks.write_matlab),
-        Format("csv", _TABLES, tracks.read_csv, tracks.write_csv),
+        Format("csv", _TABLES, tracks.read_csv, tracks.write_csv, recognise.holds_table_tracks),
+        Format(
+            "matlab", ".mat", tracks.read_matlab, tracks.write_matlab, recognise.holds_matlab_tracks
+        ),
+        Format("span", ".mat", write=exports.write_span),
+        Format("imagej", ".zip", write=exports.write_rois),
+        Format("masks", ".tif .tiff", write=exports.write_masks),
     ],
+    "labels": [
+        Format("via", _TABLES, annotators.read_via, holds=annotators.holds_via),
+        Format(
+            "deeplabcut", _TABLES, annotators.read_deeplabcut, holds=annotators.holds_deeplabcut
+        ),
+        Format(
+            "csv",
+            _TABLES,
+            tidy.read_tidy_labels,
+            tidy.write_tidy_labels,
+            recognise.holds_table_labels,
+        ),
+        Format("span", ".mat", span.read_track, holds=has_struct("trackdata")),
+        Format("span template", ".mat", span.read_template, holds=has_struct("template_struct")),
+        Format("iisc masks", ".mat", iisc.read_masks, holds=has_struct("masks")),
+        Format("iisc", ".mat", iisc.read_contours, holds=has_struct("annotation")),
+        Format("imagej", ".zip .roi", imagej.read_rois, imagej.write_rois),
+        Format("pts", ".pts /", annotators.read_pts, holds=annotators.holds_pts),
+    ],
+    "volume": [
+        Format("nifti", _NIFTI, nifti.read_volume, nifti.write_volume, nifti.holds_volume),
+        Format("nrrd", ".nrrd .nhdr", itk.read_volume, itk.write_volume, itk.holds_volume),
+        Format("metaimage", ".mha .mhd", itk.read_volume, itk.write_volume, itk.holds_volume),
+        Format("dicom", _DICOM, dicom.read_volume, holds=dicom.holds_volume),
+        Format("mri-shape-tools", ".json", scan.read_scan, holds=scan.holds_scan),
+    ],
+    "recording": [
+        Format("video", " ".join(video.VIDEO_SUFFIXES), video.read_video),
+        Format("nifti", _NIFTI, nifti.read_recording),
+        Format("itk", ".nrrd .nhdr .mha .mhd", itk.read_recording),
+        Format("hdf5", ".h5 .hdf5", arrays.read_hdf5),
+        Format("numpy", ".npy", arrays.read_numpy),
+        Format("tiff", ".tif .tiff", tiff.read_tiff),
+        Format("picture", ".png .jpg .jpeg .bmp .pgm .gif", pictures.read_picture),
+        Format("matlab", ".mat", arrays.read_matlab, holds=arrays.holds_matlab_frames),
+        Format("pictures", "/", pictures.read_folder, holds=pictures.holds_pictures),
+        Format("dicom", _DICOM, dicom.read_recording),
+    ],
+    "landmarks": [
+        Format("json", ".json", landmarks.read_json, landmarks.write_json),
+        Format("csv", _NUMBERS, landmarks.read_csv, landmarks.write_csv, landmarks.holds_csv),
+        Format("fcsv", ".fcsv", landmarks.read_fcsv, landmarks.write_fcsv),
+    ],
+    "trace": [
+        Format("csv", _NUMBERS, trace.read_csv, trace.write_csv),
+        Format("carstens", ".pos", trace.read_carstens),
+        Format("matlab", ".mat", trace.read_matlab),
+        Format("ply", ".ply", write=mesh.write_ply),
+    ],
+    "mesh": [
+        Format("ply", ".ply", mesh.read_mesh, mesh.write_ply),
+        Format("stl", ".stl", mesh.read_mesh, mesh.write_stl),
+        Format("obj", ".obj", mesh.read_mesh, mesh.write_obj),
+    ],
+    "textgrid": [Format("praat", ".textgrid", textgrid.read_textgrid)],
+    "sound": [Format("sound", ".wav .flac .mp3 .aif .aiff .m4a .ogg", video.read_sound)],
     "table": [
         Format("csv", ".csv", write=results.write_csv),
         Format("xlsx", ".xlsx", write=results.write_sheet),
@@ -42,26 +117,43 @@ FORMATS: dict[str, list[Format]] = {
     ],
 }
 """By the kind of thing that a file holds. Of formats that share a suffix, the first that `holds`
-the file is taken."""
-_WORDS = {"tracks": "tracks", "labels": "labels", "landmarks": "landmarks", "sound": "sound"}
-"""The kinds that take no article in a message."""
+the file is taken, and otherwise the last."""
 
 
 def read(path: Path, kind: str, **options: Any) -> Any:
-    """What the file holds. Each reader gets those of the options that it has."""
-    readable = [each for each in FORMATS[kind] if each.read]
-    *others, last = [each for each in readable if suffix_of(path) in each.suffixes.split()] or [
-        _refuse(path, kind, suffixes(kind))
-    ]
+    """What the file holds. Its reader gets those of the options that it has."""
     with reading(path, _words(kind)):
-        found = next((each for each in others if _holds(each, path, options)), last)
-        return _call(found.read, path, options)
+        found = find(path, [kind], **options)
+        if found is None:
+            raise unknown(path, _words(kind), suffixes(kind))
+        return _call(found[1].read, path, **options)
+
+
+def find(path: Path, kinds: Iterable[str], **options: Any) -> tuple[str, Format] | None:
+    """Which of these kinds the file holds, and in what format. None for an unknown suffix."""
+    suffix = suffix_of(path)
+    fitting = [(k, f) for k in kinds for f in FORMATS[k] if f.read and suffix in f.suffixes.split()]
+    for kind, candidate in fitting[:-1]:
+        if candidate.holds is None or _call(candidate.holds, path, **options):
+            return kind, candidate
+    return fitting[-1] if fitting else None
+
+
+def write(content: object, path: Path, kind: str, **options: Any) -> None:
+    """Save the content whole, or not at all."""
+    save = writer(path, kind)
+    with replacing(path) as partial:
+        _call(save, content, partial, **options)
 
 
 def writer(path: Path, kind: str) -> Callable[..., None]:
-    """The function that saves this kind of content under this name."""
-    usable = {each.suffixes.split()[0]: each.write for each in FORMATS[kind] if each.write}
-    return usable.get(path.suffix.lower()) or _refuse(path, kind, list(usable))
+    """The function for this name. Formats that cannot be read back are left to `export`."""
+    usable = [each for each in FORMATS[kind] if each.read] or FORMATS[kind]
+    writers = {suffix: each.write for each in usable if each.write for suffix in each.written}
+    suffix = suffix_of(path) if kind == "volume" else path.suffix.lower()  # Only NIfTI takes .gz.
+    if suffix not in writers:
+        raise unknown(path, _words(kind), writers)
+    return writers[suffix]
 
 
 def suffixes(kind: str) -> list[str]:
@@ -69,20 +161,15 @@ def suffixes(kind: str) -> list[str]:
     return list({k: 0 for each in FORMATS[kind] if each.read for k in each.suffixes.split()})
 
 
-def _holds(candidate: Format, path: Path, options: dict[str, Any]) -> bool:
-    return candidate.holds is None or bool(_call(candidate.holds, path, options))
+def unknown(path: Path, what: str, known: Iterable[str]) -> UvulaError:
+    listed = ", ".join("a folder" if suffix == "/" else suffix for suffix in known)
+    return UvulaError(f"{path} is not a kind of file that holds {what}. Use one of: {listed}.")
 
 
-def _call(function: Any, path: Path, options: dict[str, Any]) -> Any:
-    return function(path, **{k: options[k] for k in options if k in signature(function).parameters})
+def _call(function: Any, *arguments: Any, **options: Any) -> Any:
+    own = signature(function).parameters
+    return function(*arguments, **{name: options[name] for name in options if name in own})
 
 
 def _words(kind: str) -> str:
-    return _WORDS.get(kind, f"a {kind}")
-
-
-def _refuse(path: Path, kind: str, known: Sequence[str]) -> Any:
-    listed = ", ".join("a folder" if suffix == "/" else suffix for suffix in known)
-    raise UvulaError(
-        f"{path} is not a kind of file that holds {_words(kind)}. Use one of: {listed}."
-    )
+    return kind if kind.endswith("s") else f"a {kind}"

@@ -5,14 +5,15 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from pkgutil import resolve_name
-from typing import Any
 
+from uvula.data.names import folded
 from uvula.errors import UvulaError
 
 MAX_BYTES = 2**30
 """The most that a reader holds in memory at once. Streamed recordings may be any length."""
 MAX_SIDE_PX = 8192
+_DICOM_FIELD = re.compile(rb"(?s)[\x02\x08]\0[\0-\x20]\0([A-Z]{2}.\0|[\0-\x7f]\0\0\0)")
+"""A low tag of group 2 or 8, then its type and a short length, or only that length."""
 
 
 class MissingOptionError(UvulaError):
@@ -67,7 +68,7 @@ def choose(path: Path, what: str, option: str, names: Collection[str], choice: s
     If `names` is a mapping, its values help the user to choose.
     """
     found = [name for name in names if choice in (name, None)]
-    found = found or [name for name in names if name.casefold() == str(choice).casefold()]
+    found = found or [name for name in names if folded(name) == folded(str(choice))]
     if len(found) == 1:
         return found[0]
     if not names:
@@ -98,15 +99,9 @@ def ascii_head(path: Path) -> bytes:
 
 
 def is_dicom(path: Path) -> bool:
+    """By the word after the preamble or, in an old file without one, by its first field."""
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        return file.read(132)[128:] == b"DICM"
-
-
-def by_suffix(path: Path, formats: Mapping[str, str], what: str) -> Any:
-    """The function, named as `module:function`, for this file's suffix. Only its module loads."""
-    if suffix_of(path) not in formats:
-        known = ", ".join("a folder" if suffix == "/" else suffix for suffix in formats)
-        raise UvulaError(f"{path} is not a kind of file that holds {what}. Use one of: {known}.")
-    return resolve_name(f"uvula.io.{formats[suffix_of(path)]}")
+        head = file.read(132)
+    return head[128:] == b"DICM" or bool(_DICOM_FIELD.match(head))

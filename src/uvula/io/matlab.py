@@ -1,6 +1,7 @@
 """MATLAB files of any version, as dictionaries, lists and arrays."""
 
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,11 @@ class MatFile:
         with reading(self.path, "a MATLAB file"), warnings.catch_warnings():
             warnings.simplefilter("ignore")  # About MATLAB objects, which nothing here reads.
             return read_mat(self.path, variable_names=[name])[name]
+
+
+def has_struct(name: str) -> Callable[[Path], bool]:
+    """A test of whether a file has a struct or a cell array of this name."""
+    return lambda path: MatFile(path).shapes.get(name) == ()
 
 
 def save(path: Path, content: dict[str, Any]) -> None:

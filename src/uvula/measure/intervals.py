@@ -55,8 +55,7 @@ def labels_at(tier: Tier, time_s: Array) -> Array:
 
 def describe_intervals(tier: Tier, words: Tier | None) -> pd.DataFrame:
     """One row per labelled interval, with its neighbours, word and duration."""
-    labels = ["", *(interval.label for interval in tier.intervals), ""]
-    rows = [(n, label, labels[n - 1], labels[n + 1], *span) for n, (*span, label) in labelled(tier)]
+    rows = [(n, label, *tier.neighbours(n - 1), *span) for n, (*span, label) in labelled(tier)]
     table = pd.DataFrame(
         rows, columns=["interval", "label", "previous", "next", "start_s", "end_s"]
     )

@@ -5,7 +5,7 @@ from pathlib import Path
 from uvula.data.audio import Audio
 from uvula.errors import UvulaError
 from uvula.io.recordings.audio import read_audio
-from uvula.io.recordings.read import VIDEO_SUFFIXES
+from uvula.io.recordings.video import VIDEO_SUFFIXES
 
 
 def own_sound(recording: Path) -> Audio | None:

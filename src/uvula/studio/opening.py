@@ -14,7 +14,7 @@ from uvula.io.files import check_output, existing, stem_of
 from uvula.io.guard import suffix_of
 from uvula.io.kinds import kind_of
 from uvula.io.own.tracks import check_tracks_output
-from uvula.io.recordings.read import VIDEO_SUFFIXES
+from uvula.io.recordings.video import VIDEO_SUFFIXES
 
 if TYPE_CHECKING:
     from uvula.studio.server import Studio

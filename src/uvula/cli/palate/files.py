@@ -43,7 +43,7 @@ def check_outputs(
     for output in outputs:
         check_output(output, *inputs)
     for mesh in meshes:
-        from uvula.io.spatial.mesh import check_mesh_output
+        from uvula.io.spatial.write import check_mesh_output
 
         check_mesh_output(mesh)
     for table in filter(None, tables):

@@ -33,9 +33,13 @@ class Curve:
 
 
 def own_name(name: str, synonyms: Mapping[str, str] | None = None) -> str:
-    """`Lower Lip` is our `lower_lip`; a name that is not ours stays as typed."""
+    """`Lower Lip` is our `lower_lip`; any other name stays as typed, in one normal form."""
     bare = "".join(filter(str.isalnum, normalize("NFKC", name).casefold()))
-    return _OWN_NAMES.get(bare) or (synonyms or {}).get(bare, name)
+    return _OWN_NAMES.get(bare) or (synonyms or {}).get(bare, normalize("NFC", name))
+
+
+def is_own_name(name: str) -> bool:
+    return own_name(name, _SYNONYMS) in _OWN_NAMES.values()
 
 
 def join_curves(curves: list[Curve]) -> dict[str, Contour]:

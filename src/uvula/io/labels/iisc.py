@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.io import loadmat
 
 from uvula.data.labels import Contour, Labels
+from uvula.errors import UvulaError
 from uvula.shape.arrays import Array
 from uvula.shape.curves import arc_length, nearest, points_at
 
@@ -80,7 +80,11 @@ def read_masks(path: Path) -> Labels:
 
 
 def _structs(path: Path, variable: str) -> list[Mapping[str, Any]]:
-    structs = loadmat(path, simplify_cells=True, variable_names=[variable])[variable]
+    from scipy.io import loadmat
+
+    structs = loadmat(path, simplify_cells=True, variable_names=[variable]).get(variable)
+    if structs is None:
+        raise UvulaError(f"{path} holds no labels in the layouts of IISc or SPAN.")
     return [structs] if isinstance(structs, dict) else list(structs)
 
 

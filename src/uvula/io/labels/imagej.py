@@ -1,45 +1,164 @@
 """ImageJ's regions of interest: one `.roi`, or a set in a `.zip`."""
 
+from __future__ import annotations
+
 import re
+import warnings
 import zipfile
 from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-from roifile import ROI_OPTIONS, ROI_TYPE, ImagejRoi
 
 from uvula.data.labels import Labels
+from uvula.data.recording import Recording
+from uvula.errors import UvulaError, UvulaWarning
 from uvula.io.guard import check_size
-from uvula.io.labels.curves import Curve, join_curves, split_contours
-from uvula.io.overwrite import EXPORT_MARK
+from uvula.io.labels.curves import Curve, is_own_name, join_curves, split_contours
+from uvula.io.overwrite import EXPORT_MARK, is_marked
+from uvula.io.recordings.declared import ShownSource
+from uvula.io.recordings.video import VIDEO_SUFFIXES
 from uvula.shape.arrays import Array
 from uvula.shape.curves import resample
 
+if TYPE_CHECKING:
+    from roifile import ImagejRoi
+
 _ORIGINS = {
-    **dict.fromkeys((ROI_TYPE.POLYGON, ROI_TYPE.FREEHAND, ROI_TYPE.TRACED), 0.5),
-    **dict.fromkeys((ROI_TYPE.POLYLINE, ROI_TYPE.FREELINE, ROI_TYPE.LINE, ROI_TYPE.POINT), 0.0),
+    **dict.fromkeys(("POLYGON", "FREEHAND", "TRACED", "RECT", "OVAL"), 0.5),
+    **dict.fromkeys(("POLYLINE", "FREELINE", "LINE", "POINT"), 0.0),
 }
 """Where the first pixel's centre is: areas count from its corner, and lines from its centre."""
+_CURVE_POINTS = 100
+"""The fewest that ImageJ draws a spline with."""
+_MANAGERS_NAME = re.compile(r"(\d{4,6})-\d{4,6}-\d{4,6}")
+"""The ROI Manager names a ROI by its position in the stack, then its y and x."""
+_NUMBER_BEFORE_NAME = re.compile(r"(?P<before>.*\D)?(?P<number>\d+)[-_ ](?=[^\W\d])")
+"""Names often start with the picture's own, which ends in a number: `s1_F0005_tongue`."""
+_FRAME_WORD = re.compile(r"(?i)(.*[-_ ]f|(.*[-_ ])?(frame|img|slice))[-_ ]?")
 
 
-def read_rois(path: Path) -> Labels:
-    """The frame is the ROI's position in the stack, or 0 if it has none."""
+def read_rois(
+    path: Path, drawn_on: Callable[[], Recording | None], label_offset: int = 0
+) -> Labels:
+    """`drawn_on` opens the recording that lies beside the file, if one does."""
+    from roifile import ImagejRoi
+
+    rois = [(Path(name).stem, ImagejRoi.frombytes(data)) for name, data in _entries(path)]
+    rois = [(roi.name or name, roi) for name, roi in rois if _is_curve(roi)]
+    recording = drawn_on()
+    n_frames = recording.n_frames if recording else None
+    is_picture = n_frames == 1 and not label_offset
+    numbers = [0] * len(rois) if is_picture else _frame_numbers(path, rois, n_frames)
+    # ImageJ shows pixels as they are stored. It opens few videos, so those were converted for it.
+    is_stored = recording and not (
+        recording.name.lower().endswith(VIDEO_SUFFIXES) or is_marked(path)
+    )
+    source = recording.source if recording and is_stored else None
     frames = defaultdict(list)
-    for file_name, data in _entries(path):
-        roi = ImagejRoi.frombytes(data)
-        if roi.roitype in _ORIGINS:
-            frame = max(roi.position, roi.t_position, roi.z_position, 1) - 1
-            points = np.array(roi.coordinates(), float) - _ORIGINS[roi.roitype]
-            # Names often start with the picture's own, which ends in a number.
-            name = re.sub(r"^(.*\d)?\d[-_ ](?=[^\W\d])", "", roi.name or Path(file_name).stem)
-            if re.fullmatch(r"incisi?or.hard.palate", name, re.IGNORECASE):
-                name, points = "hard_palate", _underside(points)
-            frames[frame].append(Curve(name, points))
+    for frame, (name, roi) in zip(numbers, rois, strict=True):
+        if roi.composite:
+            raise UvulaError(f"{path}: {name} is a composite of several outlines. Split it.")
+        points = _outline(roi)
+        if isinstance(source, ShownSource):
+            points = source.shown_points(points)
+        name = _articulator(name)
+        if re.fullmatch(r"incisi?or.hard.palate", name, re.IGNORECASE):
+            name, points = "hard_palate", _underside(points)
+        frames[frame].append(Curve(name, points))
     return Labels({frame: join_curves(curves) for frame, curves in frames.items()})
+
+
+def on_one_picture(labels: Labels) -> Labels:
+    """ROIs keep the position of their picture in the stack that it was taken from."""
+    if len(labels.frames) == 1 and labels.name.lower().endswith((".roi", ".zip")):
+        return replace(labels, frames={0: next(iter(labels.frames.values()))})
+    return labels
+
+
+def _is_curve(roi: ImagejRoi) -> bool:
+    """Not a note, an arrow or a pasted picture."""
+    is_drawing = roi.subtype.name in ("TEXT", "ARROW", "IMAGE")
+    return roi.roitype.name in _ORIGINS and not is_drawing
+
+
+def _frame_numbers(
+    path: Path, rois: list[tuple[str, ImagejRoi]], n_frames: int | None
+) -> list[int]:
+    """Each ROI's position in the stack, or else the frame in its name, or else 0."""
+    is_over_time = any(roi.t_position > 1 for _, roi in rois)
+    if is_over_time and len({roi.z_position for _, roi in rois} - {0}) > 1:
+        raise UvulaError(f"{path} has ROIs in several planes. Keep those of one.")
+    positions = [
+        (roi.t_position if is_over_time else roi.z_position or roi.t_position)
+        or roi.position
+        or (int(label[1]) if (label := _MANAGERS_NAME.match(name)) else 0)
+        for name, roi in rois
+    ]
+    if any(positions):
+        return [max(position, 1) - 1 for position in positions]
+    named = [_NUMBER_BEFORE_NAME.match(name) for name, _ in rois]
+    numbers = [int(found["number"]) for found in named if found]
+    # One number throughout may be a speaker's, or that of a picture that was cut from a video.
+    says_frame = any(found and _FRAME_WORD.fullmatch(found["before"] or "") for found in named)
+    if len(set(numbers)) < 2 and not (says_frame and (n_frames or 1) > 1):
+        return [0] * len(rois)
+    if len(numbers) < len(rois):
+        raise UvulaError(f"{path} has ROIs with no position, and only some name their frame.")
+    warnings.warn(
+        f"{path} has ROIs with no position, so the numbers in their names are their frames. "
+        "If those count from 1, give --label-offset -1.",
+        UvulaWarning,
+        stacklevel=1,
+    )
+    return numbers
+
+
+def _articulator(name: str) -> str:
+    """Without the picture's name before it, or the `-1` by which ImageJ tells namesakes apart."""
+    if found := _NUMBER_BEFORE_NAME.match(name):
+        name = name[found.end() :]
+    first = re.sub(r"-\d+$", "", name)
+    return first if is_own_name(first) else name
+
+
+def _outline(roi: ImagejRoi) -> Array:
+    """(points, 2), as ImageJ draws it."""
+    from roifile import ROI_OPTIONS
+
+    kind = roi.roitype.name
+    if kind in ("RECT", "OVAL"):
+        box = (roi.left, roi.top, roi.right - roi.left, roi.bottom - roi.top)
+        x, y, *size = (roi.xd, roi.yd, roi.widthd, roi.heightd) if roi.subpixelrect else box
+        angles = np.linspace(0, 2 * np.pi, _CURVE_POINTS, endpoint=False)
+        circle = (1 + np.column_stack([np.cos(angles), np.sin(angles)])) / 2
+        shares = circle if kind == "OVAL" else np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+        points = shares * size + [x, y]
+    else:
+        points = np.array(roi.coordinates(), float)
+    if roi.options & ROI_OPTIONS.SPLINE_FIT and len(points) > 2:
+        points = _spline(points, is_closed=_ORIGINS[kind] > 0)
+    return np.asarray(points - _ORIGINS[kind])
+
+
+def _spline(knots: Array, *, is_closed: bool) -> Array:
+    """A natural cubic, whose parameter grows by the root of the distance from knot to knot."""
+    from scipy.interpolate import CubicSpline
+
+    knots = np.concatenate([knots, knots[:1]]) if is_closed else knots
+    steps = np.sqrt(np.linalg.norm(np.diff(knots, axis=0), axis=1)).clip(0.001)
+    along = np.r_[0, steps.cumsum()]
+    curve = CubicSpline(along, knots, bc_type="periodic" if is_closed else "natural")
+    return np.asarray(curve(np.linspace(0, along[-1], _CURVE_POINTS, endpoint=not is_closed)))
 
 
 def write_rois(labels: Labels, path: Path) -> None:
     """One polyline for each frame and articulator."""
+    from roifile import ROI_OPTIONS, ROI_TYPE, ImagejRoi
+
     with zipfile.ZipFile(path, "w") as archive:
         archive.comment = EXPORT_MARK
         for frame, contours in labels.frames.items():

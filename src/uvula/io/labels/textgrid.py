@@ -4,10 +4,12 @@ Praat reads both as one stream of numbers and quoted texts, and passes over ever
 """
 
 import re
+import warnings
 from collections.abc import Iterator
+from itertools import pairwise
 
-from uvula.data.textgrid import Interval, TextGrid, Tier
-from uvula.errors import UvulaError
+from uvula.data.textgrid import SAME_TIME_S, Interval, TextGrid, Tier
+from uvula.errors import UvulaError, UvulaWarning
 from uvula.io.files import PathLike, existing, replacing
 from uvula.io.guard import ascii_head, reading
 from uvula.io.text import read_text
@@ -16,7 +18,7 @@ _TOKEN = re.compile(r'"(?:[^"]++|"")*+"|(?<![^\s=])[-+]?\.?\d[\d.,eE+-]*+(?!\S)|
 
 
 def read_textgrid(path: PathLike) -> TextGrid:
-    """Open a TextGrid. Labels lose the spaces around them, and nothing else."""
+    """Open a TextGrid. Labels lose the spaces around them, and intervals come in order of time."""
     path = existing(path)
     with reading(path, "a TextGrid"):
         text = "" if ascii_head(path).startswith(b"ooBinaryFile") else read_text(path)
@@ -37,6 +39,10 @@ def read_textgrid(path: PathLike) -> TextGrid:
                     f"{path}: in tier {tier.name!r}, the interval at {interval.start_s} s ends "
                     "before it starts."
                 )
+        pairs = pairwise(tier.intervals)
+        if at := [b.start_s for a, b in pairs if a.end_s - b.start_s > SAME_TIME_S]:
+            message = f"{path}: in tier {tier.name!r}, intervals overlap at {at[0]} s."
+            warnings.warn(message, UvulaWarning, stacklevel=2)
     return TextGrid(tiers, start_s, end_s)
 
 
@@ -82,7 +88,7 @@ def _tier(tokens: Iterator[str]) -> Tier:
         intervals.append(
             Interval(start_s, start_s if is_points else _number(tokens), _text(tokens))
         )
-    return Tier(name, tuple(intervals), is_points)
+    return Tier(name, tuple(sorted(intervals, key=lambda interval: interval[:2])), is_points)
 
 
 def _quoted(text: str) -> str:

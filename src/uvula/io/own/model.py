@@ -3,6 +3,8 @@
 A file only picks one of the kinds below and fills its fields, so opening it never runs code.
 """
 
+from __future__ import annotations
+
 import json
 from dataclasses import fields, is_dataclass
 from functools import cache
@@ -10,15 +12,17 @@ from importlib.metadata import version
 from importlib.resources import files
 from pkgutil import resolve_name
 from types import NoneType, UnionType
-from typing import Any, get_args, get_type_hints
+from typing import TYPE_CHECKING, Any, get_args, get_type_hints
 
-import h5py
 import numpy as np
 
 from uvula.errors import UvulaError
 from uvula.io.files import PathLike, existing, replacing
 from uvula.io.guard import check_size, check_version, reading
 from uvula.io.own.hdf5 import new_hdf5
+
+if TYPE_CHECKING:
+    import h5py
 
 FORMAT_VERSION = 1
 KINDS = {
@@ -39,6 +43,8 @@ def write_model(model: object, path: PathLike) -> None:
 
 def read_model(path: PathLike, *kinds: str) -> Any:
     """Open a tracker or a palate model. `kinds`, if given, are the ones that will do."""
+    import h5py
+
     path = existing(path)
     with reading(path, "a uvula model"), h5py.File(path) as file:
         kind = file.attrs["kind"]
@@ -77,7 +83,7 @@ def _load(group: h5py.Group, name: str, kind: Any) -> Any:
         value = json.loads(group.attrs[name])
         return tuple(value) if isinstance(value, list) else value
     item = group[name]
-    if isinstance(item, h5py.Dataset):
+    if hasattr(item, "dtype"):  # A dataset.
         return item[()]
     if isinstance(kind, UnionType):
         (kind,) = set(get_args(kind)) - {NoneType}

@@ -1,34 +1,39 @@
 """Recordings saved as bare arrays: NumPy, HDF5 and MATLAB."""
 
+from __future__ import annotations
+
 import math
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import h5py
 import numpy as np
 
 from uvula.data.recording import Recording
 from uvula.errors import UvulaError
 from uvula.io.guard import check_size, choose
+from uvula.io.labels.span import template_frames
+from uvula.io.matlab import MatFile
 from uvula.io.recordings.stack import StackSource
 from uvula.shape.arrays import Array
+
+if TYPE_CHECKING:
+    import h5py
 
 MIN_SIDE_PX = 16
 MAX_FRAMES = 10**7
 
 
-def read_numpy(path: Path, **_: object) -> Recording:
+def read_numpy(path: Path) -> Recording:
     return from_array(path, np.load(path, mmap_mode="r", allow_pickle=False))
 
 
-def read_matlab(path: Path, *, variable: str | None, **_: object) -> Recording:
-    from uvula.io.matlab import MatFile
+def read_matlab(path: Path, variable: str | None = None) -> Recording:
+    import h5py
 
     file = MatFile(path)
     shapes = file.shapes
     if "template_struct" in shapes:
-        from uvula.io.labels.span import template_frames
-
         return Recording.from_array(template_frames(path))
     if h5py.is_hdf5(path):
         return read_hdf5(path, variable=variable)
@@ -42,7 +47,9 @@ def read_matlab(path: Path, *, variable: str | None, **_: object) -> Recording:
     return from_array(path, content.T, column_major=True)
 
 
-def read_hdf5(path: Path, *, variable: str | None, **_: object) -> Recording:
+def read_hdf5(path: Path, variable: str | None = None) -> Recording:
+    import h5py
+
     with h5py.File(path) as file:
         names: list[str] = []
         file.visit(names.append)
@@ -57,6 +64,20 @@ def read_hdf5(path: Path, *, variable: str | None, **_: object) -> Recording:
         return _recording(path, dataset.shape, partial(_read_dataset, path, name), column_major)
 
 
+def holds_matlab_frames(path: Path) -> bool:
+    """Two numbers at each point of many curves are more likely than a recording of two frames."""
+    return any(shape[2:] != (2,) and frame_axes(shape) for shape in MatFile(path).shapes.values())
+
+
+def one_plane(path: Path, stack: Array, series: str | None) -> Array:
+    """From (frames, ..., rows, columns), the plane or channel that the user chose, from 1."""
+    places = {str(k): place for k, place in enumerate(np.ndindex(stack.shape[1:-2]), 1)}
+    name = choose(
+        path, "plane or channel", "series", list(places), series if len(places) > 1 else None
+    )
+    return stack[:, *places[name]]
+
+
 def from_array(path: Path, array: Array, *, column_major: bool = False) -> Recording:
     if array.dtype.kind not in "iufc":
         raise UvulaError(f"{path} holds {array.dtype.name}, where frames need numbers.")
@@ -64,7 +85,7 @@ def from_array(path: Path, array: Array, *, column_major: bool = False) -> Recor
 
 
 def _recording(
-    path: Path, shape: tuple[int, ...], read: "partial[Array]", column_major: bool
+    path: Path, shape: tuple[int, ...], read: partial[Array], column_major: bool
 ) -> Recording:
     axes = frame_axes(shape)
     if axes is None:
@@ -83,7 +104,7 @@ def _recording(
 
 
 def _frames(
-    read: "partial[Array]", axes: tuple[int | None, int, int], column_major: bool, wanted: Array
+    read: partial[Array], axes: tuple[int | None, int, int], column_major: bool, wanted: Array
 ) -> Array:
     time, rows, columns = axes
     consecutive = wanted[-1] - wanted[0] < len(wanted)
@@ -93,7 +114,7 @@ def _frames(
     return frames.swapaxes(1, 2) if column_major else frames
 
 
-def _green(read: "partial[Array]", axis: int, index: tuple[slice | Array, ...]) -> Array:
+def _green(read: partial[Array], axis: int, index: tuple[slice | Array, ...]) -> Array:
     return read(index).take([1], axis)
 
 
@@ -102,12 +123,16 @@ def _read_array(array: Array, index: tuple[slice | Array, ...]) -> Array:
 
 
 def _read_dataset(path: Path, name: str, index: tuple[slice | Array, ...]) -> Array:
+    import h5py
+
     with h5py.File(path) as file:
         return np.asarray(file[name][index])
 
 
 def _holds_frames(item: h5py.Dataset | h5py.Group) -> bool:
     """External and virtual datasets are passed over, since they would read other files."""
+    import h5py
+
     return (
         isinstance(item, h5py.Dataset)
         and not (item.external or item.is_virtual or item.name.startswith("/#"))

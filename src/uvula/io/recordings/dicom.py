@@ -4,63 +4,63 @@ Only geometry, timing and series numbers are kept. Times count from the first fr
 date or identifier can reach a result or a message.
 """
 
+from __future__ import annotations
+
 import warnings
 from collections import defaultdict
-from collections.abc import Sequence
-from itertools import groupby
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pydicom
 
 from uvula.data.recording import Recording
 from uvula.data.spatial import Volume
 from uvula.errors import UvulaError, UvulaWarning
 from uvula.io.guard import check_size, choose, is_dicom, reading
-from uvula.io.recordings.dicom_file import DAY_S, Pixels, Slice, slices_of, value_of
-from uvula.io.recordings.stack import StackSource, intensities, square_pixel_mm
+from uvula.io.recordings.declared import as_declared, with_times
+from uvula.io.recordings.dicom_time import in_time_order
+from uvula.io.recordings.stack import StackSource, intensities
 from uvula.io.spatial.space import LPS_TO_RAS
-from uvula.shape.arrays import Array
 
-_IDENTITY = (
-    "SOPInstanceUID",
-    "InstanceNumber",
-    "AcquisitionTime",
-    "AcquisitionDateTime",
-    "ContentTime",
-    "TriggerTime",
-    "ImagePositionPatient",
-)
-"""What a second copy of a file repeats. Some anonymisers give every file the same UID."""
+if TYPE_CHECKING:
+    from uvula.io.recordings.dicom_header import Slice
+
+_MOST_ECHOES = 32
+"""More echo times than this are not echoes, but a time that drifts from frame to frame."""
 
 
-def read_dicom_recording(path: Path, *, series: str | None, **_: object) -> Recording:
+def read_recording(path: Path, series: str | None = None) -> Recording:
     """In order of acquisition. Each plane of a multi-plane series counts as a series."""
+    from uvula.io.recordings.dicom_pixels import Pixels
+
     found = {}
     for name, slices in _series(path).items():
-        planes = defaultdict(list)
-        for item in slices:
-            planes[tuple(round(value, 1) for value in (*item.position, *item.directions))].append(
-                item
-            )
+        planes = _grouped(slices, lambda k: tuple(round(v, 1) for v in k.position + k.directions))
         if len(planes) == 1:
             found[name] = slices
         elif len(planes) < len(slices):
-            found |= {f"{name}.{k}": planes[plane] for k, plane in enumerate(sorted(planes), 1)}
+            found |= {f"{name}.{number}": plane for number, plane in enumerate(planes, 1)}
     if not found:
         raise UvulaError(f"{path} holds a volume, where a recording has one plane over time.")
-    slices, time_s = _in_time_order(path, _chosen(path, found, series))
-    source = StackSource(path, (len(slices), *slices[0].shape), Pixels(slices), time_s)
-    pixel_mm = square_pixel_mm(path, *slices[0].spacing) if slices[0].spacing else None
-    return Recording(source, pixel_mm, None if time_s is None else _rate(time_s))
+    slices = sorted(_chosen(path, found, series), key=lambda k: (k.instance, k.storage.file))
+    n_files = len({item.storage.file for item in slices})
+    order, time_s = in_time_order(path, [item.clocks for item in slices], n_files)
+    pixels, first = Pixels([slices[place] for place in order]), slices[0]
+    recording = Recording(StackSource(path, (len(slices), *first.storage.shape), pixels))
+    if time_s is not None:
+        recording = with_times(recording, time_s)
+    return as_declared(recording, path, sides_mm=first.spacing[::-1] or None, aspect=first.aspect)
 
 
-def read_dicom_volume(path: Path, series: str | None) -> Volume:
+def read_volume(path: Path, series: str | None = None) -> Volume:
+    from uvula.io.recordings.dicom_pixels import Pixels
+
     found = {name: slices for name, slices in _series(path).items() if _is_volume(slices)}
     if not found:
         raise UvulaError(f"{path} holds no series of parallel slices. Give the series' folder.")
     slices = _chosen(path, found, series)
-    check_size(path, [len(slices), *slices[0].shape], 2)
+    check_size(path, [len(slices), *slices[0].storage.shape], 2)
     along_row, along_column = np.reshape(slices[0].directions, (2, 3))
     normal = np.cross(along_row, along_column)
     slices.sort(key=lambda item: float(normal @ item.position))
@@ -74,15 +74,11 @@ def read_dicom_volume(path: Path, series: str | None) -> Volume:
     return Volume(intensities(Pixels(slices)(np.arange(len(slices)))).T, affine)
 
 
-def holds_volume(path: Path, series: str | None) -> bool:
+def holds_volume(path: Path, series: str | None = None) -> bool:
+    if not _files(path) and path.is_dir():
+        return False
     found = _series(path)
     return _is_volume(found[series] if series in found else max(found.values(), key=len))
-
-
-def _rate(time_s: Array) -> float | None:
-    """Clocks tick coarsely, so average the steps, but leave out those over a dropped frame."""
-    steps = np.diff(time_s)
-    return float(f"{1 / steps[steps < 1.5 * np.median(steps)].mean():.6g}") if len(steps) else None
 
 
 def _is_volume(slices: Sequence[Slice]) -> bool:
@@ -95,48 +91,71 @@ def _is_volume(slices: Sequence[Slice]) -> bool:
 
 
 def _chosen(path: Path, found: dict[str, list[Slice]], series: str | None) -> list[Slice]:
-    sizes = {k: "{0} images of {2}×{1}".format(len(s), *s[0].shape) for k, s in found.items()}
-    return found[choose(path, "series", "series", sizes, series)]
-
-
-def _in_time_order(path: Path, slices: list[Slice]) -> tuple[list[Slice], Array | None]:
-    slices = sorted(slices, key=lambda item: (item.instance, item.file, item.place))
-    for clock in np.transpose([item.clocks_s for item in slices]):
-        if np.isfinite(clock).all() and len(set(clock)) == len(clock):
-            if np.ptp(clock) > DAY_S / 2:  # It ran past midnight, with no date.
-                clock = (clock + DAY_S / 2) % DAY_S
-            order = clock.argsort()
-            return [slices[index] for index in order], np.round(clock[order] - clock.min(), 6)
-    if len({item.file for item in slices}) > 1:
-        message = f"{path} does not time each frame, so they are in order of instance number."
-        warnings.warn(message, UvulaWarning, stacklevel=4)
-    return slices, None
+    """Later echoes, named as `5e2`, show the same moments, so they are taken only by name."""
+    later = [name for name in found if name.partition("e")[2]]
+    if series not in later and len(later) < len(found):
+        found = {name: slices for name, slices in found.items() if name not in later}
+    sizes = {
+        name: "{0} images of {2}×{1}".format(len(slices), *slices[0].storage.shape)
+        for name, slices in found.items()
+    }
+    name = choose(path, "series", "series", sizes, series)
+    number, dot, plane = name.partition(".")
+    if f"{number}e2{dot}{plane}" in later:
+        message = f"{path} holds several echoes, and the first is used. The second is --series "
+        warnings.warn(f"{message}{number}e2{dot}{plane}.", UvulaWarning, stacklevel=1)
+    return found[name]
 
 
 def _series(path: Path) -> dict[str, list[Slice]]:
-    """By series number, with a letter where two share one."""
-    files = [path] if path.is_file() else filter(is_dicom, sorted(path.rglob("[!.]*")))
-    groups: dict[tuple[int, str, tuple[int, int]], list[Slice]] = defaultdict(list)
-    seen = set()
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # They quote the values that they complain of.
-        for file in files:
-            with reading(file, "DICOM"):
-                header = pydicom.dcmread(file, defer_size=1024)
-                identity = tuple(str(value_of(header, name) or "") for name in _IDENTITY)
-                if file.name.upper() == "DICOMDIR" or (identity[0] and identity in seen):
-                    continue
-                seen.add(identity)
-                if "Rows" in header:
-                    slices = list(slices_of(file, header))
-                    number = int(value_of(header, "SeriesNumber") or 0)
-                    uid = str(value_of(header, "SeriesInstanceUID"))
-                    groups[number, uid, slices[0].shape] += slices
-    if not groups:
-        raise UvulaError(f"{path} holds no pictures or DICOM images.")
-    found = {}
-    for number, same in groupby(sorted(groups), lambda key: key[0]):
-        keys = list(same)
-        for place, key in enumerate(keys):
-            found[f"{number}{chr(ord('a') + place) if len(keys) > 1 else ''}"] = groups[key]
+    """Magnitude images by series number, with a capital where two share one, and by echo."""
+    stored = _stored_series(path)
+    found: dict[str, list[Slice]] = {}
+    for keys in _grouped(stored, lambda key: key[0]):
+        kept = [[k for k in stored[key] if k.component == "MAGNITUDE"] for key in sorted(keys)]
+        kept = [slices for slices in kept if slices]
+        for place, slices in enumerate(kept):
+            name = f"{keys[0][0]}{chr(ord('A') + place) if len(kept) > 1 else ''}"
+            first, *later = _grouped(slices, lambda item: item.echo)
+            if len(later) >= min(_MOST_ECHOES, max(len(slices) - 1, 2)):
+                first, later = slices, []
+            found |= {name: first} | {f"{name}e{k}": echo for k, echo in enumerate(later, 2)}
+    if not found:
+        held = sorted({k.component.lower() for slices in stored.values() for k in slices})
+        raise UvulaError(f"{path} holds {' and '.join(held)} images. Give the magnitude series.")
     return found
+
+
+def _stored_series(path: Path) -> dict[tuple[int, str, tuple[int, int]], list[Slice]]:
+    from uvula.io.recordings.dicom_header import Header, slices_of
+    from uvula.io.recordings.dicom_pixels import open_dicom
+
+    series: dict[tuple[int, str, tuple[int, int]], list[Slice]] = defaultdict(list)
+    seen = set()
+    with warnings.catch_warnings(action="ignore"):  # They quote the values that they complain of.
+        for file in _files(path):
+            with reading(file, "DICOM"):
+                header = Header(dataset := open_dicom(file))
+                identity = header.identity
+                if header.get("Rows") is not None and not (identity[0] and identity in seen):
+                    seen.add(identity)
+                    slices = list(slices_of(file, dataset, header))
+                    number, uid = header.get("SeriesNumber", 0), header.get("SeriesInstanceUID")
+                    series[int(number), str(uid), slices[0].storage.shape] += slices
+    if not series:
+        raise UvulaError(f"{path} holds no pictures or DICOM images.")
+    return series
+
+
+def _files(path: Path) -> list[Path]:
+    if path.is_file():
+        return [path]
+    return [k for k in sorted(path.rglob("[!.]*")) if k.name.upper() != "DICOMDIR" and is_dicom(k)]
+
+
+def _grouped(items: Iterable[Any], key: Callable[[Any], Any]) -> list[list[Any]]:
+    """In order of their keys."""
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return [groups[name] for name in sorted(groups)]

@@ -4,7 +4,7 @@ from itertools import islice
 from pathlib import Path
 
 from uvula.io.guard import suffix_of
-from uvula.io.recordings.video import open_container
+from uvula.io.recordings.video_frames import open_container
 from uvula.io.recordings.video_writer import VIDEO_SUFFIXES
 
 LOOKED_AT = 12

@@ -1,146 +1,150 @@
-"""Recordings as pictures: one image, a folder of them, or a TIFF stack. Colour gives its green."""
+"""Recordings as pictures: one image, an animated one, or a folder. Colour gives its green."""
 
-import logging
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 
 from uvula.data.recording import Recording
-from uvula.errors import UvulaError
+from uvula.errors import UvulaError, UvulaWarning
 from uvula.io.files import PICTURE_SUFFIXES
 from uvula.io.guard import check_frame, check_size, choose, is_dicom, reading
-from uvula.io.recordings.stack import StackSource, intensities, square_pixel_mm
+from uvula.io.recordings.declared import Turn, as_declared, with_times
+from uvula.io.recordings.stack import StackSource
 from uvula.shape.arrays import Array
 
-if TYPE_CHECKING:
-    from tifffile import TiffFile
-
-_IMAGEJ_UNITS_MM = {"mm": 1.0, "cm": 10.0, "um": 0.001, "micron": 0.001}
-
-
-def read_folder(path: Path, *, series: str | None, **_: object) -> Recording:
-    found = picture_series(path)
-    if not found:
-        from uvula.io.recordings.dicom import read_dicom_recording
-
-        return read_dicom_recording(path, series=series)
-    counts = {name: f"{len(files)} frames" for name, files in found.items()}
-    return _recording(path, found[choose(path, "series", "series", counts, series)])
+_PILLOW_FORMATS = ("PNG", "JPEG", "BMP", "PPM", "TIFF", "GIF")
+"""Some of Pillow's other formats are read by running a program."""
+_EXIF_ORIENTATION = 0x0112
+_LAST_COUNT = re.compile(r"\d+(?=\D*$)")
+_LAST_DECIMAL = re.compile(r"\d+(?:[.,](\d+))?(?=\D*$)")
 
 
-def picture_series(folder: Path) -> dict[str, list[Path]]:
-    """Pictures in order of number, by what their names have besides numbers."""
-    files = sorted(folder.glob("[!.]*"), key=_number_order)
-    named = defaultdict(list)
-    for file in files:
-        if file.suffix.lower() in PICTURE_SUFFIXES:
-            named[re.sub(r"\d+(?=\D*$)", "#", file.name.lower())].append(file)
-    several = {name: group for name, group in named.items() if len(group) > 1}
-    if several or not named or any(map(is_dicom, files)):
-        return several
-    return {"all": [file for (file,) in named.values()]}
+class Pages(NamedTuple):
+    pixels: Array
+    """(pages, rows, columns)"""
+    shown_ms: list[float]
+    """How long an animation shows each page; 0 if it does not say."""
+    aspect: float
+    turn: Turn
 
 
-def read_pictures(path: Path, **_: object) -> Recording:
+def read_picture(path: Path) -> Recording:
     """A picture, or the pages of an animated one."""
-    return Recording.from_array(intensities(_pages(path)))
+    pixels, shown_ms, aspect, turn = read_pages(path)
+    recording = Recording(StackSource(path, pixels.shape, pixels.__getitem__))
+    if min(shown_ms) > 0:
+        recording = with_times(recording, np.cumsum([0, *shown_ms[:-1]]) / 1000)
+    return as_declared(recording, path, aspect=aspect, turn=turn)
 
 
-def read_tiff(path: Path, **_: object) -> Recording:
-    """ImageJ's pixel size and frame interval count; other programs write a printing size there."""
-    import tifffile
-
-    from uvula.io.recordings.arrays import from_array
-
-    with _errors_raised(), tifffile.TiffFile(path) as file:
-        page, notes = file.pages.first, file.imagej_metadata or {}
-        check_frame(path, page.imagelength, page.imagewidth)
-        # tifffile streams, and keeps any depth. Pillow knows palettes and more compressions.
-        is_plain = page.photometric in (tifffile.PHOTOMETRIC.MINISBLACK, tifffile.PHOTOMETRIC.RGB)
-        is_plain &= page.compression in tifffile.TIFF.DECOMPRESSORS
-        pixels = _tiff_pixels(path, file) if is_plain else _pages(path)
-        unit_mm = _IMAGEJ_UNITS_MM.get(notes.get("unit", ""), 0)
-        pixel_mm = square_pixel_mm(path, *(unit_mm / (count or 1) for count in page.resolution))
-    recording = from_array(path, pixels)
-    fps = 1 / notes["finterval"] if notes.get("finterval") else None
-    return replace(recording, pixel_mm=pixel_mm, fps=fps, retimed=fps is not None)
+def read_folder(path: Path, series: str | None = None) -> Recording:
+    """Each picture is one frame, turned and proportioned as its own file says."""
+    found = _picture_series(path)
+    counts = {name: f"{len(files)} frames" for name, files in found.items()}
+    files = found[choose(path, "series", "series", counts, series)]
+    _warn_of_gaps(path, files)
+    first = _read_file(files[0])
+    read = partial(_frames, files, first.image_shape)
+    return Recording(StackSource(path, (len(files), *first.image_shape), read), first.pixel_mm)
 
 
-def _tiff_pixels(path: Path, file: "TiffFile") -> Array:
-    stack = file.series[0]
-    if len(file.series) > 1 and all(other.shape == stack.shape for other in file.series):
-        check_size(path, [len(file.series), stack.nbytes])
-        pixels = np.stack([other.asarray() for other in file.series])
-    elif stack.dataoffset is not None:
-        stored = stack.dtype.newbyteorder(file.byteorder)
-        pixels = np.memmap(path, stored, "r", stack.dataoffset, stack.shape)
-    else:
-        check_size(path, [stack.nbytes])
-        pixels = stack.asarray()
-    if "S" not in stack.axes:
-        return pixels
-    samples = np.moveaxis(pixels, stack.axes.index("S") - stack.ndim, 0)
-    return np.asarray(samples[1 if len(samples) > 2 else 0])  # Green, or grey without its alpha.
+def holds_pictures(folder: Path) -> bool:
+    return bool(_picture_series(folder))
 
 
-@contextmanager
-def _errors_raised() -> Iterator[None]:
-    """tifffile only logs that a stack was cut short, and hands over its first page."""
-    records: list[logging.LogRecord] = []
-    logger = logging.getLogger("tifffile")
-    logger.addFilter(records.append)  # type: ignore[arg-type]
-    try:
-        yield
-    finally:
-        logger.removeFilter(records.append)  # type: ignore[arg-type]
-    if any(record.levelno >= logging.ERROR for record in records):
-        raise ValueError("a damaged TIFF")
-
-
-def _recording(path: Path, files: Sequence[Path]) -> Recording:
-    rows, columns = _picture(files[0]).shape
-    read = partial(_pictures, files, (rows, columns))
-    return Recording(StackSource(path, (len(files), rows, columns), read))
-
-
-def _pictures(files: Sequence[Path], shape: tuple[int, int], wanted: Array) -> Array:
-    frames = [_picture(files[index]) for index in wanted]
-    for index, frame in zip(wanted, frames, strict=True):
-        if frame.shape != shape:
-            raise UvulaError(f"{files[index]} is not the size of {files[0].name}. Move it away.")
-    return np.stack(frames)
-
-
-def _picture(file: Path) -> Array:
-    first: Array = _pages(file)[0]
-    return first
-
-
-def _pages(file: Path) -> Array:
+def read_pages(file: Path) -> Pages:
     from PIL import Image, ImageSequence
 
-    # Some other formats are read by running a program.
-    formats = ("PNG", "JPEG", "BMP", "PPM", "TIFF")
     with (
         reading(file, "a picture"),
-        warnings.catch_warnings(action="ignore"),  # About metadata, which nothing here reads.
-        Image.open(file, formats=formats) as image,
+        warnings.catch_warnings(action="ignore"),  # About metadata that nothing here reads.
+        Image.open(file, formats=_PILLOW_FORMATS) as image,
     ):
         check_frame(file, image.height, image.width)
         check_size(file, [getattr(image, "n_frames", 1), *image.size], 2)
-        is_grey = image.mode == "L" or image.mode.startswith(("I", "F"))
-        pages = ImageSequence.Iterator(image)
-        return np.array(
-            [np.asarray(page if is_grey else page.convert("RGB").getchannel("G")) for page in pages]
+        per_width, per_height = next(
+            (image.info[k] for k in ("dpi", "aspect", "jfif_density") if k in image.info), (1, 1)
         )
+        pixels, shown_ms = [], []
+        for page in ImageSequence.Iterator(image):
+            is_grey = page.mode == "L" or page.mode.startswith(("I", "F"))
+            pixels.append(np.asarray(page if is_grey else page.convert("RGB").getchannel("G")))
+            shown_ms.append(page.info.get("duration", 0))
+        aspect = float(per_height / per_width) if per_width and per_height else 1.0
+        turn = Turn.from_exif(image.getexif().get(_EXIF_ORIENTATION, 1))
+        return Pages(np.array(pixels), shown_ms, aspect, turn)
+
+
+def _read_file(file: Path) -> Recording:
+    from uvula.io.recordings.tiff import read_tiff
+
+    with reading(file, "a picture"):
+        return (read_tiff if file.suffix.lower() in (".tif", ".tiff") else read_picture)(file)
+
+
+def _frames(files: Sequence[Path], shape: tuple[int, int], wanted: Array) -> Array:
+    frames = []
+    for file in (files[index] for index in wanted):
+        picture = _read_file(file)
+        if picture.n_frames > 1:
+            raise UvulaError(f"{file} is a whole recording, not one frame. Give that file alone.")
+        if picture.image_shape != shape:
+            raise UvulaError(f"{file} is not the size of {files[0].name}. Move it away.")
+        frames.append(picture.take([0])[0])
+    return np.stack(frames)
+
+
+def _picture_series(folder: Path) -> dict[str, list[Path]]:
+    """Pictures in order of number, by what their names have besides numbers."""
+    files = sorted(folder.glob("[!.]*"), key=_number_order)
+    pictures = [file for file in files if file.suffix.lower() in PICTURE_SUFFIXES]
+    named: dict[str, list[Path]] = {}
+    for name, group in _by_pattern(pictures, _LAST_DECIMAL).items():
+        named |= (
+            {name: timed} if (timed := _by_decimals(group)) else _by_pattern(group, _LAST_COUNT)
+        )
+    several = {name: group for name, group in named.items() if len(group) > 1}
+    if several or not named or any(map(is_dicom, files)):
+        return several
+    return {"all": pictures}
+
+
+def _by_pattern(files: list[Path], number: re.Pattern[str]) -> dict[str, list[Path]]:
+    named = defaultdict(list)
+    for file in files:
+        named[number.sub("#", file.name.lower())].append(file)
+    return named
+
+
+def _by_decimals(files: list[Path]) -> list[Path] | None:
+    """In order, if the names end in times, as `t_0.04` and `t_0.2` do and `take1.12` does not."""
+    found = [match for file in files if (match := _LAST_DECIMAL.search(file.name))]
+    fractions = [match[1] or "" for match in found]
+    if len(found) < 2 or not any(fractions):
+        return None
+    times = np.array([float(match[0].replace(",", ".")) for match in found])
+    steps = np.diff(np.sort(times))
+    is_counted = len(set(map(len, fractions))) > 1 and any(k[1:].endswith("0") for k in fractions)
+    is_even = 0 < steps.min() <= steps.max() < 20 * np.median(steps)
+    return [files[place] for place in times.argsort()] if is_even and not is_counted else None
+
+
+def _warn_of_gaps(folder: Path, files: list[Path]) -> None:
+    """Pictures have no times, so each that is missing makes all later ones early."""
+    numbers = [k[0] for file in files if (k := _LAST_DECIMAL.search(file.name))]
+    steps = np.diff([float(number.replace(",", ".")) for number in numbers])
+    if len(numbers) == len(files) > 2 and (gaps := steps > 1.75 * np.median(steps)).any():
+        after = files[gaps.argmax()].name
+        message = (
+            f"{folder} lacks a picture after {after}, so later frames will be timed too early."
+        )
+        warnings.warn(message, UvulaWarning, stacklevel=1)
 
 
 def _number_order(file: Path) -> list[str | int]:

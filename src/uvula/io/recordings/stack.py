@@ -1,6 +1,5 @@
 """Frames that a file hands over by number, so that any length streams."""
 
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from uvula.data.recording import BLOCK_PIXELS, Block
-from uvula.errors import UvulaWarning
 from uvula.io.guard import reading
 from uvula.shape.arrays import Array
 
@@ -40,6 +38,8 @@ class StackSource:
 
 def intensities(pixels: Array) -> Array:
     """Real, finite, contiguous and in this machine's byte order; a complex image's magnitude."""
+    if pixels.dtype.names and "G" in pixels.dtype.names:  # How NIfTI stores colours.
+        pixels = pixels["G"]
     if pixels.dtype.names:  # How MATLAB stores complex numbers in HDF5.
         pixels = np.hypot(*(pixels[name] for name in pixels.dtype.names))
     if pixels.dtype.kind == "c":
@@ -47,16 +47,3 @@ def intensities(pixels: Array) -> Array:
     if pixels.dtype.kind == "f" and not np.isfinite(pixels).all():
         pixels = np.nan_to_num(pixels, posinf=0, neginf=0)
     return np.ascontiguousarray(pixels, pixels.dtype.newbyteorder("="))
-
-
-def square_pixel_mm(path: Path, across: float, down: float) -> float | None:
-    """None unless the pixels are square, since one number cannot describe the others."""
-    if not np.isclose(across, down, rtol=1e-3):
-        warnings.warn(
-            f"{path} has pixels of {across:.4g}×{down:.4g} mm. Millimetres need square ones, "
-            "and no --pixel-mm would be right: resample it first.",
-            UvulaWarning,
-            stacklevel=4,
-        )
-        return None
-    return float(f"{across:.7g}") if across > 0 else None

@@ -1,51 +1,43 @@
-"""Video through FFmpeg, streamed, with the container's own timestamps."""
+"""Videos and sound files, through FFmpeg, with what their containers declare."""
+
+from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from functools import cached_property
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-import av
 import numpy as np
-from av.container import InputContainer
-from av.video.reformatter import ColorRange
 
-from uvula.data.recording import BLOCK_PIXELS, Block, Recording
+from uvula.data.audio import Audio
+from uvula.data.clock import count_dropped, steady_times
+from uvula.data.recording import Recording
 from uvula.errors import UvulaError, UvulaWarning
-from uvula.io.guard import check_frame, reading
+from uvula.io.guard import check_frame, check_size
+from uvula.io.recordings.declared import UPRIGHT, Turn, as_declared
 from uvula.shape.arrays import Array
 
-# FFmpeg goes by content, and a playlist under a video's name would have it open other files.
-_CONTAINERS = "avi,mov,matroska,mpeg,mpegts,mpegvideo,asf,flv,ogg,wav,w64,flac,mp3,aiff,nistsphere"
-_FULL_RANGE = np.rint(np.clip((np.arange(256) - 16) * 255 / 219, 0, 255)).astype(np.uint8).tobytes()
-_FAR_BELOW_BLACK = 8
-_LUMA_FIRST = {"gray", "nv12", "nv21"} | {
-    f"yuv{kind}{chroma}p" for kind in ("", "j", "a") for chroma in (410, 411, 420, 422, 440, 444)
-}
+if TYPE_CHECKING:
+    import av
+    from av.container import InputContainer
+
+VIDEO_SUFFIXES = (".avi", ".mp4", ".mov", ".mkv", ".m4v", ".webm", ".mpg", ".mpeg", ".wmv")
+_LOST_SOUND_S = 0.05
+"""A longer jump in the sound's timestamps is a hole, not the rounding of a container."""
 
 
-@contextmanager
-def open_container(path: Path, what: str = "a video") -> Iterator[InputContainer]:
-    options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
-    with (
-        reading(path, what),
-        av.open(str(path.absolute()), container_options=options) as file,
-    ):
-        yield file
-
-
-def read_video(path: Path, **_: object) -> Recording:
+def read_video(path: Path) -> Recording:
     """Lists the packets without decoding them, since headers miscount and have no timestamps."""
-    with open_container(path) as container:
+    from uvula.io.recordings import video_frames
+
+    with video_frames.open_container(path) as container:
         if not container.streams.video:
             raise UvulaError(f"{path} holds no video.")
         stream = container.streams.video[0]
         codec = stream.codec_context
         check_frame(path, codec.height, codec.width)
-        stamps, keys, hidden = _list_packets(container)
+        stamps, keys, hidden, first = video_frames.list_packets(container)
         if not stamps:
             raise UvulaError(f"{path} holds no frame that can be decoded.")
         if stream.frames not in (0, len(stamps), len(stamps) + hidden):
@@ -53,211 +45,89 @@ def read_video(path: Path, **_: object) -> Recording:
                 f"{path} claims {stream.frames} frames and holds {len(stamps)}, which are used. "
                 "It was cut short, or dropped frames.",
                 UvulaWarning,
-                stacklevel=3,
+                stacklevel=1,
             )
         # AVI stamps packets in decoding order, which with B-frames is not the order of display.
         reordered = container.format.name == "avi" and codec.has_b_frames
+        is_chained = len(keys) < len(stamps) and codec.name != "rawvideo"
         if codec.pix_fmt == "pal8":
             keys = keys[:1]  # A palette comes with one packet and holds for those after it.
-        source = VideoSource(
+        source = video_frames.VideoSource(
             path,
             (len(stamps), codec.height, codec.width),
             np.sort(stamps),
             float(stream.time_base or np.nan),
             None if reordered or len(set(stamps)) < len(stamps) else np.sort(keys),
-            _has_limited_range(path, codec),
+            is_chained,
+            video_frames.has_limited_range(codec, first),
         )
-        rate = stream.average_rate or stream.guessed_rate
-        fps = float(rate) if rate else None
+        time_s = source.stamps * source.tick_s
         # A sound that was recorded apart from the video is taken to start with its first frame.
-        start_s = sound_start_s(container) if container.streams.audio else source.first_s
-        return Recording(source, fps=fps, audio_start_s=start_s)
+        first_s = float(time_s[0])
+        start_s = _sound_start_s(container) if container.streams.audio else first_s
+        fps = _rate(stream, time_s)
+        recording = Recording(source, fps=fps, audio_start_s=start_s, first_s=first_s)
+        recording = replace(recording, n_dropped=count_dropped(time_s, fps))
+        aspect = float(stream.sample_aspect_ratio or 1)
+        return as_declared(recording, path, aspect=aspect, turn=_turn(path, first))
 
 
-def sound_start_s(container: InputContainer) -> float:
+def read_sound(path: Path) -> Audio | None:
+    """The first sound track, mixed to mono. A damaged stretch is silent, so the rest is on time."""
+    import av
+
+    from uvula.io.recordings.video_frames import open_container, packets
+
+    with open_container(path, "sound") as container:
+        if not container.streams.audio:
+            return None
+        stream, start_s = container.streams.audio[0], _sound_start_s(container)
+        pieces: list[Array] = []
+        to_floats, count = av.AudioResampler("fltp"), 0
+        for packet in packets(container, stream):
+            with suppress(av.InvalidDataError):
+                for frame in stream.decode(packet):
+                    lost_s = (frame.time or 0) - start_s - count / frame.sample_rate
+                    lost = round(lost_s * frame.sample_rate) if lost_s > _LOST_SOUND_S else 0
+                    count += lost + frame.samples
+                    check_size(path, [count], 4)
+                    if lost:
+                        pieces.append(np.zeros((frame.layout.nb_channels, lost), np.float32))
+                    pieces += [piece.to_ndarray() for piece in to_floats.resample(frame)]
+        if not pieces:
+            raise UvulaError(f"{path} holds no sound that can be decoded.")
+        samples = np.concatenate(pieces, axis=1).mean(axis=0)
+        return Audio(samples, stream.codec_context.sample_rate, start_s)
+
+
+def _sound_start_s(container: InputContainer) -> float:
     """When the first sample plays, on the clock of the frames' timestamps."""
     sound = container.streams.audio[0]
     return float((sound.start_time or 0) * (sound.time_base or 0))
 
 
-def _has_limited_range(path: Path, codec: av.VideoCodecContext) -> bool:
-    """Whether black is 16. So it is by default, unless a file that does not say is far darker.
-
-    Lossless video of grey frames is often such a file, and stretching it would clip it.
-    """
-    if codec.pix_fmt not in _LUMA_FIRST or codec.pix_fmt == "gray":
-        return False
-    if codec.color_range != ColorRange.UNSPECIFIED:
-        return codec.color_range == ColorRange.MPEG
-    with open_container(path) as container, suppress(av.FFmpegError):
-        for frame in container.decode(video=0):
-            return bool((_luma(frame) < _FAR_BELOW_BLACK).mean() < 0.001)
-    return True
+def _rate(stream: av.VideoStream, time_s: Array) -> float | None:
+    """The header's rate if the frames keep to it. Dropped frames lower its average rate."""
+    stated = [float(rate) for rate in (stream.average_rate, stream.guessed_rate) if rate]
+    for fps in stated:
+        slots = (time_s - time_s[0]) * fps
+        is_on_time = np.abs(slots - np.rint(slots)).max() < 0.2
+        if is_on_time and (len(slots) < 3 or np.quantile(np.diff(slots), 0.25) < 1.5):
+            return fps
+    steady = steady_times(time_s)
+    return steady[1] if steady else next(iter(stated), None)
 
 
-def _luma(frame: av.VideoFrame) -> Array:
-    plane: Any = frame.planes[0]
-    if plane.line_size < 0:  # Stored from the bottom up.
-        return frame.to_ndarray(format="gray", src_color_range="JPEG", dst_color_range="JPEG")
-    return np.ndarray((frame.height, frame.width), np.uint8, plane, 0, (plane.line_size, 1))
-
-
-def _list_packets(container: InputContainer) -> tuple[list[int], list[int], int]:
-    """The stamps of all frames and of key frames, and how many frames an edit list hides."""
-    stamps: list[int] = []
-    keys: list[int] = []
-    hidden, cut_short = 0, False
-    is_avi = container.format.name == "avi"
-    for packet in _packets(container):
-        stamp = packet.dts if is_avi or packet.pts is None else packet.pts
-        if stamp is None or not packet.size:
-            continue
-        if packet.is_keyframe:
-            keys.append(stamp)
-        if packet.is_discard or not keys or stamp < keys[0]:
-            hidden += packet.is_discard
-            continue
-        stamps.append(stamp)
-        cut_short = packet.is_corrupt
-    return stamps[:-1] if cut_short else stamps, keys, hidden
-
-
-def _packets(container: InputContainer) -> Iterator["av.Packet[Any]"]:
-    try:
-        yield from container.demux(container.streams.video[0])
-    except av.InvalidDataError:  # Where a file was cut short; the frames before it are good.
-        yield av.Packet()
-
-
-@dataclass(frozen=True)
-class VideoSource:
-    """Each call opens the file anew, so that threads share nothing."""
-
-    path: Path
-    shape: tuple[int, int, int]
-    stamps: Array
-    """Each frame's time in ticks, rising."""
-    tick_s: float
-    keys: Array | None
-    """The stamps that decoding can start from; None if frames can only be told by counting."""
-    limited_range: bool
-
-    @property
-    def first_s(self) -> float:
-        return float(self.stamps[0] * self.tick_s)
-
-    def blocks(self) -> Iterator[Block]:
-        count, rows, columns = self.shape
-        size = max(1, BLOCK_PIXELS // (rows * columns))
-        decoded = 0
-        with open_container(self.path) as container:
-            frames = self._decode(container)
-            index, frame = next(frames, (count, None))
-            for first in range(0, count, size):
-                stamps = self.stamps[first : first + size]
-                block = _GreyBlock(container, len(stamps), rows, columns)
-                while frame is not None and index < first + size:
-                    if index >= first:
-                        block.put(index - first, frame)
-                        decoded += 1
-                    index, frame = next(frames, (count, None))
-                yield Block(block.finish(self.limited_range), stamps * self.tick_s)
-        if decoded == 0:
-            raise UvulaError(f"{self.path} holds no frame that can be decoded.")
-        if decoded < count:
-            warnings.warn(
-                f"{self.path} holds {count} frames, of which {decoded} decode. "
-                "The others are left black, so that frames keep their numbers.",
-                UvulaWarning,
-                stacklevel=2,
-            )
-
-    def take(self, indices: Sequence[int]) -> Array:
-        wanted, order = np.unique(np.asarray(indices, int), return_inverse=True)
-        with open_container(self.path) as container:
-            block = _GreyBlock(container, len(wanted), *self.shape[1:])
-            frames = self._decode(container)
-            index, frame = -1, None
-            for place, target in enumerate(wanted.tolist()):
-                key = self._key_before(target)
-                if key is not None and index < target and key > self.stamps[index + 1]:
-                    frames = self._decode_from(container, key)
-                while index < target:
-                    index, frame = next(frames, (self.shape[0], None))
-                if frame is not None and index == target:
-                    block.put(place, frame)
-            return block.finish(self.limited_range)[order]
-
-    def _key_before(self, index: int) -> int | None:
-        if self.keys is None:
-            return None
-        return int(self.keys[np.searchsorted(self.keys, self.stamps[index], "right") - 1])
-
-    def _decode_from(
-        self, container: InputContainer, key: int
-    ) -> Iterator[tuple[int, av.VideoFrame]]:
-        """Frames from this key frame or an earlier one. Some containers seek past their mark."""
-        for stamp in (key, self._key_before(max(self._numbers[key] - 1, 0)) or 0):
-            container.seek(stamp, stream=container.streams.video[0])
-            frames = self._decode(container)
-            first = next(frames, None)
-            if first and first[1].key_frame and first[0] <= self._numbers[key]:
-                yield first
-                yield from frames
-                return
-        with open_container(self.path) as rewound:
-            yield from self._decode(rewound)
-
-    @cached_property
-    def _numbers(self) -> dict[int | None, int]:
-        return {stamp: index for index, stamp in enumerate(self.stamps.tolist())}
-
-    def _decode(self, container: InputContainer) -> Iterator[tuple[int, av.VideoFrame]]:
-        """Frames with their numbers, passing over any that are damaged."""
-        codec = container.streams.video[0].codec_context
-        if not codec.is_open:
-            codec.thread_count = 1  # Frames this small decode slower on several threads.
-        numbers, counted = self._numbers, 0
-        for packet in _packets(container):
-            if packet.pts is None:
-                packet.pts = packet.dts
-            try:
-                frames = codec.decode(packet)
-            except av.FFmpegError:
-                continue
-            for frame in frames:
-                index = counted if self.keys is None else numbers.get(frame.pts, len(numbers))
-                counted += 1
-                if index < len(numbers):
-                    yield index, frame
-
-
-class _GreyBlock:
-    """Copies out each frame's luma or green, which is far cheaper than a conversion to grey."""
-
-    def __init__(self, container: InputContainer, count: int, rows: int, columns: int) -> None:
-        stored = container.streams.video[0].codec_context.format
-        self.deep = stored is not None and stored.components[0].bits > 8
-        self.frames = np.zeros((count, rows, columns), np.uint16 if self.deep else np.uint8)
-        self.shape = rows, columns
-
-    def put(self, index: int, frame: av.VideoFrame) -> None:
-        if (frame.height, frame.width) != self.shape:
-            return
-        name = frame.format.name
-        if name in _LUMA_FIRST:
-            grey = _luma(frame)
-        elif name in ("bgr24", "rgb24"):
-            grey = frame.to_ndarray()[..., 1]
-        elif name == "pal8":
-            colours, palette = frame.to_ndarray()
-            grey = palette[:, 2].take(colours)  # The palette is ARGB.
-        else:
-            grey = frame.to_ndarray(format="gray16le" if self.deep else "gray")
-        self.frames[index] = grey
-
-    def finish(self, limited_range: bool) -> Array:
-        if not limited_range:
-            return self.frames
-        stretched = bytearray(self.frames).translate(_FULL_RANGE)
-        return np.frombuffer(stretched, np.uint8).reshape(self.frames.shape)
+def _turn(path: Path, frame: av.VideoFrame | None) -> Turn:
+    """By the display matrix, which takes a stored (x, y) to (a·x + c·y, b·x + d·y)."""
+    matrix = frame.side_data.get("DISPLAYMATRIX") if frame else None
+    if matrix is None:
+        return UPRIGHT
+    (a, b), (c, d) = np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2].tolist()
+    if b == c == 0:
+        return Turn(False, a < 0, d < 0)
+    if a == d == 0:
+        return Turn(True, c < 0, b < 0)
+    raise UvulaError(
+        f"{path} declares a rotation that is not by quarter turns. Export it as players show it."
+    )

@@ -1,96 +1,52 @@
 """Landmarks as JSON, as a table, or as 3D Slicer's markups."""
 
-import csv
-import io
+from __future__ import annotations
+
 import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+from unicodedata import normalize
 
 import numpy as np
-import pandas as pd
 
 from uvula.data.spatial import Landmarks
 from uvula.errors import UvulaError
-from uvula.io.files import PathLike, existing, replacing
-from uvula.io.guard import by_suffix, reading
-from uvula.io.protect import check_not_labels
-from uvula.io.spatial.axes import Axes, axis_spellings, find_axes
-from uvula.io.spatial.space import LPS_TO_RAS, UNITS_MM
+from uvula.io import text
+from uvula.io.spatial.axes import Axes, axis_spellings, coordinates, find_axes
+from uvula.io.spatial.space import LPS_TO_RAS
 from uvula.io.tables.cells import guarded, plain
-from uvula.io.tables.read import TABLE_SUFFIXES, numbers, read_table
-from uvula.io.text import read_json, read_text
-from uvula.palate.anatomy import LANDMARKS
+from uvula.io.tables.read import header_of, numbers, read_table
+from uvula.io.tables.results import write_csv_parts
+from uvula.io.units import required_mm
 from uvula.shape.arrays import Array
 
-LANDMARK_FORMATS = {".json": "spatial.landmarks:_read_json"} | dict.fromkeys(
-    (".fcsv", *TABLE_SUFFIXES), "spatial.landmarks:_read_table"
-)
-_WRITERS = {
-    ".json": "spatial.landmarks:_json",
-    ".csv": "spatial.landmarks:_csv",
-    ".fcsv": "spatial.landmarks:_fcsv",
-}
+if TYPE_CHECKING:
+    import pandas as pd
+
 _COLUMNS = {
     "name": ("label", "landmark", "landmark name"),
     "index": ("vertex",),
     "defined": (),
     **axis_spellings("xyzraslpijk"),
 }
+_SUMMARIES = ("sum", "mean", "average", "median", "sd", "min", "max", "count")
+"""Rows that people add below a table. `read_table` drops a total."""
 _SCHEMA = (
     "https://raw.githubusercontent.com/slicer/slicer/master/Modules/Loadable/Markups/Resources/"
     "Schema/markups-schema-v1.0.0.json#"
 )
-_OWN_NAMES = {plain(name): name for name in LANDMARKS}
+_SYSTEMS = {"0": "ras", "1": "lps", "2": "ijk"}
+"""As old versions of Slicer number them."""
+_PLACED = 2
+"""Slicer's status of a point that has its place. Others are skipped, or still being placed."""
 
 
-def read_landmarks(path: PathLike) -> Landmarks:
-    """Open named points. Files that declare LPS are converted to RAS."""
-    path = existing(path)
-    with reading(path, "landmarks"):
-        landmarks: Landmarks = by_suffix(path, LANDMARK_FORMATS, "landmarks")(path)
-    return landmarks
-
-
-def write_landmarks(landmarks: Landmarks, path: PathLike) -> None:
-    """Save as `.json` or `.csv`, or for 3D Slicer as `.mrk.json` or `.fcsv`."""
-    path = Path(path)
-    encode = by_suffix(path, _WRITERS, "landmarks")
-    if path.name.lower().endswith(".mrk.json"):
-        encode = _markups
-    if landmarks.in_voxels and encode in (_markups, _fcsv):
-        raise UvulaError(f"{path} holds millimetres, and these landmarks are in voxels.")
-    check_not_labels(path)
-    with replacing(path) as partial:
-        partial.write_text(encode(landmarks), encoding="utf-8")
-
-
-def _landmarks(
-    path: Path, rows: Iterable[tuple[Any, Any, Any]], *, in_voxels: bool = False
-) -> Landmarks:
-    """From (name, position, vertex or None). `back left` is our `BackLeft`."""
-    positions: dict[str, Array] = {}
-    vertices = {}
-    for typed, position, vertex in rows:
-        name = "" if typed is None else _OWN_NAMES.get(plain(str(typed)), str(typed).strip())
-        if name in positions or not name:
-            found = f"it repeats {name!r}" if name else f"number {len(positions) + 1} has none"
-            raise UvulaError(f"{path} needs one name for each landmark; {found}.")
-        positions[name] = np.asarray(pd.to_numeric(np.ravel(position), errors="coerce"), float)
-        if positions[name].shape != (3,) or not np.isfinite(positions[name]).all():
-            raise UvulaError(f"{path} needs three numbers for {name}.")
-        if vertex is not None:
-            vertices[name] = int(vertex)
-    if not positions:
-        raise UvulaError(f"{path} holds no landmarks.")
-    return Landmarks(positions, vertices, in_voxels)
-
-
-def _read_json(path: Path) -> Landmarks:
-    content = read_json(path)
+def read_json(path: Path) -> Landmarks:
+    content = text.read_json(path)
     if isinstance(content, dict) and "markups" in content:
-        return _landmarks(path, [row for node in content["markups"] for row in _placed(node)])
+        return _landmarks(path, [row for node in content["markups"] for row in _placed(path, node)])
     if isinstance(content, dict):
         return _landmarks(path, [(name, position, None) for name, position in content.items()])
     items = [{key.lower(): value for key, value in item.items()} for item in content]
@@ -98,39 +54,126 @@ def _read_json(path: Path) -> Landmarks:
     return _landmarks(path, rows, in_voxels=any("x" in item for item in content))
 
 
-def _placed(node: dict[str, Any]) -> Iterable[tuple[str, Any, None]]:
-    turn = LPS_TO_RAS if node.get("coordinateSystem", "LPS").upper() == "LPS" else np.ones(3)
-    scale = 0.001 if node.get("coordinateUnits") == "um" else 1
-    for point in node.get("controlPoints", ()):
-        if point.get("positionStatus", "defined") == "defined":
-            yield point.get("label"), turn * scale * np.array(point["position"], float), None
-
-
-def _read_table(path: Path) -> Landmarks:
+def read_csv(path: Path) -> Landmarks:
     table = read_table(path, _COLUMNS, may_be_bare=True)
     if "defined" in table:
-        table = table[table.defined != "0"]
-    frame, (places, unit, _) = _axes(table)
-    if path.suffix.lower() == ".fcsv":
-        declared = re.search(r"CoordinateSystem\s*=\s*(\w+)", read_text(path), re.IGNORECASE)
-        system = declared[1].lower() if declared else "ras"
-        frame = {"0": "ras", "1": "lps", "2": "ijk"}.get(system, system)
+        table = table[~table.defined.map(plain).isin(("0", "false"))]
+    return _from_table(path, table, None)
+
+
+def read_fcsv(path: Path) -> Landmarks:
+    """Slicer 5 ends each row with a point's status and a flag, which its header leaves out."""
+    table = read_table(path, _COLUMNS, may_be_bare=True, unheaded=("status", "is automatic"))
+    if "status" in table:
+        status = numbers(table.status, path, gaps=True)
+        table = table[np.isnan(status) | (status == _PLACED)]
+    declared = re.search(r"CoordinateSystem\s*=\s*(\w+)", text.read_text(path), re.IGNORECASE)
+    return _from_table(path, table, _system(path, declared[1] if declared else "ras"))
+
+
+def holds_csv(path: Path) -> bool:
+    """Whether each row has a name. Otherwise the table is a trace."""
+    names = header_of(path, {"name": ("label", "landmark"), "frame": (), "x": (), "y": ()})
+    if "name" in names:
+        return True
+    table = read_table(path, {}, text=(), may_be_bare=True)
+    if not (4 <= table.shape[1] <= 5 and len(table)):
+        return False
+    is_named = table.iloc[:, 0].is_unique and str(table.iloc[0, 0])[:1].isalpha()
+    return bool(is_named or (table.shape[1] == 4 and not names))
+
+
+def write_json(landmarks: Landmarks, path: Path) -> None:
+    content: object = _rows(landmarks, "xyz" if landmarks.in_voxels else "XYZ")
+    if path.name.lower().endswith(".mrk.json"):
+        points = [{"label": name, "position": xyz} for name, xyz in _in_mm(landmarks).items()]
+        node = {"type": "Fiducial", "coordinateSystem": "RAS", "controlPoints": points}
+        content = {"@schema": _SCHEMA, "markups": [node]}
+    path.write_text(json.dumps(content, indent=1), encoding="utf-8")
+
+
+def write_csv(landmarks: Landmarks, path: Path) -> None:
+    import pandas as pd
+
+    write_csv_parts([pd.DataFrame(_rows(landmarks, "ijk" if landmarks.in_voxels else "xyz"))], path)
+
+
+def write_fcsv(landmarks: Landmarks, path: Path) -> None:
+    import csv
+
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.write("# Markups fiducial file version = 4.11\n# CoordinateSystem = RAS\n")
+        file.write("# columns = id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID\n")
+        csv.writer(file, lineterminator="\n").writerows(
+            [number, *position, 0, 0, 0, 1, 1, 1, 0, guarded(name), "", ""]
+            for number, (name, position) in enumerate(_in_mm(landmarks).items(), 1)
+        )
+
+
+def _landmarks(
+    path: Path, rows: Iterable[tuple[Any, Any, Any]], *, in_voxels: bool = False
+) -> Landmarks:
+    """From (name, position, vertex or None). `back left` is our `BackLeft`."""
+    from uvula.palate.anatomy import LANDMARKS
+
+    own_names = {plain(name): name for name in LANDMARKS}
+    positions: dict[str, Array] = {}
+    vertices = {}
+    for typed, position, vertex in rows:
+        name = "" if typed is None else normalize("NFC", str(typed).strip())
+        name = own_names.get(plain(name), name)
+        if name in positions or not name:
+            found = f"it repeats {name!r}" if name else f"number {len(positions) + 1} has none"
+            raise UvulaError(f"{path} needs one name for each landmark; {found}.")
+        try:
+            positions[name] = np.asarray_chkfinite(position, float).reshape(3)
+        except (ValueError, TypeError):
+            raise UvulaError(f"{path} needs three numbers for {name}.") from None
+        if vertex is not None and np.isfinite(float(vertex)):
+            vertices[name] = int(vertex)
+    if not positions:
+        raise UvulaError(f"{path} holds no landmarks.")
+    return Landmarks(positions, vertices, in_voxels)
+
+
+def _placed(path: Path, node: dict[str, Any]) -> Iterable[tuple[str, Any, None]]:
+    """A markup's unit is a word, or a coded triplet that starts with that word."""
+    unit = np.ravel(node.get("coordinateUnits") or "mm")[0]
+    is_lps = _system(path, node.get("coordinateSystem", "LPS")) == "lps"
+    to_ras = required_mm(str(unit), path) * (LPS_TO_RAS if is_lps else 1)
+    for point in node.get("controlPoints", ()):
+        if point.get("positionStatus", "defined") == "defined" and "position" in point:
+            yield point.get("label"), to_ras * np.array(point["position"], float), None
+
+
+def _system(path: Path, declared: object) -> str:
+    system = _SYSTEMS.get(str(declared), str(declared).lower())
+    if system not in _SYSTEMS.values():
+        raise UvulaError(f"{path} has the coordinate system {declared!r}; it needs LPS or RAS.")
+    return system
+
+
+def _from_table(path: Path, table: pd.DataFrame, system: str | None) -> Landmarks:
+    """With no `system`, the columns' letters tell it."""
+    places, letters = _axes(table)
     if not places or ("name" not in table and 0 in places):
         raise UvulaError(f"{path} needs the columns name, x, y and z, to hold landmarks.")
-    points = np.column_stack([numbers(table.iloc[:, place], path) for place in places])
-    points *= UNITS_MM[unit or "mm"] * (LPS_TO_RAS if frame == "lps" else 1)
     names = table["name"] if "name" in table else table.iloc[:, 0]
-    vertices = numbers(table["index"], path) if "index" in table else [None] * len(table)
-    return _landmarks(path, zip(names, points, vertices, strict=True), in_voxels=frame == "ijk")
+    is_landmark = ~names.map(plain).isin(_SUMMARIES)
+    table, names, system = table[is_landmark], names[is_landmark], system or letters
+    points, unit = coordinates(path, table, places)
+    points = points * required_mm(unit or "mm", path) * (LPS_TO_RAS if system == "lps" else 1)
+    vertices = numbers(table["index"], path, gaps=True) if "index" in table else [None] * len(table)
+    return _landmarks(path, zip(names, points, vertices, strict=True), in_voxels=system == "ijk")
 
 
-def _axes(table: pd.DataFrame) -> tuple[str, Axes]:
-    """The columns' letters and places. Four columns without letters are a name, x, y and z."""
+def _axes(table: pd.DataFrame) -> Axes:
+    """Four columns without letters are a name, x, y and z."""
     for letters in ("xyz", "ras", "lps", "ijk"):
         if len((axes := find_axes(table, letters)).places) == 3:
-            return letters, axes
+            return axes
     is_plain = table.shape[1] == 4 and not find_axes(table, "xyz").places
-    return "xyz", Axes([1, 2, 3] if is_plain else [], None)
+    return Axes([1, 2, 3] if is_plain else [], "xyz")
 
 
 def _rows(landmarks: Landmarks, axes: str) -> list[dict[str, Any]]:
@@ -143,36 +186,7 @@ def _rows(landmarks: Landmarks, axes: str) -> list[dict[str, Any]]:
     ]
 
 
-def _json(landmarks: Landmarks) -> str:
-    return json.dumps(_rows(landmarks, "xyz" if landmarks.in_voxels else "XYZ"), indent=1)
-
-
-def _csv(landmarks: Landmarks) -> str:
-    rows = _rows(landmarks, "ijk" if landmarks.in_voxels else "xyz")
-    lines = [list(rows[0]), *(list(row.values()) for row in rows)]
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([guarded(k), *rest] for k, *rest in lines)
-    return text.getvalue()
-
-
-def _fcsv(landmarks: Landmarks) -> str:
-    return (
-        "# Markups fiducial file version = 4.11\n# CoordinateSystem = RAS\n"
-        "# columns = id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID\n"
-    ) + "".join(
-        f"{number},{row['x']},{row['y']},{row['z']},0,0,0,1,1,1,0,{_quoted(row['name'])},,\n"
-        for number, row in enumerate(_rows(landmarks, "xyz"), 1)
-    )
-
-
-def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
-def _markups(landmarks: Landmarks) -> str:
-    points = [
-        {"label": row["name"], "position": [row[axis] for axis in "xyz"]}
-        for row in _rows(landmarks, "xyz")
-    ]
-    node = {"type": "Fiducial", "coordinateSystem": "RAS", "controlPoints": points}
-    return json.dumps({"@schema": _SCHEMA, "markups": [node]}, indent=1)
+def _in_mm(landmarks: Landmarks) -> dict[str, list[float]]:
+    if landmarks.in_voxels:
+        raise UvulaError("3D Slicer's markups hold millimetres, and these landmarks are in voxels.")
+    return {name: np.asarray(xyz, float).tolist() for name, xyz in landmarks.positions.items()}

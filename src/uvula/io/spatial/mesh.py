@@ -9,65 +9,29 @@ import numpy as np
 
 from uvula.data.spatial import Mesh, Points
 from uvula.errors import UvulaError
-from uvula.io.files import PathLike, existing, replacing
-from uvula.io.guard import by_suffix, check_size, reading, suffix_of
+from uvula.io.guard import check_size, suffix_of
 from uvula.io.spatial.space import LPS_TO_RAS, in_millimetres
+from uvula.io.units import length_mm
 from uvula.shape.arrays import Array
 
-MESH_FORMATS = {
-    ".ply": "spatial.mesh:_ply",
-    ".stl": "spatial.mesh:_stl",
-    ".obj": "spatial.mesh:_obj",
-}
 _HEADER = b"uvula output, in mm. SPACE=RAS"
 """3D Slicer takes a mesh to be in LPS unless its header says this."""
 _MEASURE_SD = re.compile(rb"(?m)^(?:comment|#) SD of (\w+) is (inf|\d+\.\d+)")
+_UNIT = re.compile(rb"(?im)^(?:comment|obj_info|#).*?(?:\bunits?\W+(\w+)\W*$|uses (\w+) as units)")
+"""These formats have no field for a unit, but some programs name it in a remark."""
 _HEADER_BYTES = 4096
 
 
-def read_mesh(path: PathLike, *, unit: str | None = None) -> Mesh | Points:
-    """Open a mesh, with its vertices in the file's order, or a cloud if the file has no faces."""
-    path = existing(path)
-    by_suffix(path, MESH_FORMATS, "a mesh")
+def read_mesh(path: Path, unit: str | None = None) -> Mesh | Points:
     check_size(path, [path.stat().st_size])
     data = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
-    with reading(path, "a mesh"):
-        vertices, faces, sd_mm = _parse(data, suffix_of(path))
+    vertices, faces, sd_mm = _parse(data, suffix_of(path))
     if b"SPACE=LPS" in data[:1024]:
         vertices = vertices * LPS_TO_RAS
-    vertices = in_millimetres(vertices, path, unit)
+    remarked = (b"".join(found).decode() for found in _UNIT.findall(data[:_HEADER_BYTES]))
+    vertices = in_millimetres(vertices, path, unit or next(filter(length_mm, remarked), None))
     measure_sd = {k.decode(): float(sd) for k, sd in _MEASURE_SD.findall(data[:_HEADER_BYTES])}
     return Mesh(vertices, faces, sd_mm, measure_sd) if len(faces) else Points(vertices)
-
-
-def check_mesh_output(path: PathLike) -> None:
-    """Refuse, before any work, a name that `write_mesh` would refuse."""
-    by_suffix(Path(path), MESH_FORMATS, "a mesh")
-
-
-def write_mesh(
-    mesh: Mesh | Points,
-    path: PathLike,
-    *,
-    scalars: Mapping[str, Array] | None = None,
-    colours: Array | None = None,
-) -> None:
-    """Save in millimetres, declared as RAS.
-
-    PLY also keeps `scalars`, each (vertices,), and `colours`, (vertices, 3) from 0 to 255.
-    A fitted palate's `sd_mm` goes into PLY, and its `measure_sd` into PLY and OBJ.
-    """
-    encode = by_suffix(Path(path), MESH_FORMATS, "a mesh")
-    if isinstance(mesh, Points):
-        if suffix_of(Path(path)) == ".stl" or mesh.points.shape[1] != 3:
-            raise UvulaError(f"{path} cannot hold these points. A 3D cloud needs .ply or .obj.")
-        mesh = Mesh(mesh.points, np.empty((0, 3), int))
-    scalars = ({} if mesh.sd_mm is None else {"sd_mm": mesh.sd_mm}) | dict(scalars or {})
-    extras = {name: values.astype("<f4") for name, values in scalars.items()}
-    if colours is not None:
-        extras |= dict(zip(("red", "green", "blue"), colours.astype(np.uint8).T, strict=False))
-    with replacing(path) as partial:
-        partial.write_bytes(encode(mesh, extras))
 
 
 def _parse(data: bytes, suffix: str) -> tuple[Array, Array, Array | None]:
@@ -117,8 +81,26 @@ def _remarks(mesh: Mesh) -> list[str]:
     return [_HEADER.decode(), *(f"SD of {k} is {sd:.4f}" for k, sd in mesh.measure_sd.items())]
 
 
-def _ply(mesh: Mesh, extras: Mapping[str, Array]) -> bytes:
-    columns = dict(zip("xyz", mesh.vertices.astype("<f4").T, strict=True)) | dict(extras)
+def _as_mesh(surface: Mesh | Points) -> Mesh:
+    if isinstance(surface, Mesh):
+        return surface
+    if surface.points.shape[1] != 3:
+        raise UvulaError("A mesh file cannot hold points of two dimensions. Write .csv.")
+    return Mesh(surface.points, np.empty((0, 3), int))
+
+
+def write_ply(
+    surface: Mesh | Points,
+    path: Path,
+    scalars: Mapping[str, Array] | None = None,
+    colours: Array | None = None,
+) -> None:
+    mesh = _as_mesh(surface)
+    scalars = ({} if mesh.sd_mm is None else {"sd_mm": mesh.sd_mm}) | dict(scalars or {})
+    extras = {name: values.astype("<f4") for name, values in scalars.items()}
+    if colours is not None:
+        extras |= dict(zip(("red", "green", "blue"), colours.astype(np.uint8).T, strict=False))
+    columns = dict(zip("xyz", mesh.vertices.astype("<f4").T, strict=True)) | extras
     vertices = np.rec.fromarrays(list(columns.values()))
     faces = np.zeros(len(mesh.faces), [("count", "u1"), ("corners", "<i4", 3)])
     faces["count"], faces["corners"] = 3, mesh.faces
@@ -130,20 +112,23 @@ def _ply(mesh: Mesh, extras: Mapping[str, Array]) -> bytes:
         f"element face {len(faces)}",
         "property list uchar int vertex_indices\nend_header\n",
     ]
-    return "\n".join(header).encode() + vertices.tobytes() + faces.tobytes()
+    path.write_bytes("\n".join(header).encode() + vertices.tobytes() + faces.tobytes())
 
 
-def _stl(mesh: Mesh, _: Mapping[str, Array]) -> bytes:
+def write_stl(mesh: Mesh | Points, path: Path) -> None:
     from trimesh import Trimesh
     from trimesh.exchange.stl import export_stl
 
+    if isinstance(mesh, Points):
+        raise UvulaError("STL holds only triangles. Write these points as .ply or .obj.")
     body: bytes = export_stl(Trimesh(mesh.vertices, mesh.faces, process=False))
-    return _HEADER.ljust(80) + body[80:]
+    path.write_bytes(_HEADER.ljust(80) + body[80:])
 
 
-def _obj(mesh: Mesh, _: Mapping[str, Array]) -> bytes:
+def write_obj(surface: Mesh | Points, path: Path) -> None:
     from trimesh import Trimesh
     from trimesh.exchange.obj import export_obj
 
-    surface, header = Trimesh(mesh.vertices, mesh.faces, process=False), "\n# ".join(_remarks(mesh))
-    return str(export_obj(surface, include_normals=False, digits=6, header=header)).encode()
+    mesh = _as_mesh(surface)
+    header, bare = "\n# ".join(_remarks(mesh)), Trimesh(mesh.vertices, mesh.faces, process=False)
+    path.write_bytes(export_obj(bare, include_normals=False, digits=6, header=header).encode())

@@ -11,8 +11,9 @@ from uvula.data.textgrid import Interval, TextGrid, Tier
 from uvula.errors import UvulaError
 from uvula.io.files import PathLike, existing
 from uvula.io.guard import MissingOptionError, reading
+from uvula.io.spatial.read import read_channels
 from uvula.io.spatial.space import in_millimetres
-from uvula.io.spatial.trace import is_measured, read_channels
+from uvula.io.spatial.trace import is_measured
 from uvula.shape.arrays import Array
 
 USUAL_RATE_HZ = 250

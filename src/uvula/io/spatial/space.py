@@ -6,10 +6,10 @@ import numpy as np
 
 from uvula.errors import UvulaError
 from uvula.io.guard import MissingOptionError
+from uvula.io.units import length_mm
 from uvula.shape.arrays import Array
 
 LPS_TO_RAS = np.array([-1.0, -1.0, 1.0])
-UNITS_MM = {"m": 1000.0, "cm": 10.0, "mm": 1.0, "um": 0.001, "μm": 0.001}
 _NAMES = {"m": "metres", "cm": "centimetres", "um": "micrometres"}
 
 
@@ -18,9 +18,9 @@ def in_millimetres(points: Array, path: Path, unit: str | None) -> Array:
     if len(points) == 0 or not np.isfinite(points).all():
         raise UvulaError(f"{path} holds no points, or points that are not finite numbers.")
     if unit is not None:
-        if unit.casefold() not in UNITS_MM:
+        if (unit_mm := length_mm(unit)) is None:
             raise UvulaError(f"--unit must be m, cm, mm or um, not {unit!r}.")
-        return points * UNITS_MM[unit.casefold()]
+        return points * unit_mm
     span = float(np.linalg.norm([np.ptp(axis) for axis in points.T]))
     likely = "m" if span < 0.6 else "cm" if span < 15 else "um" if span > 2000 else None
     if likely and span > 0:

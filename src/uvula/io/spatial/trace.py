@@ -1,37 +1,38 @@
 """Probe traces from articulographs, and midlines."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from uvula.data.spatial import Points
 from uvula.errors import UvulaError
-from uvula.io.files import PathLike, existing
-from uvula.io.guard import by_suffix, check_size, choose, reading
-from uvula.io.spatial.axes import axis_spellings, find_axes
-from uvula.io.spatial.space import in_millimetres
+from uvula.io import matlab
+from uvula.io.guard import check_size, choose
+from uvula.io.spatial.axes import axis_spellings, coordinates, find_axes, split_unit
+from uvula.io.tables import results
 from uvula.io.tables.cells import plain
-from uvula.io.tables.read import TABLE_SUFFIXES, numbers, read_table
+from uvula.io.tables.read import numbers, read_table
+from uvula.io.units import duration_s, required_mm
 from uvula.shape.arrays import Array
 
-TRACE_FORMATS = {
-    ".pos": "spatial.trace:_read_carstens",
-    ".mat": "spatial.trace:_read_matlab",
-} | dict.fromkeys(TABLE_SUFFIXES, "spatial.trace:_read_table")
+if TYPE_CHECKING:
+    import pandas as pd
+
 _COLUMNS = {
     "speaker": ("subject", "participant", "channel", "sensor"),
     **{f"ch1_{axis}": () for axis in "xyz"},
     **axis_spellings("xyz"),
 }
 _NOT_AN_AXIS = re.compile(r"(t|time|timestamp|frame|sample|point|index|id|n|no|speaker)?(m?s)?")
-_TIME = re.compile(r"(?:t|time|audiotime|timestamp)(s|sec|seconds|ms)?")
-_NAMED_AXIS = re.compile(r"(.+?)[\W_]*x(?:[\W_]+mm\W*)?", re.IGNORECASE)
+_TIME = re.compile(r"(?:audiotime|timestamp|time|t)(?:in)?(.*)")
 _AG500_RATE_HZ = 200
 _CARSTENS_VALUES = 7
 _AAA_FAN_LINES = 42
@@ -50,32 +51,6 @@ class Channels(NamedTuple):
     """MVIEW's words and phones, as MATLAB stores them."""
 
 
-def read_trace(
-    path: PathLike,
-    *,
-    unit: str | None = None,
-    channel: str | int | None = None,
-    variable: str | None = None,
-) -> Points:
-    """Open a probe trace (points, 3) or a midline (points, 2), without its gaps.
-
-    `channel` picks the sensor, speaker or spline where a file holds several.
-    """
-    path = existing(path)
-    found = read_channels(path, variable)
-    used = {name: kept for name, raw in found.points.items() if len(kept := raw[is_measured(raw)])}
-    spans = {name: f"spans {np.linalg.norm(np.ptp(p, axis=0)):.3g}" for name, p in used.items()}
-    name = choose(path, "trace", "channel", spans, None if channel is None else str(channel))
-    return Points(in_millimetres(used[name], path, unit or found.unit), found.plane)
-
-
-def read_channels(path: Path, variable: str | None) -> Channels:
-    """Every sensor, speaker or spline of a file, in the file's own unit."""
-    with reading(path, "a trace"):
-        found: Channels = by_suffix(path, TRACE_FORMATS, "a trace")(path, variable)
-    return found._replace(points={name: np.asarray(p, float) for name, p in found.points.items()})
-
-
 def is_measured(points: Array) -> Array:
     """An articulograph writes zeros for a sensor that it has lost or never had."""
     kept: Array = np.isfinite(points).all(axis=1) & (points.any(axis=1) | (points.shape[1] == 2))
@@ -90,7 +65,7 @@ def _sensors(values: Array) -> Channels:
     return Channels({str(k + 1): values[:, k, :3] for k in range(values.shape[1])}, "mm")
 
 
-def _read_carstens(path: Path, _: str | None) -> Channels:
+def read_carstens(path: Path) -> Channels:
     check_size(path, [path.stat().st_size])
     data, start, count = path.read_bytes(), 0, 12  # The AG500 writes no header.
     rates = [_AG500_RATE_HZ]
@@ -105,9 +80,7 @@ def _read_carstens(path: Path, _: str | None) -> Channels:
     return _timed(found, np.arange(len(values)) / float(rates[0])) if rates else found
 
 
-def _read_matlab(path: Path, variable: str | None) -> Channels:
-    from uvula.io import matlab
-
+def read_matlab(path: Path, variable: str | None = None) -> Channels:
     file = matlab.MatFile(path)
     shapes = file.shapes
     usable = [name for name, shape in shapes.items() if not shape or _holds_points(shape)]
@@ -143,46 +116,80 @@ def _holds_points(shape: tuple[int, ...]) -> bool:
     return len(sides) == 2 and sides[0] in (2, 3) and sides[1] > 3
 
 
-def _read_table(path: Path, _: str | None) -> Channels:
+def read_csv(path: Path) -> Channels:
     table = read_table(path, _COLUMNS, text=("speaker",), may_be_bare=True)
     names = [plain(name) if isinstance(name, str) else "" for name in table]
-    sensors = {}
-    for place, name in enumerate(names):
-        if carstens := re.fullmatch(r"ch(\d+)x", name):
-            sensors[carstens[1]] = _points(path, table, range(place, place + 3))
-        elif wave := re.fullmatch(r"sensor(\d+)id", name):
-            sensors[wave[1]] = _points(path, table, range(place + 2, place + 5))
-    time_s = _times(path, table, names)
+    times = {k: unit_s for k, name in enumerate(names) if (unit_s := _time_unit_s(name))}
+    time_s = _times(path, table, times)
+    places, letters = find_axes(table, "xyz")
+    sensors = _wave_sensors(path, table, names) or ({} if places else _named_sensors(table))
     if sensors:
-        return _timed(Channels(sensors, "mm"), time_s)
-    places, unit, letters = find_axes(table, "xyz")
-    if not places and (sensors := _named_sensors(path, table, names)):
-        return _timed(Channels(sensors), time_s)
+        found = {name: coordinates(path, table, columns) for name, columns in sensors.items()}
+        in_mm = {k: points * required_mm(unit or "mm", path) for k, (points, unit) in found.items()}
+        is_known = all(unit or name.isdigit() for name, (_, unit) in found.items())
+        return _timed(Channels(in_mm, "mm" if is_known else None), time_s)
     if not places:
-        places = [place for place, name in enumerate(names) if not _NOT_AN_AXIS.fullmatch(name)]
+        places = [
+            k for k, name in enumerate(names) if not (k in times or _NOT_AN_AXIS.fullmatch(name))
+        ]
     if len(places) not in (2, 3):
         return _by_width(path, table)
-    points, plane = _by_speaker(table, _points(path, table, places)), (letters or "xy")[:2]
-    return Channels(points, unit, plane, {} if time_s is None else _by_speaker(table, time_s))
+    points, unit = coordinates(path, table, places)
+    times_s = {} if time_s is None else _by_speaker(table, time_s)
+    return Channels(_by_speaker(table, points), unit, (letters or "xy")[:2], times_s)
 
 
-def _named_sensors(path: Path, table: pd.DataFrame, names: list[str]) -> dict[str, Array]:
-    """Columns such as TT_x, TT_y and TT_z."""
-    sensors = {}
-    for found in filter(None, (_NAMED_AXIS.fullmatch(str(heading)) for heading in table)):
-        stems = [name.removesuffix("mm") for name in names]
+def write_csv(trace: Points, path: Path) -> None:
+    import pandas as pd
+
+    axes = "xyz" if trace.points.shape[1] == 3 else trace.plane
+    results.write_csv(pd.DataFrame(trace.points, columns=[f"{k}_mm" for k in axes]), path)
+
+
+def _wave_sensors(path: Path, table: pd.DataFrame, names: list[str]) -> dict[str, list[int]]:
+    """NDI Wave heads every sensor's columns X, Y and Z, so only their places tell whose."""
+    ids = {
+        k: found[1]
+        for k, name in enumerate(names)
+        if (found := re.fullmatch(r"sensor(\d+)id", name))
+    }
+    # pandas and R number a heading that repeats, as X.1 and X.2.
+    bare = [plain(split_unit(re.sub(r"\.\d+$", "", str(heading)))[0]) for heading in table]
+    axes = [[place for place, name in enumerate(bare) if name == axis] for axis in "xyz"]
+    if not ids or not all(axes):
+        return {}
+    blocks = list(zip(ids, *axes, strict=False))
+    is_even = all(len(places) == len(ids) for places in axes)
+    if not is_even or any(max(one) > min(other) for one, other in pairwise(blocks)):
+        raise UvulaError(
+            f"{path} mixes the columns of its sensors, which all have the same names. "
+            "Keep each sensor's Id, X, Y and Z together."
+        )
+    return {ids[place]: columns for place, *columns in blocks}
+
+
+def _named_sensors(table: pd.DataFrame) -> dict[str, list[int]]:
+    """Columns such as TT_x, TT_y and TT_z. Carstens's Ch3_X is of the sensor 3."""
+    headings = [split_unit(heading)[0] for heading in table]
+    names, sensors = [plain(heading) for heading in headings], {}
+    for found in filter(None, (re.fullmatch(r"(?i)(.+?)[\W_]*x", k) for k in headings)):
         wanted = [plain(found[1]) + axis for axis in "xyz"]
-        if set(wanted) <= set(stems):
-            sensors[found[1]] = _points(path, table, map(stems.index, wanted))
-    return sensors
+        if set(wanted) <= set(names):
+            sensors[re.sub(r"(?i)^ch\W*(?=\d+$)", "", found[1])] = list(map(names.index, wanted))
+    return dict(sorted(sensors.items(), key=lambda item: int(item[0]) if item[0].isdigit() else 0))
 
 
-def _times(path: Path, table: pd.DataFrame, names: list[str]) -> Array | None:
-    """The column of times, in seconds, if there is one and it holds numbers."""
-    for place, name in enumerate(names):
-        if found := _TIME.fullmatch(name):
-            with suppress(UvulaError):  # A trace may carry the time of day.
-                return _points(path, table, [place])[:, 0] / (1000 if found[1] == "ms" else 1)
+def _time_unit_s(name: str) -> float | None:
+    """None unless the heading is that of a time. One without a unit is in seconds."""
+    found = _TIME.fullmatch(name)
+    return duration_s(found[1] or "s") if found else None
+
+
+def _times(path: Path, table: pd.DataFrame, units_s: dict[int, float]) -> Array | None:
+    """The first column of times that holds numbers, in seconds."""
+    for place, unit_s in units_s.items():
+        with suppress(UvulaError):  # A trace may carry the time of day.
+            return _points(path, table, [place])[:, 0] * unit_s
     return None
 
 

@@ -6,7 +6,7 @@ import csv
 import io
 import re
 import warnings
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from itertools import islice
 from pathlib import Path
@@ -26,12 +26,14 @@ from uvula.shape.arrays import Array
 if TYPE_CHECKING:
     import pandas as pd
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xyz", ".xlsx")
 MAX_TABLE_BYTES = 2**33
 """Hours of tracks. Reading a table takes two or three times its size in memory."""
 _HEAD_LINES = 100
 _REMARK = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$)")
 """A spreadsheet's errors, such as #REF!, start with the same sign."""
+
+_TOTALS = ("total", "totals", "subtotal", "grand total")
+"""How a row starts that a spreadsheet sums from the others."""
 
 Spellings = Mapping[str, Collection[str]]
 """By the name of each known column, the other names that it goes by."""
@@ -44,12 +46,14 @@ def read_table(
     required: Collection[str] = (),
     text: Collection[str] | None = None,
     may_be_bare: bool = False,
+    unheaded: Sequence[str] = (),
 ) -> pd.DataFrame:
     """A table, indexed by line number.
 
     The header is the line that names the most `columns`. Those take their own names, and others
     stay as typed. If it `may_be_bare` of a header and is, its columns are numbered from 0.
     A column without a name, such as the row names of R and pandas, is called "".
+    `unheaded` names further columns that a format leaves out of its header.
     Cells are stripped text, so that `NA` and `007` stay themselves; `numbers` converts a column.
     For a long table, `text` names the columns that must stay text. Others may then come as
     numbers, and all text comes as categories, which takes far less time and memory.
@@ -67,6 +71,7 @@ def read_table(
         if twice := [name for name in required if names.count(name) > 1]:
             raise UvulaError(f"{path} has two columns named {twice[0]}. Remove one.")
         width = max([1, len(names), *(len(split(line, separator)) for line in head[first:])])
+        names += unheaded[: width - len(names)] if names else []
         texts = [k for k in range(width) if text is None or {*names[k : k + 1]} & {*text}]
         file.seek(0)
         for _ in range(first):
@@ -148,11 +153,17 @@ def _parse(path: Path, file: TextIO, separator: str, width: int, texts: list[int
 
 
 def _without_blanks(path: Path, table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    """The rows that are neither empty nor remarks, and the columns that are named or used."""
+    """The rows that are not empty, remarks or totals, and the columns that are named or used."""
     filled = np.array([c != "" if c.dtype == "category" else c.notna() for _, c in table.items()])
     rows = np.asarray(filled.any(axis=0))
-    if table[0].dtype == "category":
-        rows &= ~table[0].isin(list(filter(_REMARK.match, table[0].cat.categories))).to_numpy()
+    for place in [place for place, kind in table.dtypes.items() if kind == "category"]:
+        cells = table[place].cat.categories.tolist()
+        remarks = [cell for cell in cells if place == 0 and _REMARK.match(cell)]
+        rows &= ~table[place].isin(remarks).to_numpy() if remarks else True
+        totals = [cell for cell in cells if cell.casefold().strip(" :") in _TOTALS]
+        if totals:
+            may_start = ~filled[:place].any(axis=0) | (names[place : place + 1] == ["name"])
+            rows &= ~(table[place].isin(totals).to_numpy() & may_start)
     if names and (beyond := filled[len(names) :].any(axis=0) & rows).any():
         raise UvulaError(
             f"{path}, line {table.index[beyond.argmax()]}, has more cells than the header. "

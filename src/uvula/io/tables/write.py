@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from uvula.errors import UvulaError
 from uvula.io import formats
-from uvula.io.files import PathLike, replacing
+from uvula.io.files import PathLike
 from uvula.io.protect import check_not_labels
 
 if TYPE_CHECKING:
@@ -26,5 +26,4 @@ def write_table(frame: "pd.DataFrame", path: PathLike) -> None:
     check_table_output(path)
     if twice := frame.columns[frame.columns.duplicated()].tolist():
         raise UvulaError(f"{path} would have two columns named {twice[0]}. Rename one.")
-    with replacing(path) as partial:
-        formats.writer(partial, "table")(frame, partial)
+    formats.write(frame, Path(path), "table")

@@ -1,0 +1,96 @@
+"""Which of a DICOM series' many clocks tells the order and the times of its frames."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from uvula.data.clock import steady_times
+from uvula.errors import UvulaWarning
+from uvula.shape.arrays import Array
+
+DAY_S = 86400
+_EXACT_FRAMES = 100
+"""A clock that ticks slower than the frames gives the rate to within 1% over this many."""
+
+
+class Clocks(NamedTuple):
+    """What a frame's fields say of its time. Each is NaN where absent."""
+
+    acquired_s: tuple[float, ...]
+    """By each field that may hold the time of acquisition, the most trusted first."""
+    trigger_s: float
+    """Since a trigger, which may be the start of the scan, or of a part of it."""
+    content_s: float
+    """When the image was made. Some scanners mean its acquisition, others its reconstruction."""
+    position: float
+    """Its number in order of time."""
+    interval_s: float
+
+
+def in_time_order(path: Path, clocks: Sequence[Clocks], n_files: int) -> tuple[Array, Array | None]:
+    """The order of the frames, and then their times from 0, if the series tells them.
+
+    `clocks` come in order of instance number, which settles ties.
+    """
+    _, trigger_s, content_s, position, interval_s = zip(*clocks, strict=True)
+    acquired = [_from_start(clock) for clock in np.transpose([k.acquired_s for k in clocks])]
+    acquired = [clock for clock in acquired if np.ptp(clock) > 0]  # And so has no NaN.
+    positions = np.nan_to_num(position)
+    for clock in _fine_clocks(acquired, np.array(trigger_s), positions):
+        if np.isfinite(clock).all() and len(set(clock)) == len(clock):
+            return clock.argsort(), np.sort(clock - clock.min()).round(6)
+    if 1 < n_files < len(clocks):
+        acquired = []  # Files of several frames that start at one time follow each other.
+    order = np.lexsort([positions, *acquired[::-1]])
+    if interval_s[0] > 0:
+        is_counted = (np.diff(positions[order]) > 0).all()
+        slots = positions[order] - positions.min() if is_counted else np.arange(len(order))
+        return order, slots * interval_s[0]
+    for clock in acquired:
+        if (np.diff(clock[order]) >= 0).all() and steady_times(clock[order]):
+            if np.ptp(np.flatnonzero(np.diff(clock[order]))) < _EXACT_FRAMES:
+                _warn(f"{path} has a coarse clock and few frames, so its rate is rough.")
+            return order, clock[order]
+    made_s = _from_start(np.array(content_s))
+    if not (acquired or positions.any()) and np.ptp(made_s) > 0:
+        order = made_s.argsort(kind="stable")
+    if (np.diff(made_s[order]) >= 0).all() and steady_times(made_s[order]):
+        _warn(f"{path} is timed only by ContentTime, which may be when images were reconstructed.")
+        return order, made_s[order]
+    if n_files > 1 and not positions.any():
+        _warn(f"{path} does not time each frame, so they are in order of instance number.")
+    return order, None
+
+
+def _fine_clocks(acquired: list[Array], trigger_s: Array, positions: Array) -> Iterator[Array]:
+    """The clocks that may tell every frame from the next, the most trusted first."""
+    yield from acquired
+    if not acquired and _restarts(trigger_s):
+        return
+    # A trigger's time counts from the start of the scan, or from that of each acquisition.
+    for clock in (trigger_s, *(start_s + trigger_s for start_s in acquired)):
+        if all((np.diff(other[clock.argsort()]) >= 0).all() for other in (*acquired, positions)):
+            yield clock
+
+
+def _restarts(trigger_s: Array) -> bool:
+    """Whether it climbs and falls back again and again, as it does at each beat of a heart."""
+    steps_s = np.diff(trigger_s)
+    falls = steps_s < 0
+    if not 0 < falls.sum() < len(steps_s) / 4:
+        return False
+    # The runs of shuffled files do not overlap in time, and those of heartbeats do.
+    return bool(np.median(np.diff(np.sort(trigger_s))) < 0.75 * np.median(steps_s))
+
+
+def _from_start(clock_s: Array) -> Array:
+    if np.ptp(clock_s) > DAY_S / 2:  # It ran past midnight, with no date.
+        clock_s = (clock_s + DAY_S / 2) % DAY_S
+    return np.asarray(clock_s - clock_s.min()).round(6)
+
+
+def _warn(problem: str) -> None:
+    warnings.warn(f"{problem} Give --fps if you know the rate.", UvulaWarning, stacklevel=1)
