@@ -190,3 +190,14 @@ def test_parquet_keeps_every_label_and_digit(tmp_path):
         "mm": [None, *gaps[1:]],
         "n": [None, *counts[1:]],
     }
+
+
+@pytest.mark.parametrize("first", ["a.csv", "a.xlsx", "a.parquet"])
+def test_a_result_table_is_read_back_and_converted(tmp_path, command, first):
+    labels = [*PHONES, *FORMULAS]
+    table = pd.DataFrame({"speaker": "007", "interval": range(len(labels)), "label": labels})
+    table = table.assign(gap_mm=[np.nan] + [2.5] * (len(labels) - 1), flag="ok")
+    uvula.write_table(table, tmp_path / first)
+    assert uvula.describe(tmp_path / first)["rows"] == len(table)
+    assert command("export", tmp_path / first, "-o", tmp_path / "b.parquet")[0] == 0
+    pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "b.parquet"), table)

@@ -9,6 +9,7 @@ from uvula.api.inputs import Inputs
 from uvula.api.road import Tracking, track_inputs
 from uvula.errors import UvulaError
 from uvula.io.files import replacing
+from uvula.io.overwrite import overwrite_rule
 from uvula.io.recordings.video_writer import write_video
 from uvula.simulate.palate import simulate_palate
 from uvula.simulate.speech import SimulatedSpeech, simulate_speech
@@ -48,7 +49,8 @@ def make_demo(folder: Path) -> pd.DataFrame:
     tracks = track_inputs(inputs, folder / "tracks.nc", Tracking()).prediction
     sheet = uvula.contact_sheet(inputs.read(), tracks)
     sheet.suptitle("Simulated speaker")
-    uvula.save_figure(sheet, folder / "overlay.png", dpi=150)
+    with overwrite_rule(overwrite=True):  # A result, where the other files stand for raw data.
+        uvula.save_figure(sheet, folder / "overlay.png", dpi=150)
     return uvula.evaluate(tracks, speech.labels(range(N_FRAMES)))
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 import uvula
 from uvula.errors import UvulaError
+from uvula.io import formats
 from uvula.io.files import PathLike, existing
 from uvula.io.guard import MissingOptionError
 from uvula.io.kinds import kind_of
@@ -51,6 +52,8 @@ def describe(path: PathLike, *, model: Any = None, **options: Any) -> Facts:
 
 def read_as(kind: str, path: Path, **options: Any) -> Any:
     """Open a file of this kind, with those of the options that its reader has."""
+    if kind == "table":
+        return formats.read(path, kind)
     read = getattr(uvula, "read_audio" if kind == "sound" else f"read_{kind}")
     own = signature(read).parameters
     return read(
@@ -172,6 +175,7 @@ _FACTS: dict[str, Callable[[Any], Facts]] = {
     "labels": _labels,
     "tracks": _tracks,
     "model": lambda model: model.describe(),
+    "table": lambda table: {"rows": len(table), "columns": list(map(str, table.columns))},
     "volume": _volume,
     "mesh": _surface,
     "trace": _surface,

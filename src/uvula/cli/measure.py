@@ -42,7 +42,7 @@ def measure(
     tracks
         From `uvula track`.
     output
-        The table: .csv or .xlsx.
+        The table: .csv, .xlsx or .parquet.
     reference
         Tracks of the same speaker to take the palate's frame and the grid from. Give every
         recording of a speaker the same ones.

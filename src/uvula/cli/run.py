@@ -35,6 +35,7 @@ def run(
     speakers: Literal["each", "folder", "prefix", "one"] | None = None,
     check: Annotated[bool, Parameter(negative=())] = False,
     pictures: bool = True,
+    parquet: Annotated[bool, Parameter(negative=())] = False,
     tier: Annotated[str | None, _PHONES] = None,
     word_tier: Annotated[str | None, _PHONES] = None,
     steps: Annotated[int, _PHONES] = 1,
@@ -68,6 +69,8 @@ def run(
         Only pair and open the files, and list any problems.
     pictures
         Show the worst frames in the report. With --no-pictures it has no image of a participant.
+    parquet
+        Also write frames.parquet and tokens.parquet, which are smaller and load faster.
     tier
         The tier of the tokens, by name or number. By default the only one, or "phones".
     word_tier
@@ -108,6 +111,7 @@ def run(
                 use_labels=use_labels,
                 adapt=adapt,
                 pictures=pictures,
+                parquet=parquet,
                 snake=snake,
                 workers=workers,
                 scheduler=scheduler,

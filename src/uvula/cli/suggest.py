@@ -30,13 +30,13 @@ def suggest(
     model
         The tracker to pick for. By default, the shipped one.
     output
-        Also save the list, as .csv or .xlsx.
+        Also save the list, as .csv, .xlsx or .parquet.
     """
     from uvula.api.inputs import Inputs
     from uvula.io.protect import check_not_labels
 
     if output:
-        check_output(output, *videos, model, suffixes=(".csv", ".xlsx"))
+        check_output(output, *videos, model, suffixes=(".csv", ".xlsx", ".parquet"))
         check_not_labels(output)
     sources = [
         uvula.read_tracks(p)

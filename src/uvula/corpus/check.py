@@ -19,6 +19,7 @@ from uvula.corpus.snapshot import Snapshot, write_snapshot
 from uvula.corpus.workspace import Workspace
 from uvula.errors import UvulaError, UvulaWarning
 from uvula.io.guard import suffix_of
+from uvula.io.text import given_encoding
 
 
 class Checked(NamedTuple):
@@ -85,7 +86,7 @@ def check_corpus(
         jobs[entry.name] = space.job(
             inspect_recording,
             {"entry": entry, "tiers": tiers, "corrected": bool(space.stamp(entry.corrections))},
-            needs=(files, entry.reading, entry.label_reading, tiers),
+            needs=(files, entry.reading, entry.label_reading, tiers, given_encoding()),
             writes=(".snapshot",),
             reads=[entry.video],
         )

@@ -20,6 +20,7 @@ from uvula.api.inputs import stamp_of
 from uvula.corpus.results import FORMAT_VERSION, WORK
 from uvula.errors import UvulaError, UvulaWarning
 from uvula.io.files import replacing
+from uvula.io.text import given_encoding, text_encoding
 from uvula.threads import one_blas_thread
 
 VERSION = version("uvula")
@@ -47,6 +48,7 @@ class Job:
     version: str = VERSION
     reads: dict[Path, object] = field(default_factory=dict)
     """The user's videos and models that it opens, each with the stamp that its key stands for."""
+    encoding: str | None = field(default_factory=given_encoding)
 
     @property
     def receipt(self) -> Path:
@@ -75,7 +77,7 @@ def perform(job: Job) -> Outcome:
     with _one_at_a_time, _one_thread(), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UvulaWarning)
         try:
-            with needing_room(job.folder):
+            with needing_room(job.folder), text_encoding(job.encoding):
                 value = job.function(*job.outputs, **job.arguments)
                 _check_unchanged(job)
                 notes = [str(each.message) for each in caught if each.category is UvulaWarning]

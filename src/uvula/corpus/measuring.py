@@ -15,6 +15,7 @@ from uvula.corpus.snapshot import read_snapshot
 from uvula.corpus.tracking import read_raw
 from uvula.errors import UvulaError
 from uvula.io.files import replacing
+from uvula.io.tables.results import csv_to_parquet
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -109,7 +110,7 @@ def identity(entry: Entry, taken: Collection[str]) -> dict[str, str]:
     return cells
 
 
-def join_tables(output: Path, *, parts: Sequence[Path]) -> None:
+def join_tables(output: Path, parquet_output: Path | None = None, *, parts: Sequence[Path]) -> None:
     """CSV files with one header as one file, a megabyte at a time."""
     with replacing(output) as partial, partial.open("wb") as joined:
         for place, path in enumerate(parts):
@@ -117,6 +118,9 @@ def join_tables(output: Path, *, parts: Sequence[Path]) -> None:
                 if place:
                     part.readline()
                 shutil.copyfileobj(part, joined, 2**20)
+    if parquet_output:
+        with replacing(parquet_output) as partial:
+            csv_to_parquet(output, partial)
 
 
 def _summary(tracks: "xr.Dataset") -> dict[str, Any]:

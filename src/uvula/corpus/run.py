@@ -29,6 +29,7 @@ from uvula.corpus.workers import Scheduler, choose_workers
 from uvula.corpus.workspace import Progress, claim
 from uvula.errors import UvulaError, UvulaWarning
 from uvula.io.files import PathLike, existing
+from uvula.io.text import given_encoding, text_encoding
 
 if TYPE_CHECKING:
     from uvula.tracking.snake.settings import SnakeSettings
@@ -58,6 +59,7 @@ def run_corpus(
     label_offset: int = 0,
     pts_order: str | None = None,
     pictures: bool = True,
+    parquet: bool = False,
     workers: int | None = None,
     scheduler: "Scheduler | None" = None,
     check_only: bool = False,
@@ -83,6 +85,8 @@ def run_corpus(
         Adapt the model to each speaker's labels, besides putting them in place of their frames.
     pictures
         Show the worst frames in the report. Without them it holds no image of a participant.
+    parquet
+        Also write the tables of frames and tokens as Parquet.
     workers
         How many processes work here; by default, one per core. With 1, this process does.
     scheduler
@@ -103,6 +107,8 @@ def run_corpus(
         use_labels=use_labels,
         adapt=adapt,
         pictures=pictures,
+        parquet=parquet or None,
+        encoding=given_encoding(),
         **asdict(tracking),
         **asdict(sampling),
         pixel_mm=pixel_mm,
@@ -135,7 +141,7 @@ def run_corpus(
         if not measured:
             errors = [entry.error for entry in results.failures if entry.error]
             raise UvulaError(listed("No recording could be measured", errors))
-        stages.join(measured)
+        stages.join(measured, parquet=parquet)
         report(space, results, measured, stages.measured)
         write_results(results)
         space.clear_stale()
@@ -149,7 +155,8 @@ def rerun(folder: PathLike, **options: Any) -> Results:
     settings = dict(results.settings)
     if "snake" in settings:
         settings["snake"] = uvula.SnakeSettings(**settings["snake"])
-    return run_corpus(results.source, folder, **settings | options)
+    with text_encoding(settings.pop("encoding", None)):
+        return run_corpus(results.source, folder, **settings | options)
 
 
 def is_behind(results: Results) -> bool:
@@ -173,7 +180,8 @@ def _list(source: Path, settings: dict[str, Any]) -> tuple[list[Entry], list[str
         "label_reading": chosen(*LABEL_READING),
     }
     speakers, use_labels = settings.get("speakers"), settings["use_labels"]
-    return list_corpus(source, speakers, defaults, use_labels=use_labels)
+    with text_encoding(settings.get("encoding")):
+        return list_corpus(source, speakers, defaults, use_labels=use_labels)
 
 
 def _state_of(entries: list[Entry], folder: Path) -> str:

@@ -148,7 +148,7 @@ class Stages:
                 )
         return {name: jobs[name] for name in self.measured}
 
-    def join(self, measured: dict[str, Job]) -> None:
+    def join(self, measured: dict[str, Job], *, parquet: bool) -> None:
         with_tokens = [name for name in measured if self.entries[name].summary.get("tokens")]
         parts = {
             FRAMES: [job.outputs[1] for job in measured.values()],
@@ -156,7 +156,10 @@ class Stages:
         }
         jobs = [
             self.space.job(
-                join_tables, {"parts": paths}, needs=[path.name for path in paths], writes=(table,)
+                join_tables,
+                {"parts": paths},
+                needs=([path.name for path in paths], parquet),
+                writes=(table, table.replace(".csv", ".parquet")) if parquet else (table,),
             )
             for table, paths in parts.items()
             if paths

@@ -54,6 +54,11 @@ FORMATS: dict[str, list[Format]] = {
         Format("imagej", ".zip", write=exports.write_rois),
         Format("masks", ".tif .tiff", write=exports.write_masks),
     ],
+    "table": [
+        Format("csv", ".csv", results.read_csv, results.write_csv, results.holds_results),
+        Format("xlsx", ".xlsx", results.read_sheet, results.write_sheet, results.holds_results),
+        Format("parquet", ".parquet", results.read_parquet, results.write_parquet),
+    ],
     "labels": [
         Format("via", _TABLES, annotators.read_via, holds=annotators.holds_via),
         Format(
@@ -110,11 +115,6 @@ FORMATS: dict[str, list[Format]] = {
     ],
     "textgrid": [Format("praat", ".textgrid", textgrid.read_textgrid)],
     "sound": [Format("sound", ".wav .flac .mp3 .aif .aiff .m4a .ogg", video.read_sound)],
-    "table": [
-        Format("csv", ".csv", write=results.write_csv),
-        Format("xlsx", ".xlsx", write=results.write_sheet),
-        Format("parquet", ".parquet", write=results.write_parquet),
-    ],
 }
 """By the kind of thing that a file holds. Of formats that share a suffix, the first that `holds`
 the file is taken, and otherwise the last."""
@@ -148,7 +148,7 @@ def write(content: object, path: Path, kind: str, **options: Any) -> None:
 
 def writer(path: Path, kind: str) -> Callable[..., None]:
     """The function for this name. Formats that cannot be read back are left to `export`."""
-    usable = [each for each in FORMATS[kind] if each.read] or FORMATS[kind]
+    usable = [each for each in FORMATS[kind] if each.read]
     writers = {suffix: each.write for each in usable if each.write for suffix in each.written}
     suffix = suffix_of(path) if kind == "volume" else path.suffix.lower()  # Only NIfTI takes .gz.
     if suffix not in writers:

@@ -9,7 +9,7 @@ from uvula.io.guard import reading, suffix_of
 
 
 def kind_of(path: Path, series: str | None = None) -> str:
-    """One of recording, labels, tracks, model, volume, mesh, landmarks, trace, textgrid, sound."""
+    """One of the kinds in `FORMATS`, such as recording, labels or volume."""
     with reading(path, f"a {suffix_of(path)} file"):
         found = formats.find(path, formats.FORMATS, series=series)
     if found is None:

@@ -1,6 +1,7 @@
 """Work that takes long enough for a progress bar."""
 
 from collections.abc import Callable
+from contextvars import copy_context
 from threading import Lock, Thread
 from typing import Any
 
@@ -20,7 +21,7 @@ class Job:
         if not self._running.acquire(blocking=False):
             raise UvulaError(f"{self.state.get('title')} is still under way. Wait for it to end.")
         self.state = {"busy": True, "title": title, "done": 0, "total": 0}
-        Thread(target=self._run, args=[work], daemon=True).start()
+        Thread(target=copy_context().run, args=[self._run, work], daemon=True).start()
 
     def _run(self, work: Callable[[Progress], object]) -> None:
         try:

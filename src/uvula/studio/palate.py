@@ -14,6 +14,7 @@ from uvula.api.inputs import stamp_of
 from uvula.data.spatial import Landmarks, Mesh, Points, Volume
 from uvula.errors import UvulaError, UvulaWarning
 from uvula.io.files import stem_of
+from uvula.io.overwrite import overwrite_rule
 from uvula.io.own.model import shipped_model
 from uvula.palate.landmarks import respell
 from uvula.palate.model import PalateModel
@@ -118,7 +119,7 @@ class PalateWorkspace:
 
     def save(self, positions: Positions) -> dict[str, str]:
         """Only a fit that the data supports is ever saved."""
-        with self._fitting:
+        with self._fitting, overwrite_rule():
             uvula.write_mesh(self._fit(positions).mesh, self.mesh_path)
         return {"name": self.mesh_path.name}
 

@@ -5,16 +5,17 @@ from __future__ import annotations
 import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import chain
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from uvula.errors import UvulaError
+from uvula.io.guard import check_size
 from uvula.io.overwrite import EXPORT_MARK
-from uvula.io.tables.cells import guarded
-from uvula.io.tables.read import MAX_TABLE_BYTES
+from uvula.io.tables.cells import guarded, unguarded
+from uvula.io.tables.read import MAX_TABLE_BYTES, header_of
 from uvula.shape.arrays import Array
 
 if TYPE_CHECKING:
@@ -25,6 +26,50 @@ MAX_SHEET_ROWS = 2**20 - 1
 """Excel's limit, less the header."""
 MAX_SHEET_LETTERS = 2**15 - 1
 """Excel's limit for one cell."""
+_LABELS = ("label", "previous", "next", "word")
+_COUNTS = ("frame", "interval", "step", "n_frames", "line")
+"""A result's own columns start with one of these. Those before it say whose rows they are."""
+
+
+def holds_results(path: Path) -> bool:
+    """Whether a CSV or a sheet has measures by frame or by interval, as `uvula measure` writes."""
+    names = {*header_of(path, dict.fromkeys(("frame", "interval", "flag", "x", "x_px"), ()))}
+    return {"flag"} < names <= {"frame", "interval", "flag"}
+
+
+def read_csv(path: Path) -> pd.DataFrame:
+    import pyarrow as pa
+
+    check_size(path, [path.stat().st_size], limit=MAX_TABLE_BYTES)
+    return pa.concat_tables(_typed_parts(path)).to_pandas()
+
+
+def read_parquet(path: Path) -> pd.DataFrame:
+    from pyarrow import parquet
+
+    with path.open("rb") as file, parquet.ParquetFile(file) as table:
+        cells = table.metadata.num_rows, table.metadata.num_columns
+        check_size(path, cells, 8, limit=MAX_TABLE_BYTES)
+        return table.read().to_pandas()
+
+
+def read_sheet(path: Path) -> pd.DataFrame:
+    import pandas as pd
+
+    with zipfile.ZipFile(path) as archive:
+        check_size(path, [sum(entry.file_size for entry in archive.infolist())])
+    return pd.read_excel(path, dtype=object, keep_default_na=False, na_values=[""]).infer_objects()
+
+
+def csv_to_parquet(source: Path, path: Path) -> None:
+    """A result table of any length, a part at a time."""
+    from pyarrow import parquet
+
+    parts = _typed_parts(source)
+    first = next(parts)
+    with path.open("wb") as file, parquet.ParquetWriter(file, first.schema) as writer:
+        for part in chain([first], parts):
+            writer.write_table(part)
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
@@ -86,6 +131,40 @@ def _write_label(sheet: Any, row: int, column: int, label: str, _style: object =
     if label.startswith("<r>") and label.endswith("</r>"):
         return sheet.write_rich_string(row, column, "<", "r", label[2:])
     return sheet.write_string(row, column, label) if label else 0
+
+
+def _typed_parts(path: Path) -> Iterator[pa.Table]:
+    """A CSV that `write_csv` wrote, in which `007` and `NA` are labels again."""
+    import pyarrow as pa
+    from pyarrow import csv
+
+    def opened(types: Mapping[str, Any]) -> Any:
+        return csv.open_csv(
+            path,
+            csv.ReadOptions(block_size=2**23, use_threads=False),
+            csv.ParseOptions(newlines_in_values=True),
+            csv.ConvertOptions(column_types=types, null_values=[""]),
+        )
+
+    with opened({}) as reader:
+        guessed = reader.schema
+    if "flag" not in guessed.names:
+        raise UvulaError(
+            f"{path} was saved again in another form. Give the table that uvula wrote."
+        )
+    texts = {*takewhile(lambda name: name not in _COUNTS, guessed.names), *_LABELS}
+    texts |= {field.name for field in guessed if field.type == "utf8"}
+    types = {k: "utf8" if k in texts else "int64" if k in _COUNTS else "f8" for k in guessed.names}
+
+    def typed(column: pa.Array) -> pa.Array:
+        if column.type != "utf8":
+            return column
+        coded = column.dictionary_encode()
+        return pa.array(map(unguarded, coded.dictionary.to_pylist()), "utf8").take(coded.indices)
+
+    names = [unguarded(name) for name in guessed.names]
+    with opened(types) as reader:
+        yield from (pa.table(list(map(typed, batch.columns)), names) for batch in reader)
 
 
 def _rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
