@@ -62,9 +62,9 @@
     },
 
     async adapt() {
-      const { on } = await part("recording/state");
+      const { state } = await part("recording/state");
       press("t");
-      await new Promise((done) => on("clip", done));
+      await until(() => state.job.busy);
       await until(() => $("after") && $("stage").dataset.frame);
     },
 

@@ -75,6 +75,12 @@ def test_speaker_rules(tmp_path, rule, speakers):
     assert len({entry.speaker for entry in listing(tmp_path, rule)[0].values()}) == speakers
 
 
+def test_bids_names_give_their_subject(tmp_path):
+    make(tmp_path, "sub-01_read.avi", "sub-01_ses-2_task-vcv.avi", "sub-02_read.avi")
+    speakers = [entry.speaker for entry in listing(tmp_path, "prefix")[0].values()]
+    assert speakers == ["sub-01", "sub-01", "sub-02"]
+
+
 def test_results_within_a_corpus_and_link_loops_are_passed_over(tmp_path):
     make(tmp_path, "01.avi", "results/.uvula/lock", "results/overlay.mp4")
     (tmp_path / "loop").symlink_to(tmp_path)

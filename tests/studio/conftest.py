@@ -103,9 +103,9 @@ def launch():
     """Starts `uvula studio` as a process of its own, and returns it with the page's address."""
     with ExitStack() as stopping:
 
-        def start(*arguments):
+        def start(*arguments, port=0):
             command = [sys.executable, "-c", "from uvula.cli import main; main()", "studio"]
-            command += [*arguments, "--no-browser", "--port", "0"]
+            command += [*arguments, "--no-browser", "--port", str(port)]
             process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
             stopping.enter_context(process)
             stopping.callback(process.kill)

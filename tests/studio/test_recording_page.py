@@ -1,5 +1,8 @@
 """The recording page, in a real browser."""
 
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,6 +14,8 @@ from uvula.data.tracks import make_tracks, shapes_of
 from uvula.shape.curves import nearest
 
 expect = pytest.importorskip("playwright.sync_api").expect
+_steps = runpy.run_path(str(Path(__file__).with_name("steps.py")))
+go_to, on_screen, saved, stroke = (_steps[k] for k in ("go_to", "on_screen", "saved", "stroke"))
 
 # The middle of the canvas's pixels of one colour, in the page's coordinates.
 FIND_COLOUR = """colour => {
@@ -30,33 +35,6 @@ WHITE, ORANGE = [255, 255, 255], [230, 159, 0]
 def find(page, colour):
     page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
     return np.array(page.evaluate(FIND_COLOUR, colour), float)
-
-
-def go_to(page, frame):
-    page.keyboard.press("g")
-    page.keyboard.type(f"{frame}\n")
-    expect(page.locator("#stage")).to_have_attribute("data-frame", str(frame))
-
-
-def stroke(page, points):
-    page.mouse.move(*points[0])
-    page.mouse.down()
-    for point in points[1:]:
-        page.mouse.move(*point)
-    page.mouse.up()
-    saved(page)
-
-
-def saved(page):
-    expect(page.locator("#saved")).to_have_text("Saved")
-
-
-def on_screen(page, points):
-    """Shows the whole of a 68-pixel frame, and returns where the points then are."""
-    page.keyboard.press("0")
-    box = page.locator("#stage").bounding_box()
-    middle = np.array([box["x"] + box["width"] / 2, box["y"] + box["height"] / 2])
-    return (middle + (np.asarray(points) - 33.5) * box["height"] / 68).tolist()
 
 
 @pytest.fixture

@@ -52,14 +52,7 @@ def test_corrections_win_in_tracks_that_the_studio_never_opened(connect, command
         assert rows.lip_aperture_mm.isna().tolist() == [frame == 8 for frame in range(90)]
 
 
-def test_the_pages_tables_are_those_of_the_command(connect, command, video, speech):
-    client, table = opened(connect, video), video.with_name("table.csv")
-    correct(client, 7, shapes_of(speech.tracks)[7])
-    phones = ["--textgrid", video.with_suffix(".TextGrid"), "--tier", "phones"]
-    for kind, options in (("frames", []), ("phones", phones)):
-        assert command("measure", video.with_suffix(".nc"), "-o", table, *options)[0] == 0
-        downloaded = pd.read_csv(io.BytesIO(client.post("0/export", kind=kind).content))
-        pd.testing.assert_frame_equal(downloaded, pd.read_csv(table), atol=0.01)
+def test_there_is_no_table_of_phones_without_a_textgrid(connect, video):
     video.with_suffix(".TextGrid").unlink()
     assert "no TextGrid" in opened(connect, video).post("0/export", kind="phones").text
 
@@ -153,6 +146,47 @@ def test_the_queue_ranks_open_frames_within_the_chosen_phones(connect, video, sp
     for informative in (False, True):
         times = [i["frame"] / 23.18 for i in queue(phones="p, k", informative=informative)]
         assert times and all(any(a - 0.01 <= t <= b + 0.01 for a, b, _ in spans) for t in times)
+
+
+def test_the_queue_offers_black_frames_and_never_a_moment_dealt_with(connect, video):
+    tracks = uvula.read_tracks(video.with_suffix(".nc"))
+    tracks.flag[:], tracks.quality[:] = Flag.OK, 0.9
+    tracks.flag[[20, 21, 60]], tracks.quality[[20, 21, 60]] = Flag.BAD_FRAME, 0
+    tracks.flag[38:43], tracks.quality[38:43] = Flag.DOUBTFUL, [0.4, 0.3, 0.2, 0.3, 0.4]
+    uvula.write_tracks(tracks, video.with_suffix(".nc"))
+    client = opened(connect, video)
+
+    def queue():
+        client("review", only=0, informative=False, phones="")
+        found = client.finished("review/state")["result"]
+        return [item["frame"] for item in found["items"]], found["flagged"]
+
+    frames, flagged = queue()
+    assert (frames[:4], flagged) == ([20, 21, 60, 40], 4)
+    for frame in frames[:4]:
+        correct(client, frame, "unusable")
+    frames, flagged = queue()
+    assert not flagged and np.abs(np.subtract.outer(frames, [20, 40, 60])).min() > 4
+
+
+def test_a_correction_that_an_export_holds_cannot_be_reverted_by_guessing(connect, video, speech):
+    tracks = video.with_suffix(".nc")
+    uvula.write_labels(speech.labels([7]), video.with_suffix(".labels.csv"))
+    uvula.write_tracks(
+        uvula.with_corrections(uvula.read_tracks(tracks), speech.labels([7])), tracks
+    )
+    client = opened(connect, video)
+    reply = client.post("0/correct", frame=7, edit=None, seen=client("0/corrections")["tags"][0])
+    assert reply.status_code == 400 and "Retrack first" in reply.text
+
+
+def test_tracks_that_the_studio_corrected_never_forget_it(connect, video, tmp_path):
+    correct(opened(connect, video), 8, "unusable")
+    copy = shutil.copy(video.with_suffix(".nc"), tmp_path / "copy.nc")
+    assert uvula.read_tracks(copy).flag[8] == Flag.UNUSABLE
+    shutil.rmtree(video.parent)
+    with pytest.raises(uvula.UvulaError, match=r"Put s1\.labels\.csv beside the tracks"):
+        uvula.read_tracks(copy)
 
 
 def test_sound_and_tiers_share_the_frames_clock(connect, video, speech):

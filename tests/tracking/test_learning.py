@@ -118,4 +118,4 @@ def test_commands_make_a_model_that_tracks(speech, frames, tmp_path, command, ve
     assert uvula.read_tracks(tmp_path / "t.csv").sizes["frame"] == 48
     status, _, error = command("track", video, "-o", labels)
     assert status == 1
-    assert "labels" in error
+    assert labels.name in error

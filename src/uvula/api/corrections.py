@@ -11,6 +11,7 @@ from uvula.data.labels import Contour, Labels
 from uvula.data.layout import Layout
 from uvula.data.tracks import Flag, layout_of
 from uvula.io.files import PathLike
+from uvula.io.labels.imagej import on_one_picture
 from uvula.io.labels.read import read_labels
 from uvula.io.own import tracks as stored
 from uvula.shape.arrays import Array
@@ -26,8 +27,9 @@ def read_tracks(path: PathLike, *, corrected: bool = True) -> xr.Dataset:
     links, labels = take_links(tracks), Labels({})
     for link in links if corrected else ():
         if found := find_labels(link, tracks, Path(path)):
-            labels = labels.under(read_labels(found, **link.reading or {}))
-    return with_corrections(tracks, labels) if labels.frames or labels.unusable else tracks
+            own = read_labels(found, **link.reading or {})
+            labels = labels.under(on_one_picture(own) if tracks.sizes["frame"] == 1 else own)
+    return tracks if labels.is_empty else with_corrections(tracks, labels)
 
 
 def with_corrections(tracks: xr.Dataset, labels: Labels) -> xr.Dataset:

@@ -4,13 +4,14 @@ import glob
 import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 import uvula
 from uvula.data.fingerprint import ANY, fingerprint_of
 from uvula.data.labels import Labels
+from uvula.data.layout import VOCAL_TRACT
 from uvula.data.recording import Recording
 from uvula.errors import UvulaError
 from uvula.io.files import corrections_path
@@ -23,8 +24,15 @@ READING = ("pixel_mm", "fps", "corpus", "series", "variable")
 """The options of `read_recording`."""
 LABEL_READING = ("label_scale", "label_offset", "pts_order")
 """The options of `read_labels`."""
-NEAR_TRACKED = 1 / 68
-"""As a share of the image's side. Labels this near the tracker's contours are of the same head."""
+# Labels without a fingerprint must pass one of these; `benchmarks/belonging.py` tests them.
+CLEAR_NEAR, CLEAR_FAR = 0.66, 0.8
+"""Agreement with the image's edges that only a recording's own contours reach."""
+SHARE_OF_TRACKED = 0.78
+"""In a poor image: the labels' agreement as a share of that of the shipped tracker's contours."""
+SHARE_FOR_OUTLINES = 0.5
+"""The same for curves that name no articulators, which may run round the whole head."""
+NEAR_TRACKED_STEPS = 0.7
+"""Or else, the median distance of the labels from those contours."""
 
 
 class OverlayError(UvulaError):
@@ -87,12 +95,15 @@ class Inputs:
 
         `corrected` says whether to read the corrections. By default they are read if they exist.
         """
+        from uvula.io.labels.imagej import on_one_picture
+
         files = [(self.given_labels, self.label_reading)] if self.given_labels else []
         if corrected is not False and self.corrections.exists():
             files.append((self.corrections, {}))
         merged = Labels({})
         for path, options in files:
             labels, recording = uvula.read_labels(path, **options), recording or self.read()
+            labels = on_one_picture(labels) if recording.n_frames == 1 else labels
             check_labels(labels, recording)
             merged = merged.under(labels)
         return merged
@@ -106,6 +117,9 @@ class Inputs:
             facts: dict[str, Any] = {"is_needed": True, "reading": self.label_reading}
             links.insert(0, link_to(given, tracks, absolute=absolute, **facts))
         return links
+
+
+Paired = TypeVar("Paired", bound=Inputs)
 
 
 def check_labels(labels: Labels, recording: Recording) -> None:
@@ -124,26 +138,34 @@ def check_labels(labels: Labels, recording: Recording) -> None:
 def _fit_the_image(labels: Labels, recording: Recording) -> bool:
     """A faint boundary has no clear edge, so the shipped tracker gives a second opinion."""
     from uvula.data.tracks import layout_of, shapes_of
-    from uvula.measure.belonging import a_few, lie_on_edges
+    from uvula.measure.belonging import STEPS_PER_SIDE, a_few, edge_agreement
     from uvula.shape.curves import nearest
 
-    frames = labels.only(a_few(labels.frames)).frames
-    if lie_on_edges(frames, recording):
+    # Of other things, such as vertebrae or the user's own curves, nothing can be expected.
+    known = {*VOCAL_TRACT.contours, *VOCAL_TRACT.articulators}
+    frames = {
+        number: drawn
+        for number in a_few(labels.frames)
+        if (drawn := {name: c for name, c in labels.frames[number].items() if name in known})
+    }
+    agreement = edge_agreement(frames, recording)
+    if agreement.near >= CLEAR_NEAR or agreement.far >= CLEAR_FAR:
         return True
     try:
         tracks = uvula.track(Recording.from_array(recording.take(list(frames))))
     except UvulaError:
         return True  # No tract is in sight, which tracking will say.
-    curves = layout_of(tracks).slices.values()
+    tracked = dict(zip(frames, map(layout_of(tracks).split, shapes_of(tracks)), strict=True))
     distances = [
-        np.min([nearest(contour.points, shape[curve])[0] for curve in curves], axis=0)
-        for contours, shape in zip(frames.values(), shapes_of(tracks), strict=True)
+        np.min([nearest(contour.points, own.points)[0] for own in tracked[number].values()], axis=0)
+        for number, contours in frames.items()
         for contour in contours.values()
     ]
-    # The worst fifth may be just what the labeller corrected.
-    return bool(
-        np.quantile(np.concatenate(distances), 0.8) <= NEAR_TRACKED * min(recording.image_shape)
-    )
+    steps = np.median(np.concatenate(distances)) * STEPS_PER_SIDE / min(recording.image_shape)
+    named = {part for drawn in frames.values() for c in drawn.values() for part in c.articulators}
+    share = SHARE_FOR_OUTLINES if named.isdisjoint(VOCAL_TRACT.articulators) else SHARE_OF_TRACKED
+    least = share * edge_agreement(tracked, recording).near
+    return bool(agreement.near >= least or steps <= NEAR_TRACKED_STEPS)
 
 
 def parts_of(path: Path) -> list[Path]:

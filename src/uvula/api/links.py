@@ -117,10 +117,10 @@ def _follow(folder: Path, steps: Sequence[str]) -> Path:
 
 
 def _search(lost: Path, here: Path, video: str, fingerprint: str | None) -> list[Path]:
-    """The folders round the `lost` one that hold this very recording."""
+    """The folders that hold this very recording, within the one that held it and the tracks."""
 
     def nearest_first() -> Iterator[Path]:
-        waiting = deque([next((folder for folder in lost.parents if folder.is_dir()), here)])
+        waiting = deque([next((f for f in (lost, *lost.parents) if here.is_relative_to(f)), here)])
         while waiting:
             yield (folder := waiting.popleft())
             waiting.extend(f for f in _folders_in(folder) if not f.name.startswith("."))

@@ -154,6 +154,7 @@ def evaluate(tracks: xr.Dataset, labels: Labels) -> pd.DataFrame:
     numbers, layout = tracks.frame.values, layout_of(tracks)
     size = tuple(tracks.attrs.get(side, 2**31) for side in ("height_px", "width_px"))
     labels = on_one_picture(labels) if numbers.max() == 0 else labels
+    labels.check_fingerprint(name_of(tracks), tracks.attrs.get("fingerprint"))
     labels.check_fit(name_of(tracks), int(numbers.max()) + 1, (size[0], size[1]))
     shared = _frames_to_score(tracks, labels)
     tracked = [layout.split(shape) for shape in shapes_of(tracks.sel(frame=shared)).astype(float)]

@@ -1,13 +1,13 @@
 """Which TextGrid, sound and labels go with a recording."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from uvula.api.inputs import Inputs
+from uvula.api.inputs import Inputs, Paired
+from uvula.data.names import folded
 from uvula.errors import UvulaError
 from uvula.io.files import stem_of
 from uvula.io.guard import suffix_of
@@ -19,7 +19,6 @@ COMPANIONS = {
     "audio": (".wav", ".flac", ".aiff", ".aif", ".mp3", ".m4a", ".ogg"),
     "labels": (".csv", ".tsv", ".txt", ".xlsx", ".mat", ".zip", ".roi"),
 }
-Paired = TypeVar("Paired", bound=Inputs)
 
 
 def pair_alone(inputs: Paired, kinds: Collection[str], *, use_labels: bool) -> Paired:
@@ -30,6 +29,11 @@ def pair_alone(inputs: Paired, kinds: Collection[str], *, use_labels: bool) -> P
     if problems:
         raise UvulaError(" ".join(problems))
     return paired
+
+
+def sound_beside(video: Path) -> Path | None:
+    """The sound file that goes with a recording, if there is one."""
+    return pair_alone(Inputs(video=video), ["audio"], use_labels=False).audio
 
 
 def pair(
@@ -96,10 +100,6 @@ def kind_if_sound(path: Path) -> str | None:
         return kind_of(path)
     except UvulaError:
         return None
-
-
-def folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _folders(path: Path, root: Path) -> set[str]:

@@ -8,13 +8,16 @@ after them can be made again. A corpus takes the same steps as `track_inputs`, e
 """
 
 import json
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import uvula
-from uvula.api.inputs import Inputs, content_digest
+from uvula.api.inputs import Inputs, Paired, content_digest
+from uvula.data.fingerprint import fingerprint_of
 from uvula.data.labels import Labels
 from uvula.data.recording import Progress, Recording
 from uvula.errors import UvulaError
@@ -22,6 +25,7 @@ from uvula.errors import UvulaError
 if TYPE_CHECKING:
     import xarray as xr
 
+    from uvula.api.links import Link
     from uvula.tracking.snake.settings import SnakeSettings
 
 
@@ -96,6 +100,8 @@ def track_inputs(
 
     recording = inputs.read()
     labels = inputs.read_labels(recording)
+    if start:
+        start.check_fingerprint(recording.name, fingerprint_of(recording))
     identity, adapted = ModelIdentity.of_file(inputs.model, tracking), None
     model = uvula.read_model(inputs.model, "tracker", "snake") if inputs.model else None
     notes = _label_notes(inputs, labels)
@@ -114,6 +120,45 @@ def track_inputs(
     if inputs.unused_labels:
         notes.append(f"{inputs.unused_labels.name} was not used. To use it, give --use-labels.")
     return Tracked(tracks, adapted, notes)
+
+
+def as_tracked(
+    inputs: Paired, recording: Recording, tracks: "xr.Dataset"
+) -> tuple[Paired, Tracking]:
+    """What it takes to track a recording again with the calibration and options of these tracks."""
+    from uvula.data.layout import VOCAL_TRACT
+
+    identity = ModelIdentity.of_tracks(tracks)
+    is_usual = set(tracks.contour.values) <= set(VOCAL_TRACT.contours)
+    if not inputs.model and not (identity.is_shipped if identity else is_usual):
+        raise UvulaError(f"{recording.name} was tracked with a model of your own. Give --model.")
+    known = {
+        name: float(tracks.attrs[name]) for name in ("pixel_mm", "fps") if name in tracks.attrs
+    }
+    changed = {name: value for name, value in known.items() if value != getattr(recording, name)}
+    smooth_s = json.loads(tracks.attrs.get("settings", "{}")).get("smooth_s", 0.0)
+    return replace(inputs, reading=changed | inputs.reading), Tracking(smooth_s=smooth_s)
+
+
+def with_linked_labels(
+    inputs: Paired, links: "Sequence[Link]", tracks: "xr.Dataset", path: Path
+) -> tuple[Paired, list[str]]:
+    """The inputs with any labels that the tracks at `path` were made with, and what is lost."""
+    from uvula.api.links import find_labels
+
+    lost = []
+    for link in links:
+        if link.reading is not None and not inputs.labels:
+            with suppress(UvulaError):
+                found = find_labels(link, tracks, path)
+                inputs = replace(inputs, labels=found, label_reading=link.reading)
+        is_there = inputs.corrections.exists() if link.reading is None else inputs.labels
+        if link.is_needed and not is_there:
+            lost.append(
+                f"{path.name} is corrected by {link.name}, which is not beside "
+                f"{inputs.video.name}. Put it there before you correct anything."
+            )
+    return inputs, lost
 
 
 def _label_notes(inputs: Inputs, labels: Labels) -> list[str]:

@@ -39,7 +39,8 @@ def plot(
     labels
         Which phones to draw mean contours of. By default all.
     audio
-        A video or sound file for the spectrogram. By default the video, if it is beside the tracks.
+        A video or sound file for the spectrogram. By default the recording's, if it is beside the
+        tracks.
     start
         The first second to show.
     end
@@ -47,6 +48,7 @@ def plot(
     reference
         Tracks of the same speaker to take the palate's frame and the grid from.
     """
+    from uvula.api.pairing import sound_beside
     from uvula.plot.figures import USUAL_VARIABLES
     from uvula.plot.sound import named_sound, own_sound
     from uvula.plot.style import FIGURE_SUFFIXES
@@ -63,6 +65,7 @@ def plot(
         )
     else:
         beside = tracks.parent / Path(tracked.attrs.get("recording", "")).name
+        audio = audio or (sound_beside(beside) if "recording" in tracked.attrs else None)
         sound = named_sound(audio) if audio else own_sound(beside)
         if sound is None:
             print("No sound lies beside the tracks. For a spectrogram, give --audio.")

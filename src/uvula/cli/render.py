@@ -36,10 +36,11 @@ def render(
     frames
         The frames of a contact sheet, counted from 0. By default twelve, spread evenly.
     audio
-        A sound file to play instead of the recording's own sound.
+        A sound file to play. By default NAME.wav beside the recording, or its own sound.
     scale
         How many times to enlarge a video. By default to about 350 pixels.
     """
+    from uvula.api.pairing import sound_beside
     from uvula.io.recordings.video_writer import VIDEO_SUFFIXES
     from uvula.plot.sound import named_sound
     from uvula.plot.style import FIGURE_SUFFIXES
@@ -61,6 +62,7 @@ def render(
         sheet = uvula.contact_sheet(recording, tracked, frames=frames or None, **phones)
         uvula.save_figure(sheet, output)
     else:
+        audio = audio or sound_beside(video)
         sound = named_sound(audio) if audio else None
         with progress_bar("Rendering") as progress:
             uvula.render_video(

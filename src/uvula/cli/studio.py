@@ -62,6 +62,8 @@ def studio(
     browser
         Open the page in a browser.
     """
+    from uvula.corpus.results import is_results, read_results
+    from uvula.io.text import text_encoding
     from uvula.studio.opening import open_studio
     from uvula.studio.server import serve
 
@@ -86,7 +88,9 @@ def studio(
         if browser and _has_desktop():
             Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
-    serve(opened, port=port, on_ready=announce)
+    # A corpus's TextGrids are read as its run read them.
+    with text_encoding(read_results(path).settings.get("encoding") if is_results(path) else None):
+        serve(opened, port=port, on_ready=announce)
 
 
 def _has_desktop() -> bool:

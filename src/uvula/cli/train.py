@@ -35,8 +35,7 @@ def train(
     examples = [label_reading.read_example(path, reading) for path in labels]
     check_output(output, *(recording.path for _, recording in examples))
     for drawn, recording in examples:
-        if drawn.fingerprint:  # Contours of the user's own need not lie on edges.
-            check_labels(drawn, recording)
+        check_labels(drawn, recording)
     model = uvula.train(examples, method=method, snake=snake)
     uvula.write_model(model, output)
     print(f"{output}: tracks {', '.join(model.layout.slices)}")

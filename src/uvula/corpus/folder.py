@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from uvula.api.pairing import COMPANIONS, few, folded, kind_if_sound, pair
+from uvula.api.pairing import COMPANIONS, few, kind_if_sound, pair
 from uvula.corpus.results import Entry, is_results
+from uvula.data.names import folded
 from uvula.errors import UvulaError, UvulaWarning
 from uvula.io import formats
 from uvula.io.files import stem_of

@@ -72,7 +72,7 @@ def measure_recording(
     if reference:
         tracks = with_anatomy(tracks, np.load(reference[0])[reference[1]], head)
     uvula.write_tracks(with_links(tracks, links), tracks_output)
-    if labels.frames or labels.unusable:
+    if not labels.is_empty:
         tracks = uvula.with_corrections(tracks, labels)
     tables = Tables(tracks, textgrid, sampling, entry.offset_s)
     uvula.write_table(with_identity(tables.frames, entry), frames_output)
@@ -138,13 +138,8 @@ def _summary(tracks: "xr.Dataset") -> dict[str, Any]:
 
 def _worst_frames(tracks: "xr.Dataset") -> list[tuple[float, int]]:
     """(quality, frame) for the worst tracked frames that are not neighbours."""
+    from uvula.api.moments import quality_of, worst_moments
     from uvula.data.tracks import Flag
 
-    quality = np.where(tracks.flag.values <= Flag.DOUBTFUL, tracks.quality.values, np.inf)
-    worst = []
-    for _ in range(WORST_FRAMES):
-        frame = int(quality.argmin())
-        if np.isfinite(quality[frame]):
-            worst.append((round(float(quality[frame]), 4), frame))
-        quality[max(0, frame - 10) : frame + 11] = np.inf
-    return worst
+    rows = worst_moments(tracks, np.flatnonzero(tracks.flag.values <= Flag.DOUBTFUL), WORST_FRAMES)
+    return [(round(float(quality_of(tracks)[row]), 4), int(row)) for row in rows[:WORST_FRAMES]]

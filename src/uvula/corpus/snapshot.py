@@ -35,7 +35,7 @@ def write_snapshot(snapshot: Snapshot, path: Path) -> dict[str, str | None]:
         partial.write_text(json.dumps([judged, labels.name, textgrid]))
     return {
         "textgrid": digest(textgrid) if textgrid else None,
-        "labels": digest(judged) if contours or labels.unusable else None,
+        "labels": None if labels.is_empty else digest(judged),
         "contours": digest(contours) if contours else None,
     }
 

@@ -42,6 +42,25 @@ class Labels:
     def name(self) -> str:
         return self.path.name if self.path else "the labels"
 
+    @property
+    def is_empty(self) -> bool:
+        return not self.frames and not self.unusable
+
+    def drawing(self, frame: int) -> Mapping[str, Contour]:
+        """What is drawn on a frame, even on an unusable one. It may be nothing."""
+        return self.frames.get(frame) or self.shelved.get(frame) or {}
+
+    def with_frame(self, frame: int, drawn: Mapping[str, Contour], *, unusable: bool) -> "Labels":
+        """These labels with another drawing on one frame, and another verdict on it."""
+        rejected = self.unusable | {frame} if unusable else self.unusable - {frame}
+        drawings = sorted({**self.frames, **self.shelved, frame: drawn}.items())
+        return replace(
+            self,
+            frames={number: own for number, own in drawings if own and number not in rejected},
+            unusable=rejected,
+            shelved={number: own for number, own in drawings if own and number in rejected},
+        )
+
     def only(self, frames: Collection[int]) -> "Labels":
         """The labels of these frames."""
         return replace(
@@ -64,8 +83,11 @@ class Labels:
 
     def check_fingerprint(self, name: str, fingerprint: str | None) -> None:
         """Refuse labels that say they were drawn on another recording than that called `name`."""
-        is_known = self.fingerprint and (self.frames or self.unusable)
-        if is_known and fingerprint and not is_same_recording(self.fingerprint or "", fingerprint):
+        if (
+            self.fingerprint
+            and fingerprint
+            and not is_same_recording(self.fingerprint, fingerprint)
+        ):
             raise UvulaError(
                 f"{self.path or self.name} was drawn on another recording than {name}. Move it "
                 "away, or put its own recording back. If they do belong together, write "

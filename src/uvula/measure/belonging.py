@@ -1,12 +1,14 @@
 """Whether contours belong to a recording: by its fingerprint, or else by the edges in its image."""
 
 from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
 
 from uvula.data.fingerprint import fingerprint_of, is_same_recording
 from uvula.data.labels import Contour
+from uvula.data.layout import runs
 from uvula.data.recording import Recording
 from uvula.data.tracks import Flag, layout_of, shapes_of
 from uvula.errors import UvulaError
@@ -17,9 +19,17 @@ CHECKED_FRAMES = 6
 STEPS_PER_SIDE = 68
 """Distances here are in steps: 1/68 of the image's shorter side, which is about 3 mm."""
 BLUR_STEPS = 0.8
-LEAST_AGREEMENT = {0.5: 0.45, 2.0: 0.7}
-"""By how many steps contours may be shifted, how well they must then follow the image's edges.
-Either will do. See docs/methods.md for where the numbers come from."""
+NEAR_STEPS, FAR_STEPS = 0.5, 2.0
+"""How far contours are shifted in search of the edges."""
+LEAST_FOR_TRACKS = 0.57
+"""The agreement that tracks without a fingerprint need. Over their own images they reach 0.7."""
+
+
+class Agreement(NamedTuple):
+    """From 0 to 1: how well contours follow an image's edges, after a small or a larger shift."""
+
+    near: float
+    far: float
 
 
 def check_tracks_fit(tracks: xr.Dataset, recording: Recording, name: str = "The tracks") -> None:
@@ -35,14 +45,17 @@ def check_tracks_fit(tracks: xr.Dataset, recording: Recording, name: str = "The 
         )
     if recording.path is None:
         return  # Frames in memory may well be a processed copy.
+    source = tracks.attrs.get("recording", recording.name)
     if "fingerprint" in tracks.attrs:
         fits = is_same_recording(tracks.attrs["fingerprint"], fingerprint_of(recording))
+    elif source != recording.name and count != recording.n_frames:
+        fits = False
     else:
-        seen = tracks.isel(frame=a_few(np.flatnonzero(tracks.flag.values == Flag.OK)))
+        seen = tracks.isel(frame=a_few(np.flatnonzero(tracks.flag.values <= Flag.DOUBTFUL)))
         contours = map(layout_of(seen).split, shapes_of(seen).astype(float))
-        fits = lie_on_edges(dict(zip(seen.frame.values.tolist(), contours, strict=True)), recording)
+        frames = dict(zip(seen.frame.values.tolist(), contours, strict=True))
+        fits = edge_agreement(frames, recording).near >= LEAST_FOR_TRACKS
     if not fits:
-        source = tracks.attrs.get("recording", recording.name)
         source = "another recording" if source == recording.name else source
         raise UvulaError(f"{name} were made from {source}, not from {recording.name}. {remedy}")
 
@@ -52,22 +65,28 @@ def a_few(frames: Collection[int]) -> list[int]:
     return list(frames)[:: len(frames) // CHECKED_FRAMES + 1]
 
 
-def lie_on_edges(frames: Mapping[int, Mapping[str, Contour]], recording: Recording) -> bool:
-    """Whether these contours follow edges in their frames. True where nothing can be told."""
+def edge_agreement(frames: Mapping[int, Mapping[str, Contour]], recording: Recording) -> Agreement:
+    """The median over these frames' contours. Where nothing can be told, it is perfect."""
     if not frames:
-        return True
-    shifts = np.mgrid[-2:2.1:0.5, -2:2.1:0.5].reshape(2, -1).T
+        return Agreement(1, 1)
+    steps = np.arange(-FAR_STEPS, FAR_STEPS + NEAR_STEPS, NEAR_STEPS)
+    shifts = np.reshape(np.meshgrid(steps, steps), (2, -1)).T
     images = recording.take(list(frames)).astype(float)
     scores = [
         _agreement(image, curves, shifts)
         for image, contours in zip(np.nan_to_num(images), frames.values(), strict=True)
-        if (curves := [c.points for c in contours.values() if arc_length(c.points)[-1] > 0])
-        and np.ptp(image) > 0
+        if (curves := _stretches(contours)) and np.ptp(image) > 0
     ]
     if not scores:
-        return True
-    typical, reach = np.median(scores, axis=0), np.abs(shifts).max(1)
-    return any(typical[reach <= most].max() >= least for most, least in LEAST_AGREEMENT.items())
+        return Agreement(1, 1)
+    typical = np.median(scores, axis=0)
+    return Agreement(typical[np.abs(shifts).max(1) <= NEAR_STEPS].max(), typical.max())
+
+
+def _stretches(contours: Mapping[str, Contour]) -> list[Array]:
+    """Each articulator apart, since the tissue may be bright along one and dark along the next."""
+    curves = (c.points[at] for c in contours.values() for _, at in runs(c.articulators))
+    return [curve for curve in curves if arc_length(curve)[-1] > 0]
 
 
 def _agreement(image: Array, curves: list[Array], shifts: Array) -> Array:

@@ -1,18 +1,14 @@
 """Tracking from the page, and scoring what adapting gains."""
 
-import json
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import uvula
-from uvula.api.road import ModelIdentity, Tracking, track_inputs
+from uvula.api.road import Tracking, as_tracked, track_inputs
 from uvula.corpus.results import Entry
 from uvula.data.recording import Progress
-from uvula.data.tracks import layout_of
 from uvula.errors import UvulaError
-from uvula.io.own.model import shipped_model
 from uvula.studio.session import Session
 
 
@@ -33,16 +29,7 @@ def track(
 
 def retrack(session: Session, progress: Progress, *, adapt: bool) -> None:
     """Earlier tracks pass on their calibration and their options."""
-    old, entry = session.predicted, session.entry
-    identity = ModelIdentity.of_tracks(old)
-    is_shipped = identity.is_shipped if identity else True
-    is_usual = set(layout_of(old).contours) <= set(shipped_model("tracker").layout.contours)
-    if not entry.model and not (is_shipped and is_usual):
-        raise UvulaError(f"{session.path.name} was made with a model of your own. Give --model.")
-    known = {name: float(old.attrs[name]) for name in ("pixel_mm", "fps") if name in old.attrs}
-    changed = {k: value for k, value in known.items() if value != getattr(session.recording, k)}
-    tracking = Tracking(smooth_s=json.loads(old.attrs.get("settings", "{}")).get("smooth_s", 0.0))
-    entry = replace(entry, reading=changed | entry.reading)
+    entry, tracking = as_tracked(session.entry, session.recording, session.predicted)
     if track(entry, session.path, tracking, progress, adapt=adapt) != adapt:
         raise UvulaError("The corrections hold, but they tuned no model: they miss the tract.")
 

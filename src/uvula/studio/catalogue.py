@@ -6,10 +6,11 @@ from threading import RLock
 
 import uvula
 from uvula.api.inputs import stamp_of
-from uvula.api.pairing import pair_alone
+from uvula.api.pairing import COMPANIONS, pair_alone
 from uvula.api.tables import Sampling
 from uvula.corpus.results import INDEX, LISTING, WORK, Entry
-from uvula.corpus.run import is_behind
+from uvula.corpus.run import is_behind, rerun
+from uvula.corpus.workspace import Progress
 from uvula.errors import UvulaError
 
 REST = 20
@@ -28,8 +29,7 @@ class Lone:
         # A folder's time has coarse ticks, so a change within the last one may be yet to come.
         changed = self._given.video.parent.stat().st_mtime_ns
         if changed != self._changed or time.time_ns() - changed < 2e9:
-            kinds = ("textgrid", "audio", "labels") if self._use_labels else ("textgrid", "audio")
-            self._entries = {0: pair_alone(self._given, kinds, use_labels=True)}
+            self._entries = {0: pair_alone(self._given, COMPANIONS, use_labels=self._use_labels)}
             self._changed = changed
         return self._entries
 
@@ -42,7 +42,7 @@ class Corpus:
         self._numbers: dict[str, int] = {}
         self._stamp: object = None
         self._behind, self._next_look = False, 0.0
-        self._lock = RLock()
+        self._lock, self._updates = RLock(), 0
         self.entries()
 
     @property
@@ -69,12 +69,27 @@ class Corpus:
     def is_behind(self) -> bool:
         """Whether the tables lack a change to the corpus or its corrections."""
         self.entries()
-        if (started := time.monotonic()) >= self._next_look:
+        # An update in this process would take the warnings of a look for its own.
+        if (started := time.monotonic()) >= self._next_look and not self._updates:
             self._next_look = float("inf")
             self._behind = is_behind(self.results)
             if self._next_look:  # Unless something changed meanwhile.
                 self._next_look = started + (time.monotonic() - started) * REST
-        return self._behind
+        return self._behind or bool(self._updates)
+
+    def update(self, progress: Progress) -> dict[str, object]:
+        """Run the corpus again. Returns the recordings that fail, as `new` and `known` ones."""
+        known = {entry.name for entry in self.entries().values() if entry.error}
+        self._updates += 1
+        try:
+            failed = {entry.name for entry in rerun(self.folder, progress=progress).failures}
+        finally:
+            self._updates -= 1
+        return {
+            "behind": self.is_behind(),
+            "new": sorted(failed - known),
+            "known": sorted(failed & known),
+        }
 
     def look_again(self) -> None:
         self._next_look = 0.0

@@ -38,15 +38,7 @@ class Corrections:
         """Save an edit, if `seen` is the tag of what it replaces. Returns the frame's new tag."""
         with _WRITING:
             old = self.labels
-            rejected = old.unusable | {frame} if unusable else old.unusable - {frame}
-            drawings = {n: c for n, c in sorted({**drawings_of(old), frame: drawn}.items()) if c}
-            new = Labels(
-                {number: drawings[number] for number in drawings if number not in rejected},
-                rejected,
-                self.path,
-                old.fingerprint if old.frames or old.unusable else None,
-                {number: drawings[number] for number in drawings if number in rejected},
-            )
+            new = old.with_frame(frame, drawn, unusable=unusable)
             if tag_of(new, frame) != tag_of(old, frame):
                 if seen != tag_of(old, frame):
                     raise Conflict(
@@ -59,14 +51,9 @@ class Corrections:
             return tag_of(new, frame)
 
 
-def drawings_of(labels: Labels) -> dict[int, Mapping[str, Contour]]:
-    """Those of unusable frames too."""
-    return {**labels.frames, **labels.shelved}
-
-
 def tag_of(labels: Labels, frame: int) -> str:
     """Stands for a frame's correction, the same before and after saving. Empty without one."""
-    drawn = labels.frames.get(frame) or labels.shelved.get(frame) or {}
+    drawn = labels.drawing(frame)
     points = b"".join((c.points.round(4) + 0.0).tobytes() for _, c in sorted(drawn.items()))
     drawing = hashlib.blake2b(points, digest_size=8).hexdigest() if drawn else ""
     return "unusable" * (frame in labels.unusable) + drawing

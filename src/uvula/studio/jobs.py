@@ -23,6 +23,10 @@ class Job:
         self.state = {"busy": True, "title": title, "done": 0, "total": 0}
         Thread(target=copy_context().run, args=[self._run, work], daemon=True).start()
 
+    def report(self, title: str, done: int, total: int) -> None:
+        """For work in several stages."""
+        self.state.update(title=title, done=done, total=total)
+
     def _run(self, work: Callable[[Progress], object]) -> None:
         try:
             outcome = {

@@ -13,6 +13,7 @@ import xarray as xr
 
 import uvula
 from uvula.api.inputs import stamp_of
+from uvula.api.moments import open_rows, quality_of, worst_moments
 from uvula.api.pairing import few
 from uvula.corpus.results import Entry
 from uvula.data.recording import Progress
@@ -22,8 +23,6 @@ from uvula.measure.intervals import audio_times, labels_at
 from uvula.shape.arrays import Array
 
 COUNT = 30
-APART_S = 0.2
-"""One bad moment takes one place in the queue, however many frames it lasts."""
 CANDIDATES = 20_000
 """In all recordings together, which keeps memory flat."""
 
@@ -51,10 +50,10 @@ def review_queue(
             unread.append(entry.name)
             continue
         tracks = tracks.assign_coords(phone=("frame", _phones(entry, tracks, known)))
-        rows = _open_rows(tracks)
+        rows = open_rows(tracks)
         if wanted:
             rows = rows[np.isin(tracks.phone.values[rows], wanted)]
-        moments = _moments(tracks, rows)
+        moments = worst_moments(tracks, rows, COUNT)
         flagged += int((tracks.flag.values[moments] != Flag.OK).sum())
         kept = moments[:COUNT]
         if informative:
@@ -95,7 +94,7 @@ def _picks(found: Sequence[tuple[int, xr.Dataset]], informative: bool) -> list[t
         (flag == Flag.OK, quality, place, frame)
         for place, (_, own) in enumerate(found)
         for flag, quality, frame in zip(
-            own.flag.values, _quality(own), own.frame.values, strict=True
+            own.flag.values, quality_of(own), own.frame.values, strict=True
         )
     )
     return [(place, frame) for *_, place, frame in ranked[:COUNT]]
@@ -104,38 +103,8 @@ def _picks(found: Sequence[tuple[int, xr.Dataset]], informative: bool) -> list[t
 def _item(source: tuple[int, xr.Dataset], frame: int) -> dict[str, Any]:
     index, tracks = source
     row = tracks.sel(frame=frame)
-    facts = {"quality": float(_quality(row)), "flag": Flag(int(row.flag)).name.lower()}
+    facts = {"quality": float(quality_of(row)), "flag": Flag(int(row.flag)).name.lower()}
     return {"recording": index, "frame": frame, "phone": str(row.phone.item()), **facts}
-
-
-def _gap(tracks: xr.Dataset) -> int:
-    return max(2, int(APART_S * tracks.attrs.get("fps", 0)))
-
-
-def _open_rows(tracks: xr.Dataset) -> Array:
-    """Tracked frames that are not near one dealt with, and the first of each run of black ones."""
-    flags, gap = tracks.flag.values, _gap(tracks)
-    is_black, is_done = flags == Flag.BAD_FRAME, flags >= Flag.CORRECTED
-    is_near = np.convolve(is_done, np.ones(2 * gap + 1))[gap:-gap] > 0
-    goes_on = np.r_[False, (is_black | is_done)[:-1]]
-    return np.flatnonzero(np.where(is_black, ~goes_on, ~is_near))
-
-
-def _moments(tracks: xr.Dataset, rows: Array) -> Array:
-    """The worst frame of each moment, worst first: all that are flagged, and at least `COUNT`."""
-    flags, gap = tracks.flag.values, _gap(tracks)
-    is_taken, picks = np.zeros(len(flags), bool), list[int]()
-    for row in rows[np.lexsort([_quality(tracks)[rows], flags[rows] == Flag.OK])].tolist():
-        if len(picks) >= COUNT and flags[row] == Flag.OK:
-            break
-        if not is_taken[row] or flags[row] == Flag.BAD_FRAME:
-            picks.append(row)
-            is_taken[max(0, row - gap) : row + gap + 1] = True
-    return np.array(picks, int)
-
-
-def _quality(tracks: xr.Dataset) -> Array:
-    return np.asarray(np.nan_to_num(tracks.quality.values, nan=1))
 
 
 def _phones(entry: Entry, tracks: xr.Dataset, known: Counter[str]) -> Array:

@@ -12,7 +12,8 @@ import xarray as xr
 import uvula
 from uvula.api.corrections import drawn_contours, drawn_shape
 from uvula.api.inputs import stamp_of
-from uvula.api.links import find_labels, take_links, with_links
+from uvula.api.links import take_links, with_links
+from uvula.api.road import with_linked_labels
 from uvula.api.tables import Sampling, Tables
 from uvula.corpus.jobs import digest
 from uvula.corpus.results import Entry
@@ -24,14 +25,20 @@ from uvula.io.own.tracks import read_tracks
 from uvula.measure.belonging import check_tracks_fit
 from uvula.plot.style import grey_range
 from uvula.shape.arrays import Array
-from uvula.studio.corrections import Corrections, drawings_of
+from uvula.studio.corrections import Corrections
 
 CALIBRATION = ("pixel_mm", "fps", "corpus")
 
 
 def state_of(entry: Entry) -> str:
     """Changes with anything that a session holds, other than the corrections."""
-    files = entry.tracks, entry.video, entry.textgrid, entry.audio, entry.given_labels
+    files = (
+        entry.tracks,
+        entry.video,
+        entry.textgrid,
+        entry.audio,
+        entry.labels or entry.unused_labels,
+    )
     return digest(files, [*map(stamp_of, files)], entry.tier, entry.offset_s, entry.reading)
 
 
@@ -41,7 +48,6 @@ class Session:
     def __init__(self, entry: Entry, path: Path, *, in_corpus: bool) -> None:
         """`path` holds the entry's tracks."""
         self.state, self.path, self._in_corpus = state_of(entry), path, in_corpus
-        self.problems: list[str] = []
         self._reference: tuple[object, Array | None] = None, None
         self.recording = entry.read()
         self._stamp, tracks = stamp_of(path), read_tracks(path)
@@ -51,11 +57,11 @@ class Session:
                 f"{path.name} lacks some frames of {entry.video.name}. Track it again."
             )
         self._links = take_links(tracks)
-        self.entry = self._with_linked_labels(entry, tracks)
+        self.entry, self.problems = with_linked_labels(entry, self._links, tracks, path)
         self.predicted = uvula.calibrate(tracks, **{k: entry.reading.get(k) for k in CALIBRATION})
         self.given = self.entry.read_labels(self.recording, corrected=False)
         self.corrections = Corrections(entry.corrections, self.recording)
-        if self.corrections.labels.frames or self.corrections.labels.unusable or entry.given_labels:
+        if not self.corrections.labels.is_empty or entry.given_labels:
             self._link()
         numbers = [zlib.crc32(self.predicted[name].values.tobytes()) for name in ("x_px", "time_s")]
         facts = [str(self.predicted.attrs.get(k)) for k in ("pixel_mm", "model", "reference_px")]
@@ -102,13 +108,12 @@ class Session:
         """What the user drew on a frame, in the tracks' points; NaN for whatever was not drawn."""
         labels, layout = self.corrections.labels, layout_of(self.predicted)
         guide = np.column_stack([self.predicted[k].values[frame] for k in ("x_px", "y_px")])
-        drawn = labels.frames.get(frame) or labels.shelved.get(frame) or {}
-        return drawn_shape(drawn, layout, guide, exact=bool(labels.fingerprint))
+        return drawn_shape(labels.drawing(frame), layout, guide, exact=bool(labels.fingerprint))
 
     def correct(self, frame: int, shape: Array | None, *, unusable: bool, seen: str) -> str:
         """Save a frame's drawing, as from `drawing`, and its verdict. Returns its new tag."""
         layout = layout_of(self.predicted)
-        drawn = drawings_of(self.corrections.labels).get(frame, {})
+        drawn = self.corrections.labels.drawing(frame)
         if shape is None:
             drawn = {}
             if not unusable and self.predicted.flag.values[frame] >= Flag.CORRECTED:
@@ -124,23 +129,6 @@ class Session:
         tag = self.corrections.set(frame, drawn, unusable=unusable, seen=seen)
         self._link()
         return tag
-
-    def _with_linked_labels(self, entry: Entry, tracks: xr.Dataset) -> Entry:
-        """Tracks that were made with labels keep them. Lost label files are named."""
-        for link in self._links:
-            is_given = link.reading is not None
-            try:
-                if is_given and not entry.labels:
-                    found = find_labels(link, tracks, self.path)
-                    entry = replace(entry, labels=found, label_reading=link.reading or {})
-                elif not is_given and link.is_needed and not entry.corrections.exists():
-                    self.problems.append(
-                        f"These tracks had corrections in {link.name}, which is not beside "
-                        f"{entry.video.name}. Put it there before you correct anything."
-                    )
-            except UvulaError as error:
-                self.problems.append(str(error))
-        return entry
 
     def _link(self) -> None:
         """Note in the tracks file that it needs the label files, so that no copy forgets them."""

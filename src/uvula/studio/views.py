@@ -29,7 +29,11 @@ UNTIMED_FPS = 10.0
 
 def status(session: Session) -> dict[str, Any]:
     """The versions of what the page shows."""
-    name = session.corrections.labels.name
+    entry, name = session.entry, session.corrections.labels.name
+    if entry.given_labels:
+        name += f", over {entry.given_labels.name}"
+    elif entry.unused_labels:
+        name += f"; {entry.unused_labels.name} is not used without --use-labels"
     return {"tracks": session.version, "labels": str(session.corrections.stamp), "labelsName": name}
 
 
@@ -58,7 +62,7 @@ def outline(session: Session) -> dict[str, Any]:
             "Copy or link the recording into a folder of your own."
         )
     colours, identity = contour_colours(layout), ModelIdentity.of_tracks(tracks)
-    if session.given.frames or session.given.unusable:
+    if not session.given.is_empty:
         tracks = uvula.with_corrections(tracks, session.given)
     return {
         "version": session.version,

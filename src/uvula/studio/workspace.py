@@ -20,7 +20,6 @@ import uvula
 from uvula.api.road import Tracking
 from uvula.corpus.jobs import digest
 from uvula.corpus.results import TABLES
-from uvula.corpus.run import rerun
 from uvula.data.recording import Progress
 from uvula.errors import UvulaError
 from uvula.studio import adapting, views
@@ -49,7 +48,10 @@ class Workspace:
 
     def routes(self) -> list[Route]:
         def of_session(function: Callable[..., Any]) -> Callable[..., Any]:
-            return lambda index, **fields: function(self.session(index), **fields)
+            """Views must be quick, and the page's calls for the status keep their session fresh."""
+            return lambda index, **fields: function(
+                self._sessions.get(index) or self.session(index), **fields
+            )
 
         shown = (views.outline, views.chunk, views.corrections, views.variables, views.spectrum)
         own = (self.status, self.correct, self.adapt, self.restore, self.export)
@@ -114,7 +116,7 @@ class Workspace:
                 return status | views.status(self.session(index))
             with self._lock:
                 if not job.state["busy"] and "error" not in job.state:
-                    job.start("Tracking", lambda progress: self._track(index, progress))
+                    job.start("Tracking", partial(adapting.track, entry, entry.tracks, Tracking()))
             return status | {"job": job.state | {"busy": "error" not in job.state}}
         except (UvulaError, OSError) as error:
             return status | {"job": {"busy": False, "error": str(error)}}
@@ -149,9 +151,9 @@ class Workspace:
 
         def work(progress: Progress) -> dict[str, Any]:
             scores = adapting.score(siblings if self.corpus else [session.entry], progress)
-            job.state |= {"title": "Retracking", "done": 0, "total": 0}
+            job.report("Retracking", 0, 0)
             if self.corpus:
-                self._update(job, progress)
+                self.corpus.update(job.report)
             else:
                 adapting.retrack(session, progress, adapt=True)
             return scores
@@ -181,7 +183,9 @@ class Workspace:
 
     def rerun(self) -> None:
         """Bring a corpus's tracks, tables and report up to date."""
-        self._rerunning.start("Updating the results", partial(self._update, self._rerunning))
+        if (corpus := self.corpus) is None:
+            raise UvulaError("Only a results folder has tables to update.")
+        self._rerunning.start("Updating", lambda _: corpus.update(self._rerunning.report))
 
     def export(self, index: int, kind: str) -> Response:
         """A CSV file of the corrected `tracks`, or a table of `frames` or `phones`."""
@@ -214,25 +218,3 @@ class Workspace:
         part = range(len(wav))[int(asked[1]) : int(asked[2] or len(wav)) + 1][: 2**21]
         span = {"Content-Range": f"bytes {part.start}-{part.stop - 1}/{len(wav)}"}
         return Response(wav[part.start : part.stop], 206, span, "audio/wav")
-
-    def _track(self, index: int, progress: Progress) -> None:
-        entry = entry_of(self.catalogue, index)
-        assert entry.tracks is not None
-        adapting.track(entry, entry.tracks, Tracking(), progress)
-
-    def _update(self, job: Job, progress: Progress) -> dict[str, Any]:
-        """Run the corpus again. Returns the recordings that fail, as `new` and `known` ones."""
-        if self.corpus is None:
-            raise UvulaError("Only a results folder has tables to update.")
-
-        def report(stage: str, done: int, total: int) -> None:
-            job.state["title"] = stage
-            progress(done, total)
-
-        known = {entry.name for entry in self.catalogue.entries().values() if entry.error}
-        failed = [entry.name for entry in rerun(self.corpus.folder, progress=report).failures]
-        return {
-            "behind": self.corpus.is_behind(),
-            "new": [name for name in failed if name not in known],
-            "known": [name for name in failed if name in known],
-        }

@@ -104,11 +104,10 @@ def write_tidy_labels(labels: Labels, path: Path) -> None:
     import pandas as pd
 
     rows: list[tuple[object, ...]] = []
-    drawings = {**labels.shelved, **labels.frames}
     for frame in sorted({*labels.frames, *labels.unusable}):
         if frame in labels.unusable:
             rows.append((frame, None, None, None, None, None, None, "unusable"))
-        for name, contour in drawings.get(frame, {}).items():
+        for name, contour in labels.drawing(frame).items():
             points = zip(contour.articulators, contour.points.tolist(), strict=True)
             for point, (part, (x, y)) in enumerate(points):
                 rows.append((frame, None, name, part, point, round(x, 6), round(y, 6), None))

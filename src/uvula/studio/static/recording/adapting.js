@@ -24,7 +24,7 @@ on("clip edit job", () => {
 function report(job) {
   if (job.busy) return [progressBar(job), note(`${job.title}…`)];
   if (job.error) return [note(job.error, "problem")];
-  if (!job.result) return [note("Correct or accept a few varied frames, then adapt the model to them.")];
+  if (!job.result?.frames) return [note("Correct or accept a few varied frames, then adapt the model to them.")];
   const { leftOut, frames, isOwnModel } = job.result;
   if (!leftOut) return [note("Adapted. With two or more corrected frames, the error can be measured too.")];
   const [scale, unit] = state.clip.pixelMm ? [state.clip.pixelMm, "mm"] : [1, "px"];

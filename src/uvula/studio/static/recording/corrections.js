@@ -58,6 +58,7 @@ export class Corrections {
     const fields = { frame, edit, unusable: Boolean(value?.unusable) };
     this.#unsaved.set(frame, fields);
     this.#keep(frame);
+    announce("saving");
     try {
       await post(() => this.#send(fields));
       state.clip?.measures.refresh(frame);

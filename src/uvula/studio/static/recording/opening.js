@@ -1,6 +1,7 @@
 // Opening a recording, and keeping up with the server: its jobs, new results, another tab's edits.
 
 import { call, latestOnly, Offline } from "../shared/api.js";
+import { allSaved } from "../shared/outbox.js";
 import { $, count, cover, element, showOffline, toast } from "../shared/page.js";
 import { Clip } from "./clip.js";
 import { Corrections } from "./corrections.js";
@@ -93,11 +94,14 @@ async function update(asked) {
   return job.busy;
 }
 
+function showBehind(behind) {
+  if (behind === state.behind) return;
+  state.behind = behind;
+  announce("tables");
+}
+
 async function followCorpus({ results, behind }) {
-  if (behind !== state.behind) {
-    state.behind = behind;
-    announce("tables");
-  }
+  showBehind(behind || !allSaved());
   if (results === listed) return;
   const { name } = recordingAt(index);
   await listRecordings();
@@ -116,6 +120,7 @@ async function load(asked, own) {
   if (clip.problems.length) toast(clip.problems.join(" "), "bad");
 }
 
+on("saving", () => showBehind(true));
 on("saved", () => state.isCorpus && poll());
 
 // The address holds the place, so that a reload comes back to it.

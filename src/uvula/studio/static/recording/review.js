@@ -69,7 +69,7 @@ function showProgress() {
     button.className = correction ? (correction.unusable ? "unusable" : "corrected") : flag;
   }
   const [done, left] = [items.filter(isDone).length, flaggedLeft()];
-  const flagged = left ? `${count(left, "doubtful or black moment")} left.` : "No doubtful or black frame is left.";
+  const flagged = left ? `${count(left, "doubtful or black moment")} left.` : "No doubtful or black moment is left.";
   if (done < items.length) {
     $("reviewed").replaceChildren(progressBar({ done, total: items.length }), note(`${done} of ${items.length} done. ${flagged}`));
   } else {

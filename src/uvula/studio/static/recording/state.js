@@ -26,8 +26,8 @@ const topics = new EventTarget();
 export const recordingAt = (index) => state.recordings.find((each) => each.index === index);
 
 /**
- * Topics: "recordings", "tables", "clip", "frame", "edit", "saved", "job", and the arrival of
- * "data" or "measures".
+ * Topics: "recordings", "tables", "clip", "frame", "edit", "saving", "saved", "job", and the
+ * arrival of "data" or "measures".
  */
 export function on(names, listener) {
   for (const name of names.split(" ")) topics.addEventListener(name, () => listener());
