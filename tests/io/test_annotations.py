@@ -217,6 +217,12 @@ def test_a_stray_byte_is_named_and_garbles_nothing(tmp_path):
         uvula.read_textgrid(path)
 
 
+def test_a_mistyped_first_row_is_no_title(tmp_path):
+    (tmp_path / "t.csv").write_text("about 1.5,2,3\n20,4,6\n40,9,12\n")
+    with pytest.raises(uvula.UvulaError, match="line 1: column 1 holds 'about"):
+        uvula.read_trace(tmp_path / "t.csv")
+
+
 def test_a_late_row_with_too_many_cells_is_refused(tmp_path):
     (tmp_path / "t.csv").write_text("x,y\n" + "1.5,20\n" * 200 + "1,5,30\n")
     with pytest.raises(uvula.UvulaError, match="unequal length"):

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pydicom
 from pydicom.dataelem import RawDataElement, convert_raw_data_element
+from pydicom.multival import MultiValue
 from pydicom.tag import Tag
 
 from uvula.errors import UvulaError
@@ -77,7 +78,8 @@ class Header:
     def number(self, *keywords: str, default: float = np.nan) -> float:
         """The first of these fields that is there."""
         found = (value for keyword in keywords if (value := self.get(keyword)) is not None)
-        return float(np.ravel(next(found, default))[0])
+        value = next(found, default)
+        return float(value[0] if isinstance(value, MultiValue) else value)
 
     @property
     def identity(self) -> tuple[str, ...]:
@@ -99,26 +101,30 @@ def slices_of(file: Path, dataset: pydicom.Dataset, header: Header) -> Iterator[
     steps_ms = np.resize(np.array(header.get("FrameTimeVector") or step_ms, float), count)
     offsets_s = np.cumsum([0, *steps_ms[1:]]) / 1000
     shared = _macros(dataset, "SharedFunctionalGroupsSequence", 0)
+    usual = _slice(storage, Header(*shared, dataset) if shared else header, float(step_ms))
     for place, offset_s in enumerate(offsets_s.tolist()):
         own = _macros(dataset, "PerFrameFunctionalGroupsSequence", place)
-        fields = Header(*own, *shared, dataset) if own or shared else header
-        down, across = fields.get("PixelAspectRatio", (1, 1))
-        yield Slice(
-            storage,
-            place,
-            int(fields.get("InstanceNumber", 0)),
-            _clocks(fields, offset_s, float(step_ms)),
-            _component(file, fields),
-            (
-                round(fields.number("EffectiveEchoTime", "EchoTime", default=0), 2),
-                fields.number("EchoNumbers", default=0),
-            ),
-            (float(fields.get("RescaleSlope") or 1), float(fields.get("RescaleIntercept", 0))),
-            tuple(map(float, fields.get("PixelSpacing", ()))),
-            across / down if across and down else 1.0,
-            tuple(map(float, fields.get("ImagePositionPatient", ()))),
-            tuple(map(float, fields.get("ImageOrientationPatient", ()))),
-        )
+        found = _slice(storage, Header(*own, *shared, dataset), float(step_ms)) if own else usual
+        yield found._replace(place=place, clocks=found.clocks.later(offset_s))
+
+
+def _slice(storage: Storage, fields: Header, step_ms: float) -> Slice:
+    """As if it were the first of its file."""
+    down, across = fields.get("PixelAspectRatio", (1, 1))
+    echo_ms = round(fields.number("EffectiveEchoTime", "EchoTime", default=0), 2)
+    return Slice(
+        storage=storage,
+        place=0,
+        instance=int(fields.get("InstanceNumber", 0)),
+        clocks=_clocks(fields, step_ms),
+        component=_component(storage.file, fields),
+        echo=(echo_ms, fields.number("EchoNumbers", default=0)),
+        rescale=(float(fields.get("RescaleSlope") or 1), float(fields.get("RescaleIntercept", 0))),
+        spacing=tuple(map(float, fields.get("PixelSpacing", ()))),
+        aspect=across / down if across and down else 1.0,
+        position=tuple(map(float, fields.get("ImagePositionPatient", ()))),
+        directions=tuple(map(float, fields.get("ImageOrientationPatient", ()))),
+    )
 
 
 def _macros(dataset: pydicom.Dataset, groups: str, place: int) -> list[pydicom.Dataset]:
@@ -142,24 +148,18 @@ def _component(file: Path, fields: Header) -> str:
     return next((name for name in named if name in _GE_COMPONENTS), "MAGNITUDE")
 
 
-def _clocks(fields: Header, offset_s: float, step_ms: float) -> Clocks:
-    """`offset_s` is the frame's time since the file's first; NaN if the file gives no interval."""
-
+def _clocks(fields: Header, step_ms: float) -> Clocks:
     def of_file(kind: str) -> float:
-        day = fields.get(f"{kind}Date", "00010101")
-        return _seconds(fields.get(f"{kind}Time"), day) + offset_s
+        return _seconds(fields.get(f"{kind}Time"), fields.get(f"{kind}Date", "00010101"))
 
-    trigger_ms = fields.number("TriggerTime") + 1000 * offset_s
     return Clocks(
-        acquired_s=(
+        frame_s=(
             _seconds(fields.get("FrameAcquisitionDateTime")),
             _seconds(fields.get("FrameReferenceDateTime")),
             fields.number("TemporalPositionTimeOffset"),
-            _seconds(fields.get("AcquisitionDateTime")) + offset_s,
-            of_file("Acquisition"),
-            offset_s,
         ),
-        trigger_s=fields.number("NominalCardiacTriggerDelayTime", default=trigger_ms) / 1000,
+        file_s=(_seconds(fields.get("AcquisitionDateTime")), of_file("Acquisition"), 0.0),
+        trigger_s=fields.number("NominalCardiacTriggerDelayTime", "TriggerTime") / 1000,
         content_s=of_file("Content"),
         position=fields.number("TemporalPositionIndex", "TemporalPositionIdentifier"),
         interval_s=fields.number("TemporalResolution", default=step_ms) / 1000,

@@ -1,5 +1,6 @@
 """The pixels of DICOM images. pydicom decodes them, with GDCM for lossless JPEG."""
 
+import math
 import warnings
 from collections.abc import Callable, Sequence
 from itertools import groupby
@@ -66,7 +67,8 @@ def storage_of(
     if element is None and "FloatPixelData" not in dataset:
         raise ValueError("an image without pixels")
     is_plain = element and colours.startswith("MONO") and not field("ModalityLUTSequence")
-    offset = element.value_tell if is_plain and syntax in _UNCOMPRESSED else None
+    is_plain = is_plain and syntax in _UNCOMPRESSED and layout["bits_allocated"] >= 8
+    offset = element.value_tell if is_plain else None
     size = count * layout["rows"] * layout["columns"] * layout["bits_allocated"] // 8
     if offset is None:
         check_size(file, [size, layout["samples_per_pixel"]])
@@ -113,11 +115,14 @@ class Pixels:
             whole = _decoded(storage) if whole is None else whole
             self.last_decoded = {storage.file: whole}
             return whole[places]
+        size, parts = math.prod(storage.shape) * storage.layout["bits_allocated"] // 8, []
         with storage.file.open("rb") as file:
-            file.seek(storage.offset)
-            decoder = get_decoder(storage.syntax)
-            found = decoder.iter_array(file, indices=places, validate=False, **storage.layout)
-            return np.array([frame for frame, _ in found])
+            for place in places:
+                file.seek(storage.offset + place * size)
+                parts.append(file.read(size))
+        layout: Any = storage.layout | {"number_of_frames": len(places)}
+        frames, _ = get_decoder(storage.syntax).as_array(b"".join(parts), validate=False, **layout)
+        return frames.reshape(-1, *storage.shape)
 
 
 def _decoded(storage: Storage) -> Array:

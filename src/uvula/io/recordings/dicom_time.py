@@ -1,5 +1,6 @@
 """Which of a DICOM series' many clocks tells the order and the times of its frames."""
 
+import math
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -19,8 +20,10 @@ _EXACT_FRAMES = 100
 class Clocks(NamedTuple):
     """What a frame's fields say of its time. Each is NaN where absent."""
 
-    acquired_s: tuple[float, ...]
-    """By each field that may hold the time of acquisition, the most trusted first."""
+    frame_s: tuple[float, ...]
+    """Its acquisition, by each field that an enhanced file has for a frame."""
+    file_s: tuple[float, ...]
+    """The same by each field of its file, and last by the file's own start."""
     trigger_s: float
     """Since a trigger, which may be the start of the scan, or of a part of it."""
     content_s: float
@@ -29,14 +32,23 @@ class Clocks(NamedTuple):
     """Its number in order of time."""
     interval_s: float
 
+    def later(self, offset_s: float) -> "Clocks":
+        """For a frame this long after the first of its file; NaN if the file does not say."""
+        shift_s = 0.0 if math.isnan(offset_s) else offset_s
+        return self._replace(
+            file_s=tuple(start_s + offset_s for start_s in self.file_s),
+            trigger_s=self.trigger_s + shift_s,
+            content_s=self.content_s + offset_s,
+        )
+
 
 def in_time_order(path: Path, clocks: Sequence[Clocks], n_files: int) -> tuple[Array, Array | None]:
     """The order of the frames, and then their times from 0, if the series tells them.
 
     `clocks` come in order of instance number, which settles ties.
     """
-    _, trigger_s, content_s, position, interval_s = zip(*clocks, strict=True)
-    acquired = [_from_start(clock) for clock in np.transpose([k.acquired_s for k in clocks])]
+    _, _, trigger_s, content_s, position, interval_s = zip(*clocks, strict=True)
+    acquired = list(map(_from_start, np.transpose([k.frame_s + k.file_s for k in clocks])))
     acquired = [clock for clock in acquired if np.ptp(clock) > 0]  # And so has no NaN.
     positions = np.nan_to_num(position)
     for clock in _fine_clocks(acquired, np.array(trigger_s), positions):

@@ -83,17 +83,21 @@ def _bare_dialect(head: list[str]) -> Dialect:
     places = [place for place, line in enumerate(head) if _holds_numbers(line)]
     if not places:
         return Dialect(",", [], 0)
-    last = [head[place] for place in reversed(places)]  # Titles come first.
-    counts = {mark: _count_numbers(split(last[0], mark)) for mark in _SEPARATORS}
-    separator = _separator(last, [mark for mark in _SEPARATORS if counts[mark] > 1])
+    last = [head[place] for place in places[-_TRIAL_ROWS:]]  # Titles come first.
+    # A decimal comma is no separator: parting cells at it leaves some that are not numbers.
+    shares = {mark: _share_of_numbers(last[len(last) // 2 :], mark) for mark in _SEPARATORS}
+    separator = _separator(last, [mark for mark in shares if shares[mark] == max(shares.values())])
     rows = {place: [cell for cell in split(head[place], separator) if cell] for place in places}
-    usual = Counter(_count_numbers(rows[place]) for place in reversed(places)).most_common(1)[0][0]
-    first = next(
-        place
-        for place, row in rows.items()
-        # A row that is short or mistyped is still data, and must not pass for a title.
-        if _count_numbers(row) == usual or (_count_numbers(row[:1]) and len(row) > 1)
-    )
+    counts = {place: _count_numbers(row) for place, row in rows.items()}
+    usual = Counter(reversed(counts.values())).most_common(1)[0][0]
+
+    def is_data(place: int) -> bool:
+        """A row that is short or mistyped is still data, and must not pass for a title."""
+        is_mistyped = len(rows[place]) == usual and counts[place] > 1 and separator != " "
+        is_short = _count_numbers(rows[place][:1]) and len(rows[place]) > 1
+        return bool(counts[place] == usual or is_short or is_mistyped)
+
+    first = next(filter(is_data, places))
     return _with_header(Dialect(separator, [], first), head)
 
 
@@ -122,6 +126,12 @@ def _holds_numbers(line: str) -> bool:
     """Whether, under some separator, two or more cells are numbers, and at least half of them."""
     rows = ([cell for cell in split(line, mark) if cell] for mark in _SEPARATORS if mark in line)
     return any(_count_numbers(row) >= max(2, len(row) / 2) for row in rows)
+
+
+def _share_of_numbers(lines: list[str], separator: str) -> float:
+    """Among the cells of these lines. 0 if the separator parts none of them."""
+    cells = [cell for line in lines for cell in split(line, separator) if cell]
+    return _count_numbers(cells) / len(cells) if len(cells) > len(lines) else 0
 
 
 def _count_names(cells: list[str], known: Mapping[str, str]) -> int:

@@ -99,7 +99,9 @@ def numbers(cells: pd.Series, path: PathLike, *, gaps: bool = False) -> Array:
         is_gap = np.isnan(values)
     else:
         codes, found = pd.factorize(cells)
-        typed = [cell.replace(",", ".").replace("−", "-") for cell in found.tolist()]
+        typed = [
+            normalize("NFKC", cell).replace(",", ".").replace("−", "-") for cell in found.tolist()
+        ]
         values = np.asarray(pd.to_numeric(np.array(typed, object), errors="coerce"), float)[codes]
         is_gap = np.array([cell.casefold() in GAPS for cell in typed], bool)[codes]
     wrong = ~np.isfinite(values) & ~(is_gap & gaps)
@@ -154,7 +156,8 @@ def _parse(path: Path, file: TextIO, separator: str, width: int, texts: list[int
 
 def _without_blanks(path: Path, table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     """The rows that are not empty, remarks or totals, and the columns that are named or used."""
-    filled = np.array([c != "" if c.dtype == "category" else c.notna() for _, c in table.items()])
+    columns = [cells.values for _, cells in table.items()]
+    filled = np.array([k != "" if k.dtype == "category" else ~np.isnan(k) for k in columns])
     rows = np.asarray(filled.any(axis=0))
     for place in [place for place, kind in table.dtypes.items() if kind == "category"]:
         cells = table[place].cat.categories.tolist()
