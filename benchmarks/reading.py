@@ -137,6 +137,12 @@ def writings(folder, tracks):
             lambda path: uvula.write_table(table[:3000], path),
             lambda path: table[:3000].to_excel(path.with_stem("peer")),
         ),
+        (
+            "Write 100,000 rows, Parquet",
+            folder / "w.parquet",
+            lambda path: uvula.write_table(table, path),
+            lambda path: table.to_parquet(path.with_stem("peer")),
+        ),
     ]
 
 

@@ -24,7 +24,7 @@ class RecordingOptions:
     corpus: str | None = None
     """Sets both for a public corpus: usc-timit, usc-75, artspeech or goettingen."""
     series: str | None = None
-    """Which DICOM series, where a folder holds several."""
+    """Which DICOM series or echo, or which plane of a stack, where there are several."""
     variable: str | None = None
     """Which MATLAB variable or HDF5 dataset, where a file holds several."""
 

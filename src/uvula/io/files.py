@@ -11,7 +11,7 @@ from uvula.errors import UvulaError
 from uvula.io.overwrite import check_replaceable, note_result
 
 PathLike: TypeAlias = str | os.PathLike[str]
-PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".tif", ".tiff")
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".gif", ".tif", ".tiff")
 
 
 def existing(path: PathLike) -> Path:

@@ -16,7 +16,7 @@ import numpy as np
 from uvula.data.labels import Labels
 from uvula.data.recording import Recording
 from uvula.errors import UvulaError, UvulaWarning
-from uvula.io.guard import check_size
+from uvula.io.guard import MAX_BYTES, check_size
 from uvula.io.labels.curves import Curve, is_own_name, join_curves, split_contours
 from uvula.io.overwrite import EXPORT_MARK, is_marked
 from uvula.io.recordings.declared import ShownSource
@@ -196,6 +196,7 @@ def _entries(path: Path) -> list[tuple[str, bytes]]:
         check_size(path, [path.stat().st_size])
         return [(path.name, path.read_bytes())]
     with zipfile.ZipFile(path) as archive:
-        check_size(path, [sum(entry.file_size for entry in archive.infolist())])
+        unpacked = sum(entry.file_size for entry in archive.infolist())
+        check_size(path, [unpacked], limit=max(MAX_BYTES, path.stat().st_size))
         names = [name for name in archive.namelist() if not Path(name).name.startswith(".")]
         return [(name, archive.read(name)) for name in names if name.lower().endswith(".roi")]

@@ -17,7 +17,8 @@ import numpy as np
 
 from uvula.errors import UvulaError
 from uvula.io.files import PathLike, existing
-from uvula.io.guard import ascii_head, check_size, reading, suffix_of
+from uvula.io.guard import MAX_BYTES, ascii_head, check_size, reading, suffix_of
+from uvula.io.overwrite import is_marked
 from uvula.io.tables.cells import GAPS, plain, unguarded
 from uvula.io.tables.dialect import find_dialect, split
 from uvula.io.text import open_text
@@ -183,7 +184,10 @@ def _sheet_as_text(path: Path, most_rows: int | None = None) -> io.StringIO:
     import openpyxl
 
     with zipfile.ZipFile(path) as archive:
-        check_size(path, [sum(entry.file_size for entry in archive.infolist())])
+        unpacked = sum(entry.file_size for entry in archive.infolist())
+    check_size(
+        path, [unpacked], limit=MAX_TABLE_BYTES if most_rows and is_marked(path) else MAX_BYTES
+    )
     text = io.StringIO()
     with path.open("rb") as file:
         sheet = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets[0]

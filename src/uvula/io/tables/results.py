@@ -57,7 +57,9 @@ def read_sheet(path: Path) -> pd.DataFrame:
     import pandas as pd
 
     with zipfile.ZipFile(path) as archive:
-        check_size(path, [sum(entry.file_size for entry in archive.infolist())])
+        check_size(
+            path, [sum(entry.file_size for entry in archive.infolist())], limit=MAX_TABLE_BYTES
+        )
     return pd.read_excel(path, dtype=object, keep_default_na=False, na_values=[""]).infer_objects()
 
 
