@@ -2,11 +2,15 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from scipy.ndimage import map_coordinates
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.ndimage import center_of_mass, map_coordinates
 
-from uvula.data.layout import VOCAL_TRACT
+from uvula.data.layout import AIRWAY, VOCAL_TRACT
 from uvula.data.tracks import shapes_of
 from uvula.shape.curves import nearest
+from uvula.simulate.canvas import Canvas
+from uvula.simulate.scanner import Scanner
 from uvula.simulate.speech import simulate_speech
 
 
@@ -26,16 +30,15 @@ def gaps(speech, phones, moving, fixed):
     return np.array(found)
 
 
-def cross(a, b):
-    """Whether two polylines pass through each other by more than rounding."""
+def depth_of_crossing(a, b):
+    """How far the ends of crossing segments reach past each other. Chords cut a curve's corners."""
 
-    def straddles(curve, other):
+    def reach(curve, other):
         step, offset = np.diff(curve, axis=0)[:, None], other - curve[:-1, None]
-        side = step[..., 0] * offset[..., 1] - step[..., 1] * offset[..., 0]
-        side[np.abs(side) < 1e-3] = 0
-        return side[:, 1:] * side[:, :-1] < 0
+        side = (step[..., 0] * offset[..., 1] - step[..., 1] * offset[..., 0]) / np.hypot(*step.T).T
+        return np.minimum(abs(side[:, 1:]), abs(side[:, :-1])) * (side[:, 1:] * side[:, :-1] < 0)
 
-    return (straddles(a, b) & straddles(b, a).T).any()
+    return np.minimum(reach(a, b), reach(b, a).T).max()
 
 
 @pytest.mark.parametrize(
@@ -54,8 +57,8 @@ def test_phones_close_the_tract_where_they_should(speech, closed, open_, moving,
 
 def test_boundaries_never_cross(speech):
     for shape in shapes_of(speech.tracks):
-        for a, b in combinations(VOCAL_TRACT.slices.values(), 2):
-            assert not cross(shape[a], shape[b])
+        for a, b in combinations(AIRWAY.slices.values(), 2):
+            assert depth_of_crossing(shape[a], shape[b]) < 0.15
 
 
 @pytest.mark.parametrize(("size_px", "pixel_mm"), [(68, 2.94), (136, 1.62)])
@@ -69,6 +72,25 @@ def test_the_tongue_is_drawn_where_the_truth_says(size_px, pixel_mm):
         map_coordinates(image, (tongue + side * normals).T[::-1]).mean() for side in (-1, 0, 1)
     )
     assert (edge - air) / (tissue - air) == pytest.approx(0.5, abs=0.1)
+
+
+@given(st.integers(0, 1000))
+def test_a_painted_outline_has_its_true_area_and_centre(seed):
+    rng = np.random.default_rng(seed)
+    radii, centre = rng.uniform(1, 9, 2), rng.uniform(10, 20, 2)
+    canvas = Canvas(np.zeros((32, 32), np.float32), np.eye(2, 3))
+    canvas.blob(centre, radii, rng.uniform(0, 3), 1)
+    assert canvas.pixels.sum() == pytest.approx(3 * radii.prod(), rel=1e-3)  # It has 12 corners.
+    assert center_of_mass(canvas.pixels)[::-1] == pytest.approx(centre, abs=0.03)
+
+
+@pytest.mark.parametrize("pixel_mm", [1.0, 3.5])
+def test_the_scanner_leaves_an_edge_in_its_place(pixel_mm):
+    scanner, centre = Scanner(48, pixel_mm, shading=0, texture=0, noise=0), np.array([20.3, 25.6])
+    canvas = Canvas(np.zeros((scanner.fine_size,) * 2, np.float32), scanner.to_fine(np.eye(2, 3)))
+    canvas.blob(centre, np.array([3, 3]), 0, 1)
+    image = scanner.scan(canvas.pixels, canvas.pixels, np.eye(2, 3), np.random.default_rng(0))
+    assert center_of_mass(image * (image > 15))[::-1] == pytest.approx(centre, abs=0.1)
 
 
 def test_tiers_and_sound_fill_the_recording(speech):

@@ -1,6 +1,6 @@
 """Which point of a shape means what."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -40,6 +40,27 @@ class Layout:
         """The points that belong to these articulators."""
         return np.flatnonzero(np.isin(self.articulators, articulators))
 
+    def neighbours(self, reach: int = 1) -> Array:
+        """(points, 2): the points `reach` before and after each, as far as its contour goes."""
+        steps = [-reach, reach]
+        return np.concatenate(
+            [
+                np.add.outer(np.arange(own.start, own.stop), steps).clip(own.start, own.stop - 1)
+                for own in self.slices.values()
+            ]
+        )
+
+    def with_only(self, contours: Collection[str]) -> "Layout":
+        """The points of these contours."""
+        names = zip(self.contours, self.articulators, strict=True)
+        kept = [(contour, articulator) for contour, articulator in names if contour in contours]
+        return Layout(*zip(*kept, strict=True))
+
+    def points_of(self, part: "Layout") -> Array | None:
+        """The points that make up `part`, if it is some of these contours; else None."""
+        is_part = part.slices.keys() <= self.slices.keys() and part == self.with_only(part.slices)
+        return np.flatnonzero(np.isin(self.contours, part.contours)) if is_part else None
+
     def split(self, shape: Array) -> dict[str, Contour]:
         """One shape (points, 2) as named contours."""
         return {
@@ -63,6 +84,13 @@ VOCAL_TRACT = Layout.from_counts(
         "lower": {"lower_lip": 9, "jaw": 6, "tongue": 36, "epiglottis": 8, "larynx": 5},
         "upper": {"upper_lip": 9, "hard_palate": 15, "velum": 16},
         "wall": {"pharynx": 16, "arytenoid": 4},
+        "mandible": {"mandible": 20},
+        "upper_incisor": {"upper_incisor": 8},
     }
 )
-"""The points of the shipped models. Each contour runs from the front backwards or downwards."""
+"""The points of the shipped tracker.
+
+The soft contours run from the front backwards or downwards. The hard ones run down their fronts.
+"""
+AIRWAY = VOCAL_TRACT.with_only(("lower", "upper", "wall"))
+"""The contours that face the air. They are the first points of `VOCAL_TRACT`."""

@@ -1,28 +1,30 @@
 """Contact between simulated tissues: boundaries may touch, and never cross."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
+from uvula.compiled import kernel
 from uvula.shape.arrays import Array
 
 
-def press(soft: Array, obstacles: Sequence[Array], centre: Array) -> None:
-    """Pull the curve `soft`, in place, towards `centre` until no obstacle cuts it."""
+def pressed(soft: Array, obstacle: Array, centre: Array, share: float = 1.0) -> Array:
+    """The curve `soft`, drawn towards `centre` by this share of what lies beyond the obstacle."""
     rays = soft - centre
-    for obstacle in obstacles:
-        corners = obstacle - centre
-        rays *= np.nan_to_num(_reach(rays, corners), nan=1).min(1, initial=1)[:, None]
-        # An obstacle's corner can still poke through a segment, between two of the points.
-        excess = np.nan_to_num(_reach(corners, rays), nan=1).max(0, initial=1)
-        rays /= np.maximum(np.append(excess, 1), np.append(1, excess))[:, None]
-    soft[:] = centre + rays
+    beyond = 1 - np.minimum(reach(rays, obstacle - centre), 1)
+    flattened: Array = soft - share * beyond[:, None] * rays
+    return flattened
 
 
-def _reach(rays: Array, curve: Array) -> Array:
-    """(rays, segments): the multiple of each ray that lands on each segment; NaN for a miss."""
-    side = rays[:, :1] * curve[:, 1] - rays[:, 1:] * curve[:, 0]
-    area = curve[:-1, 0] * curve[1:, 1] - curve[:-1, 1] * curve[1:, 0]
-    crosses = side[:, :-1] * side[:, 1:] < 0
-    reach = np.divide(area, np.diff(side), out=np.zeros(crosses.shape), where=crosses)
-    return np.where(reach > 0, reach, np.nan)
+@kernel
+def reach(rays: Array, curve: Array) -> Array:
+    """The multiple of each ray from the origin that first meets the curve; infinite for a miss."""
+    multiples = np.full(len(rays), np.inf)
+    for ray in range(len(rays)):
+        x, y = rays[ray, 0], rays[ray, 1]
+        for k in range(len(curve) - 1):
+            before = x * curve[k, 1] - y * curve[k, 0]
+            after = x * curve[k + 1, 1] - y * curve[k + 1, 0]
+            if before * after <= 0 and before != after:
+                area = curve[k, 0] * curve[k + 1, 1] - curve[k, 1] * curve[k + 1, 0]
+                if area / (after - before) > 0:
+                    multiples[ray] = min(multiples[ray], area / (after - before))
+    return multiples

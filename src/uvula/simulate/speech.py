@@ -12,9 +12,11 @@ from uvula.data.layout import VOCAL_TRACT
 from uvula.data.recording import Recording
 from uvula.data.textgrid import TextGrid
 from uvula.data.tracks import make_tracks, shapes_of
-from uvula.simulate.head import random_head, tract_shape
-from uvula.simulate.scanner import random_scanner
-from uvula.simulate.utterance import gestures_at, plan_utterance, synthesise
+from uvula.simulate.anatomy import random_head
+from uvula.simulate.scanner import Scanner
+from uvula.simulate.speaker import Speaker
+from uvula.simulate.tissues import USUAL_CONTRAST
+from uvula.simulate.utterance import plan_utterance, postures_at, synthesise
 
 
 @dataclass(frozen=True)
@@ -45,30 +47,35 @@ def simulate_speech(
     The seed sets the anatomy, the timing and the noise. The head needs a field of view
     (`size_px` times `pixel_mm`) of about 200 mm.
     """
-    anatomy, timing, noise = np.random.default_rng(seed).spawn(3)
-    head = random_head(anatomy)
-    pitch_hz = anatomy.uniform(100, 220)
-    scanner = random_scanner(size_px, pixel_mm, anatomy)
+    rng = np.random.default_rng(seed)
+    speaker = Speaker(
+        random_head(rng, variety=0.7),
+        USUAL_CONTRAST,
+        seed,
+        tilt=rng.normal(0, 0.05),
+        shift_mm=(rng.normal(-5, 3), rng.normal(0, 3)),
+    )
+    return record_speech(speaker, Scanner(size_px, pixel_mm, seed), n_frames, fps)
+
+
+def record_speech(speaker: Speaker, scanner: Scanner, n_frames: int, fps: float) -> SimulatedSpeech:
+    """The same words from this speaker in this scanner. The speaker's seed sets the timing."""
+    voice, timing, noise = np.random.default_rng(speaker.seed).spawn(3)
     textgrid = plan_utterance(n_frames / fps, timing)
     phones = textgrid.tier("phones")
     time_s = np.arange(n_frames) / fps
+    scanned = [speaker.frame([posture], scanner, noise) for posture in postures_at(phones, time_s)]
+    frames, shapes = map(np.array, zip(*scanned, strict=True))
 
-    frames = np.empty((n_frames, size_px, size_px), np.uint8)
-    shapes = np.empty((n_frames, len(VOCAL_TRACT), 2))
-    for index, gestures in enumerate(gestures_at(phones, time_s)):
-        controls = head.pose(gestures)
-        shapes[index] = tract_shape(controls)
-        frames[index] = scanner.scan(shapes[index], controls, noise)
-
-    recording = Recording.from_array(frames, pixel_mm=pixel_mm, fps=fps)
+    recording = Recording.from_array(frames, pixel_mm=scanner.pixel_mm, fps=fps)
     tracks = make_tracks(
-        scanner.to_pixels(shapes),
+        shapes,
         VOCAL_TRACT,
         recording,
         time_s=time_s,
         sd_px=np.zeros(shapes.shape[:2]),
         quality=np.ones(n_frames),
         flag=np.zeros(n_frames),
-        settings={"method": "simulated", "seed": seed},
+        settings={"method": "simulated", "seed": int(speaker.seed)},
     )
-    return SimulatedSpeech(recording, tracks, textgrid, synthesise(phones, pitch_hz))
+    return SimulatedSpeech(recording, tracks, textgrid, synthesise(phones, voice.uniform(100, 220)))

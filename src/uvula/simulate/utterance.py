@@ -1,4 +1,4 @@
-"""What the simulated speaker says: phones in time, their gestures, and their sound."""
+"""What the simulated speaker says: phones in time, their postures, and their sound."""
 
 from itertools import cycle
 from typing import NamedTuple
@@ -8,37 +8,36 @@ import numpy as np
 from uvula.data.audio import Audio
 from uvula.data.textgrid import Interval, TextGrid, Tier
 from uvula.shape.arrays import Array
-
-
-class Gestures(NamedTuple):
-    """How far each articulator is from neutral. At 1, lips, tip and body close the tract."""
-
-    jaw_open: float = 0
-    lips_close: float = 0
-    lips_round: float = 0
-    tip_up: float = 0
-    body_up: float = 0
-    body_front: float = 0
-    velum_down: float = 0
+from uvula.simulate.articulation import Posture
 
 
 class Phone(NamedTuple):
-    gestures: Gestures
+    posture: Posture
     duration_s: float
     formants_hz: tuple[int, ...] = ()
     """Empty for silence, and for the closure of a voiceless stop."""
 
 
+_ORAL = Posture(velum_close=1.1, lips_close=-0.1, tip_up_mm=-2)
+_BILABIAL = _ORAL._replace(jaw_open_mm=-2, lips_close=1.15)
+_ALVEOLAR = _ORAL._replace(jaw_open_mm=-2, body_up_mm=-1, tip_close=1.1)
+_A = _ORAL._replace(jaw_open_mm=8, body_front_mm=-3.5, body_up_mm=-2.5, larynx_up_mm=1)
+_I = _ORAL._replace(lips_forward_mm=-1, body_front_mm=4, larynx_up_mm=2)
+_U = _ORAL._replace(
+    lips_close=0.3, lips_forward_mm=5, body_up_mm=4, tip_forward_mm=-3, larynx_up_mm=-4
+)
 PHONES = {
-    "": Phone(Gestures(jaw_open=0.1, velum_down=0.6), 0.2),
-    "a": Phone(Gestures(jaw_open=1, body_up=-0.3, body_front=-0.6), 0.2, (750, 1200, 2600)),
-    "i": Phone(Gestures(jaw_open=-0.1, lips_round=-0.4, body_front=1), 0.18, (290, 2250, 3000)),
-    "u": Phone(Gestures(lips_close=0.3, lips_round=1, body_up=0.4), 0.18, (320, 800, 2300)),
-    "p": Phone(Gestures(jaw_open=-0.2, lips_close=1), 0.15),
-    "t": Phone(Gestures(jaw_open=-0.3, tip_up=1), 0.15),
-    "k": Phone(Gestures(jaw_open=0.1, body_up=1), 0.15),
-    "m": Phone(Gestures(jaw_open=-0.2, lips_close=1, velum_down=1), 0.15, (250,)),
-    "n": Phone(Gestures(jaw_open=-0.3, tip_up=1, velum_down=1), 0.15, (270,)),
+    "": Phone(Posture(jaw_open_mm=1, tip_up_mm=-2, velum_close=-0.6), 0.2),
+    "a": Phone(_A, 0.2, (750, 1200, 2600)),
+    "i": Phone(_I, 0.18, (290, 2250, 3000)),
+    "u": Phone(_U, 0.18, (320, 800, 2300)),
+    "p": Phone(_BILABIAL, 0.15),
+    "t": Phone(_ALVEOLAR, 0.15),
+    "k": Phone(
+        _ORAL._replace(jaw_open_mm=1, body_up_mm=2, body_close=1.15, body_place_mm=60), 0.15
+    ),
+    "m": Phone(_BILABIAL._replace(velum_close=-0.8), 0.15, (250,)),
+    "n": Phone(_ALVEOLAR._replace(velum_close=-0.8), 0.15, (270,)),
 }
 WORDS = ("", "pata", "kima", "nuka", "", "mapi", "taku", "nita")
 """Nonsense words, one letter a phone, said over and over. The empty word is a pause."""
@@ -61,16 +60,15 @@ def plan_utterance(duration_s: float, rng: np.random.Generator) -> TextGrid:
     return TextGrid((Tier("words", tuple(words)), Tier("phones", tuple(phones))), 0.0, duration_s)
 
 
-def gestures_at(phones: Tier, time_s: Array) -> Array:
-    """(times, gestures): each phone's target, reached by a smooth step across its boundary."""
-    targets = np.array([PHONES[phone.label].gestures for phone in phones.intervals], float)
+def postures_at(phones: Tier, time_s: Array) -> list[Posture]:
+    """Each phone's target, reached by a smooth step across its boundary."""
+    targets = np.array([PHONES[phone.label].posture for phone in phones.intervals], float)
     edges = [(p.start_s + TRANSITION_S / 2, p.end_s - TRANSITION_S / 2) for p in phones.intervals]
     knots = np.maximum.accumulate(np.ravel(edges))
     place = np.interp(time_s, knots, np.repeat(np.arange(len(targets)), 2))
     before, after = np.floor(place).astype(int), np.ceil(place).astype(int)
     eased = (1 - np.cos(np.pi * (place - before)))[:, None] / 2
-    gestures: Array = (1 - eased) * targets[before] + eased * targets[after]
-    return gestures
+    return [Posture(*values) for values in (1 - eased) * targets[before] + eased * targets[after]]
 
 
 def synthesise(phones: Tier, pitch_hz: float) -> Audio:

@@ -1,0 +1,32 @@
+"""The public data that the shipped models learn from, and how its people are split."""
+
+from functools import cache
+from pathlib import Path
+
+import uvula
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+DATA = SHARED / "data"
+BUILD = Path(__file__).resolve().parents[1] / "build"
+"""Where slow steps keep their results."""
+MODELS = Path(uvula.__file__).parent / "models"
+
+CONTOURS = DATA / "rtmri" / "contours"
+PIXEL_MM = 2.94
+FPS = 23.18
+TRAIN, TEST = (sorted((CONTOURS / part).glob("*.mat")) for part in ("train", "test"))
+"""The IISc label files of USC-TIMIT: six speakers, and two others."""
+ALL = TRAIN + TEST
+MASKS = sorted((DATA / "rtmri" / "masks").glob("*.mat"))
+"""More clips of the same eight speakers, whose labels are filled in as masks."""
+
+
+def speaker(clip):
+    return clip.stem.split("_")[0]
+
+
+@cache
+def example(clip):
+    """A clip's labels and recording."""
+    video = clip.with_suffix(".avi")
+    return uvula.read_labels(clip), uvula.read_recording(video, pixel_mm=PIXEL_MM, fps=FPS)
