@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 import uvula
-from benchmarks.clips import ALL, FPS, PIXEL_MM, speaker
 from benchmarks.common import DATA
+from training.data import ALL, FPS, PIXEL_MM, speaker
 from uvula.api.inputs import check_labels
 from uvula.api.speaker import MOST_MISFIT_MM, head_of, matching_groups, misfits_mm
 from uvula.data.fingerprint import fingerprint_of, is_same_recording

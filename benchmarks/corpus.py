@@ -21,9 +21,8 @@ import pandas as pd
 from loky import cpu_count
 
 import uvula
-from benchmarks.clips import ALL, TEST, example, speaker
 from benchmarks.common import MP4
-from benchmarks.unseen import unseen_tracker
+from training.data import ALL, TEST, example, speaker
 from uvula.io.recordings.video_writer import write_video
 from uvula.simulate.utterance import plan_utterance
 from uvula.threads import one_blas_thread
@@ -159,14 +158,13 @@ def workers(folder, scale):
 
 def sharing(folder, _):
     """Errors against the labels of two unseen speakers, with a palate each and a shared one."""
-    corpus, model, rows = folder / "corpus", folder / "model.h5", {}
-    uvula.write_model(unseen_tracker(), model)
+    corpus, rows = folder / "corpus", {}
     corpus.mkdir()
     for clip in TEST:
         shutil.copy(clip.with_suffix(".avi"), corpus)
     for title, rule in (("A palate per recording", "each"), ("A palate per speaker", "prefix")):
         results = uvula.run_corpus(
-            corpus, folder / "results", speakers=rule, model=model, corpus="usc-timit", workers=1
+            corpus, folder / "results", speakers=rule, corpus="usc-timit", workers=1
         )
         errors = pd.concat(
             uvula.evaluate(uvula.read_tracks(entry.tracks), example(clip)[0])

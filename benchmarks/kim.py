@@ -9,8 +9,9 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from benchmarks.clips import PROTOCOLS, TRAIN, example
-from uvula.data.layout import VOCAL_TRACT
+from benchmarks.clips import PROTOCOLS
+from training.data import TRAIN, example
+from uvula.data.layout import AIRWAY
 from uvula.measure.accuracy import boundaries_of
 from uvula.measure.grid import semi_polar_grid
 from uvula.tracking.correspondence import shapes_from
@@ -56,7 +57,7 @@ CHOICES = {
 def grid_truth(clip):
     """A clip's grid, from its first label; its labelled frames; and their boundaries."""
     labels, recording = example(clip)
-    grid = semi_polar_grid(shapes_from(labels, VOCAL_TRACT)[1][0], VOCAL_TRACT)
+    grid = semi_polar_grid(shapes_from(labels, AIRWAY)[1][0], AIRWAY)
     return grid, recording.take(list(labels.frames)), boundaries_of(labels.frames.values(), grid)
 
 

@@ -16,10 +16,9 @@ from scipy.ndimage import binary_dilation, label
 from scipy.optimize import linear_sum_assignment
 
 import uvula
-from benchmarks.clips import ALL, FPS, PIXEL_MM, TEST, example, speaker
 from benchmarks.common import MP4, best_times
-from benchmarks.unseen import unseen_tracker
-from uvula.data.layout import VOCAL_TRACT
+from training.data import ALL, FPS, PIXEL_MM, TEST, example, speaker
+from uvula.data.layout import AIRWAY
 from uvula.measure.variables import RESONANCES, VARIABLES, sd_name
 from uvula.tracking.correspondence import shapes_from
 
@@ -40,10 +39,10 @@ def measured_both_ways(clips, model):
 
 def tracked_and_labelled(clip, model):
     labels, recording = example(clip)
-    frames, shapes = shapes_from(labels, VOCAL_TRACT)
+    frames, shapes = shapes_from(labels, AIRWAY)
     tracks = uvula.track(recording, model=model).sel(frame=frames)
-    labelled = tracks.copy(deep=True)
-    labelled.x_px[:], labelled.y_px[:] = shapes[..., 0], shapes[..., 1]
+    labelled = tracks.isel(point=slice(len(AIRWAY))).copy(deep=True)
+    labelled.x_px[:], labelled.y_px[:], labelled.point_quality[:] = *shapes.transpose(2, 0, 1), 1
     return tracks, labelled
 
 
@@ -106,7 +105,7 @@ def count_closures(matched):
 
 def accuracy(model, speakers):
     clips = [clip for clip in ALL if speaker(clip) in speakers]
-    tables = measured_both_ways(clips, uvula.read_model(model) if model else unseen_tracker())
+    tables = measured_both_ways(clips, uvula.read_model(model) if model else None)
     print(f"{len(tables[0])} frames of {', '.join(speakers)} at {FPS} frames/s")
     print_table("Variable", agreement(*tables).map("{:.2f}".format).replace("nan", ""))
     matched = matched_closures(*tables)
@@ -147,7 +146,7 @@ def speed():
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("what", choices=["accuracy", "speed"])
-    parser.add_argument("--model", help="by default, one that has seen no test speaker")
+    parser.add_argument("--model", help="by default, the shipped one")
     parser.add_argument("--speakers", nargs="+", default=sorted({speaker(clip) for clip in TEST}))
     arguments = parser.parse_args()
     speed() if arguments.what == "speed" else accuracy(arguments.model, arguments.speakers)

@@ -15,7 +15,7 @@ from scipy.spatial.transform import Rotation
 
 import uvula
 from benchmarks.common import score
-from benchmarks.unseen import FOLDER
+from training.data import BUILD
 from training.palate import build, people
 from uvula.palate.closest import closest
 from uvula.palate.trace import principal_axes
@@ -24,7 +24,7 @@ FOLDS = 3
 
 
 def unseen_model(folders=None, name="test"):
-    path = FOLDER / f"palate-without-{name}.h5"
+    path = BUILD / "models" / f"palate-without-{name}.h5"
     if not path.exists():
         uvula.write_model(build(folders or people("train")), path)
     return uvula.read_model(path)

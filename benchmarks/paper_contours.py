@@ -14,9 +14,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 from scipy.ndimage import convolve1d
 
-from benchmarks.clips import PROTOCOLS, example
+from benchmarks.clips import PROTOCOLS
 from benchmarks.kim import TUNED, grid_truth, kim_boundaries
-from uvula.data.layout import VOCAL_TRACT
+from training.data import example
+from uvula.data.layout import AIRWAY
 from uvula.data.tracks import shapes_of
 from uvula.measure.accuracy import grid_rmse
 from uvula.measure.grid import REGIONS
@@ -31,8 +32,8 @@ PROFILES = {"upper": ("upper", "wall"), "lower": ("lower",)}
 
 def profile_models(clips):
     """One shape model per boundary, aligned frame by frame as in the paper, and its contours."""
-    shapes = np.concatenate([shapes_from(example(clip)[0], VOCAL_TRACT)[1] for clip in clips])
-    contours = np.array(VOCAL_TRACT.contours)
+    shapes = np.concatenate([shapes_from(example(clip)[0], AIRWAY)[1] for clip in clips])
+    contours = np.array(AIRWAY.contours)
     models = {}
     for name, members in PROFILES.items():
         own = np.isin(contours, members)
@@ -69,7 +70,7 @@ def boundaries(train, test):
         grid, frames, truth = grid_truth(clip)
         shapes = shapes_of(tracker.track(recording, labels))[list(labels.frames)]
         found["labels"].append(truth)
-        found["snake"].append(np.stack(grid.boundaries(shapes, VOCAL_TRACT), axis=1))
+        found["snake"].append(np.stack(grid.boundaries(shapes, AIRWAY), axis=1))
         for name, settings in TUNED.items():
             found[name].append(kim_boundaries(frames, grid, truth[0], settings))
         found["frozen"].append(np.broadcast_to(truth[0], truth.shape))

@@ -14,8 +14,9 @@ from skimage.segmentation import active_contour
 from threadpoolctl import threadpool_limits
 
 import uvula
-from benchmarks.clips import PROTOCOLS, example, score_tracks, speaker_folds
+from benchmarks.clips import PROTOCOLS, score_tracks, speaker_folds
 from benchmarks.common import best_times
+from training.data import example
 from uvula.tracking.correspondence import shapes_from
 from uvula.tracking.snake.settings import SnakeSettings
 from uvula.tracking.snake.train import train_snake

@@ -1,7 +1,6 @@
-"""The default tracker's accuracy on unseen speakers.
+"""The shipped tracker on real people whom it never saw.
 
 python -m benchmarks.tracking [PART...], where a part is one of the functions in PARTS.
-`speakers` trains eight trackers, so it runs only when named.
 """
 
 import json
@@ -12,135 +11,119 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from scipy.stats import spearmanr
+import pandas as pd
 
 import uvula
-from benchmarks.clips import ALL, FPS, TEST, example, score_tracks, speaker
-from benchmarks.common import DATA
-from benchmarks.unseen import SPEAKERS, tracker_without, unseen_tracker
+from benchmarks.clips import score_tracks
+from benchmarks.common import MP4, run_parts, score, show
+from training.data import DATA, FPS, PIXEL_MM, SHARED, TEST, TRAIN, example, speaker
 from uvula.data.tracks import layout_of, shapes_of
-from uvula.shape.curves import nearest, resample
+from uvula.measure.variables import VARIABLES
+from uvula.shape.curves import arc_length, nearest
 from uvula.tracking.footage import spread
 
-REGIONS = {
-    "lips": ("lower_lip", "upper_lip"),
-    "tongue": ("tongue",),
-    "palate": ("hard_palate", "velum"),
-    "wall": ("pharynx",),
-}
-ARTSPEECH_MM = 0.459
+ARTSPEECH = sorted((DATA / "rtmri" / "artspeech").glob("*.zip"))
+ARTSPEECH_SIDES = {"artspeech": 480, "artspeech-coarse": 75}
 
 
-def frames_of(clip):
-    recording = example(clip)[1]
-    return recording.take(range(recording.n_frames))
+def track_artspeech(folder):
+    pictures = (DATA / "rtmri" / folder / f"{curves.stem}.png" for curves in ARTSPEECH)
+    return dict(
+        zip(ARTSPEECH, (uvula.track(uvula.read_recording(p)) for p in pictures), strict=True)
+    )
 
 
-def track_all(clips, model, **options):
-    return {clip: uvula.track(example(clip)[1], model=model, **options) for clip in clips}
+def another_scanner():
+    rows = {}
+    for name, side in ARTSPEECH_SIDES.items():
+        all_tracks = track_artspeech(name)
+        with tempfile.TemporaryDirectory() as folder:
+            for curves, tracks in all_tracks.items():
+                uvula.write_tracks(tracks, Path(folder) / f"{curves.stem}.csv")
+            result = score("artspeech", folder, *ARTSPEECH, "--side", str(side))
+        rows[f"{name}: error"] = {"headline": result["headline"], **result["error"]}
+        rows[f"{name}: bias"] = result["bias"]
+        rows[f"{name}: held"] = held_on_artspeech(all_tracks, side)
+    show(pd.DataFrame(rows).T)
 
 
-def headline():
-    tracks = track_all(TEST, unseen_tracker())
-    print("no input", score_tracks(tracks))
-    print("90% intervals", intervals(tracks))
+def held_on_artspeech(all_tracks, side):
+    """The share of the scorer's stretches that lie within 1.645 SD of the tracked contour."""
+    sys.path.append(str(SHARED / "score"))
+    import artspeech
+
+    held, pixel_mm = defaultdict(list), artspeech.MM * artspeech.SIDE / side
+    for curves, tracks in all_tracks.items():
+        shape = (shapes_of(tracks)[0] + 0.5) * pixel_mm - artspeech.MM / 2
+        for part, contour, drawn in artspeech.parts(artspeech.read_curves(curves)):
+            points = layout_of(tracks).slices[contour]
+            distances, feet = nearest(drawn, shape[points])
+            sd = np.interp(feet, arc_length(shape[points]), tracks.sd_px[0, points]) * pixel_mm
+            held[part] += list(distances <= 1.645 * sd)
+    shares = {part: np.mean(own) for part, own in held.items()}
+    return {"headline": np.mean([shares[part] for part in artspeech.HEADLINE]), **shares}
 
 
-def intervals(tracks_by_clip):
-    """Per region: the share of labels within ±1.645 SD, and how SD ranks with the error."""
-    errors, sds = defaultdict(list), defaultdict(list)
-    for clip, tracks in tracks_by_clip.items():
-        layout, shapes = layout_of(tracks), shapes_of(tracks)
-        for number, contours in example(clip)[0].frames.items():
-            distances = np.concatenate(
-                [
-                    nearest(shapes[number, at], contours[n].points)[0]
-                    for n, at in layout.slices.items()
-                ]
-            )
-            for region, articulators in REGIONS.items():
-                points = layout.indices(*articulators)
-                errors[region].extend(distances[points])
-                sds[region].extend(tracks.sd_px.values[number, points])
-    return {
-        region: {
-            "held": round(float(np.mean(errors[region] <= 1.645 * np.array(sds[region]))), 3),
-            "rank r": round(float(spearmanr(errors[region], sds[region]).statistic), 2),
-        }
-        for region in REGIONS
-    }
-
-
-def scored_without(tracks, given):
+def stops():
+    tracks = uvula.track(uvula.read_recording(MP4, corpus="usc-75"))
     with tempfile.TemporaryDirectory() as folder:
-        skip = Path(folder) / "skip.json"
-        skip.write_text(json.dumps({clip.stem: numbers for clip, numbers in given.items()}))
-        return score_tracks(tracks, "--skip", skip)
+        uvula.write_table(uvula.tract_variables(tracks), Path(folder) / "frames.csv")
+        print(score("stops", Path(folder) / "frames.csv"), end="\n\n")
 
 
-def adapted():
-    """The adapted protocol: a few evenly spaced frames of each clip are given, and not scored."""
-    for count in (1, 3, 10, 30):
-        tracks, given = {}, {}
-        for clip in TEST:
-            labels, recording = example(clip)
-            given[clip] = spread(np.array(list(labels.frames)), count).tolist()
-            few = uvula.Labels({number: labels.frames[number] for number in given[clip]})
-            model = uvula.adapt(few, recording, model=unseen_tracker())
-            tracks[clip] = uvula.track(recording, model=model)
-        print(f"adapted on {count}", scored_without(tracks, given))
+def track_all(clips, model=None):
+    return {clip: uvula.track(example(clip)[1], model=model) for clip in clips}
 
 
-def moved():
-    """The test clips transformed, and their tracks carried back."""
-    shade = np.linspace(0.25, 1, 68)
-    changes = {
-        "mirrored": (np.array([[-1.0, 0, 67], [0, 1, 0]]), 68, 1),
-        "quarter turn": (np.array([[0.0, -1, 67], [1, 0, 0]]), 68, 1),
-        "tilted 15°": (cv2.getRotationMatrix2D((33.5, 33.5), 15, 1), 68, 1),
-        "tilted -25°": (cv2.getRotationMatrix2D((33.5, 33.5), -25, 1), 68, 1),
-        "2× in a wider field": (np.array([[2.0, 0, 70], [0, 2, 24]]), 224, 1),
-        "dark in front": (np.eye(2, 3), 68, shade),
-        "dark behind": (np.eye(2, 3), 68, shade[::-1]),
+def summary(result):
+    errors = {key: result[key] for key in ("lips", "tongue", "palate", "wall", "headline", "p95")}
+    return errors | {
+        "lost": str(result["lost"]),
+        "motion r": np.mean(list(result["motion_r"].values())),
     }
-    for name, (matrix, size, gain) in changes.items():
-        scored, back = {}, cv2.invertAffineTransform(matrix)
-        for clip in TEST:
-            frames = (frames_of(clip) * gain).astype(np.uint8)
-            frames = [
-                cv2.warpAffine(f, matrix, (size, size), flags=cv2.INTER_CUBIC) for f in frames
-            ]
-            recording = uvula.Recording.from_array(np.array(frames), fps=FPS)
-            tracks = scored[clip] = uvula.track(recording, model=unseen_tracker())
-            points = shapes_of(tracks) @ back[:, :2].T + back[:, 2]
-            tracks.x_px.values, tracks.y_px.values = points[..., 0], points[..., 1]
-        result = score_tracks(scored)
-        print(name, result["headline"], "lost", result["lost"])
 
 
-def long_recordings():
-    """Short clips are all key frames. Here each speaker's clips, with the mask-labelled ones,
-    are joined into one recording, so that most frames are placed by likeness."""
-    scored = {}
-    for name in sorted({speaker(clip) for clip in TEST}):
-        clips = [clip for clip in TEST if speaker(clip) == name]
-        videos = [*clips, *sorted((DATA / "rtmri" / "masks").glob(f"{name}_*.avi"))]
-        recordings = [uvula.read_recording(path.with_suffix(".avi")) for path in videos]
-        parts = [np.concatenate([block.frames for block in r.blocks()]) for r in recordings]
-        joined = uvula.Recording.from_array(np.concatenate(parts), fps=FPS)
-        tracks, first = uvula.track(joined, model=unseen_tracker()), 0
-        for clip, part in zip(clips, parts, strict=False):
-            own = tracks.isel(frame=slice(first, first + len(part)))
-            scored[clip], first = own.assign_coords(frame=range(len(part))), first + len(part)
-        print(name, joined.n_frames, "frames")
-    print("joined", score_tracks(scored))
+def usc_timit():
+    tracks = track_all(TEST)
+    results = {
+        "Offsets forgiven": score_tracks(tracks, "--offsets"),
+        "As drawn": score_tracks(tracks),
+    }
+    show(pd.DataFrame({name: summary(result) for name, result in results.items()}).T, 3)
+    print(results["Offsets forgiven"]["motion_r"], end="\n\n")
+
+
+def adapted(clips=TEST, counts=(1, 3, 10, 30)):
+    """A few evenly spaced frames of one clip are given, and not scored."""
+    rows = {}
+    for count in counts:
+        same, others, given = {}, [], {}
+        for clip in clips:
+            labels, recording = example(clip)
+            given[clip.stem] = spread(np.array(list(labels.frames)), count).tolist()
+            model = uvula.adapt(
+                uvula.Labels({n: labels.frames[n] for n in given[clip.stem]}), recording
+            )
+            same[clip] = uvula.track(recording, model=model)
+            rest = [other for other in clips if other != clip and speaker(other) == speaker(clip)]
+            others.append(
+                [score_tracks(track_all(rest, m), "--offsets")["headline"] for m in (None, model)]
+            )
+        with tempfile.TemporaryDirectory() as folder:
+            (skip := Path(folder) / "skip.json").write_text(json.dumps(given))
+            result = score_tracks(same, "--skip", skip)
+        before, after = np.transpose(others)
+        rows[count] = {
+            "The rest of the clip": result["headline"],
+            "Other clips, before": before.mean(),
+            "Other clips, after": after.mean(),
+            "Worst change": (after - before).max(),
+        }
+    show(pd.DataFrame(rows).T.rename_axis("Frames given"), 3)
 
 
 def own_contours():
-    """`train` on the training speakers' labels, renamed and without their anchors."""
-    from benchmarks.clips import TRAIN
-    from uvula.tracking.correspondence import layout_for
-    from uvula.tracking.learn import learn
+    """`train` on the training speakers' labels, without their articulators."""
 
     def bare(labels):
         frames = {
@@ -149,36 +132,67 @@ def own_contours():
         }
         return uvula.Labels(frames)
 
-    examples = [(bare(example(clip)[0]), example(clip)[1]) for clip in TRAIN]
-    model = learn(unseen_tracker(), examples, layout_for([labels for labels, _ in examples]))
-    print("own contours", score_tracks(track_all(TEST, model)))
+    model = uvula.train([(bare(example(clip)[0]), example(clip)[1]) for clip in TRAIN])
+    show(pd.DataFrame({"As drawn": summary(score_tracks(track_all(TEST, model)))}).T, 3)
 
 
-def another_scanner():
-    """The shipped model on ArtSpeech, whose tongue curve goes on under the tongue to the hyoid."""
-    for path in sorted((DATA / "rtmri" / "artspeech").glob("*.png")):
-        tracks = uvula.track(uvula.Recording.from_array(cv2.imread(str(path))[..., 1]))
-        (contours,) = uvula.read_labels(path.with_suffix(".zip")).frames.values()
-        given = contours["lower"].points[np.equal(contours["lower"].articulators, "tongue")]
-        tongue = shapes_of(tracks)[0, layout_of(tracks).indices("tongue")]
-        there = nearest(tongue, given)[0].mean() * ARTSPEECH_MM
-        back = nearest(resample(given, 200), tongue)[0].mean() * ARTSPEECH_MM
-        print(f"{path.stem}: tracked to given {there:.2f} mm, given to tracked {back:.2f} mm")
+def frames_of(clip):
+    recording = example(clip)[1]
+    return recording.take(range(recording.n_frames))
 
 
-def speakers():
-    """Leave one speaker out."""
-    everyone = {}
-    for name in SPEAKERS:
-        tracks = track_all([clip for clip in ALL if speaker(clip) == name], tracker_without(name))
-        print(name, score_tracks(tracks))
-        everyone |= tracks
-    print("all", score_tracks(everyone), intervals(everyone))
+def moved():
+    """The test clips transformed, and their tracks carried back."""
+    shade, headlines = np.linspace(0.25, 1, 68), {}
+    changes = {
+        "Mirrored": (np.array([[-1.0, 0, 67], [0, 1, 0]]), 68, 1),
+        "Quarter turn": (np.array([[0.0, -1, 67], [1, 0, 0]]), 68, 1),
+        "Tilted 15°": (cv2.getRotationMatrix2D((33.5, 33.5), 15, 1), 68, 1),
+        "Tilted -25°": (cv2.getRotationMatrix2D((33.5, 33.5), -25, 1), 68, 1),
+        "2× in a wider field": (np.array([[2.0, 0, 70], [0, 2, 24]]), 224, 1),
+        "Dark in front": (np.eye(2, 3), 68, shade),
+        "Dark behind": (np.eye(2, 3), 68, shade[::-1]),
+    }
+    for name, (matrix, size, gain) in changes.items():
+        scored, back = {}, cv2.invertAffineTransform(matrix)
+        for clip in TEST:
+            frames = (frames_of(clip) * gain).astype(np.uint8)
+            frames = [
+                cv2.warpAffine(f, matrix, (size, size), flags=cv2.INTER_CUBIC) for f in frames
+            ]
+            tracks = scored[clip] = uvula.track(
+                uvula.Recording.from_array(np.array(frames), fps=FPS)
+            )
+            points = shapes_of(tracks) @ back[:, :2].T + back[:, 2]
+            tracks.x_px.values, tracks.y_px.values = points[..., 0], points[..., 1]
+        headlines[name] = {"Headline": score_tracks(scored, "--offsets")["headline"]}
+    show(pd.DataFrame(headlines), 3)
 
 
-PARTS = (headline, adapted, moved, long_recordings, own_contours, another_scanner, speakers)
+def hidden_parts():
+    """The share of frames in which each measure is given, when part of the picture is lost."""
+    rows = defaultdict(list)
+    for clip in TEST:
+        frames, tracks = frames_of(clip), uvula.track(example(clip)[1])
+        shape, part = np.median(shapes_of(tracks), axis=0), layout_of(tracks).indices
+        y, x = np.indices(frames.shape[1:])
+        lips = shape[part("lower_lip", "upper_lip")]
+        voids = {"ridge": shape[part("hard_palate")[2]], "lips": lips.mean(0)}
+        changes = {"Whole": frames}
+        for name, (column, row) in voids.items():
+            changes[f"Void at the {name}"] = frames * (
+                np.hypot(x - column, y - row) * PIXEL_MM > 15
+            )
+        changes["Lips cut off"] = frames[:, :, round(lips[:, 0].max()) :]
+        changes["Larynx cut off"] = frames[:, : round(shape[part("larynx")[0], 1])]
+        for name, changed in changes.items():
+            recording = uvula.Recording.from_array(changed, pixel_mm=PIXEL_MM)
+            table = uvula.tract_variables(uvula.track(recording))
+            rows[name].append(table[list(VARIABLES)].notna().mul(table.flag == "ok", axis=0).mean())
+    show(pd.DataFrame({name: pd.concat(own, axis=1).mean(axis=1) for name, own in rows.items()}))
+
+
+PARTS = (another_scanner, stops, usc_timit, adapted, own_contours, moved, hidden_parts)
 
 if __name__ == "__main__":
-    for part in PARTS:
-        if part.__name__ in sys.argv[1:] or (len(sys.argv) == 1 and part is not speakers):
-            part()
+    run_parts(PARTS)

@@ -15,9 +15,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import uvula
-from benchmarks.clips import TEST, TRAIN, example
-from benchmarks.common import MP4, UVULA, best_times, repeat_video, run_measured
-from uvula.data.layout import VOCAL_TRACT
+from benchmarks.common import MP4, UVULA, best_times, repeat_video, run_measured, run_parts
+from training.data import TEST, TRAIN, example
+from uvula.data.layout import AIRWAY
+from uvula.io.recordings.video_writer import write_video
 from uvula.tracking.correspondence import shapes_from
 
 LIBRARIES = "av, cv2, cyclopts, h5netcdf, h5py, numba, numpy, rich.progress, xarray"
@@ -47,6 +48,24 @@ def one_core():
     print(f"  {times['track'] / times['decode']:.2f} times the time of decoding")
 
 
+def short_clips():
+    """Rates are also given for a processor that decodes the VCV recording at 30,000 frames/s."""
+    frames = np.array(decode_to_grey())
+    with tempfile.TemporaryDirectory() as folder:
+        jobs = {len(frames): decode_to_grey}
+        for count in (100, 600):
+            path = Path(folder) / f"{count}.mp4"
+            write_video(((frame, k / 83) for k, frame in enumerate(frames[:count])), path, fps=83)
+            jobs[count] = lambda path=path: uvula.track(uvula.read_recording(path))
+        cv2.setNumThreads(1)
+        with threadpool_limits(1):
+            rates = {n: n / s for n, s in best_times(jobs, clock=time.process_time).items()}
+        cv2.setNumThreads(-1)
+    decoding = rates.pop(len(frames))
+    for count, rate in rates.items():
+        print(f"{count} frames: {rate:,.0f} frames/s, or {rate * 30_000 / decoding:,.0f} at 30,000")
+
+
 def all_cores():
     count = len(track_mp4().frame)
     print(f"all cores: {count / best_times({'track': track_mp4})['track']:,.0f} frames/s")
@@ -60,7 +79,7 @@ def beside_dlib():
     import dlib
 
     labels, recording = example(TRAIN[0])
-    numbers, shapes = shapes_from(labels, VOCAL_TRACT)
+    numbers, shapes = shapes_from(labels, AIRWAY)
     box = dlib.rectangle(0, 0, 67, 67)
     points = [dlib.points([dlib.point(*map(round, point)) for point in shape]) for shape in shapes]
     options = dlib.shape_predictor_training_options()
@@ -108,9 +127,7 @@ def long_video():
             print(f"{3216 * repeats:,} frames: {seconds:.1f} s, {megabytes:.0f} MB at most")
 
 
-PARTS = (one_core, all_cores, beside_dlib, whole_command, long_video)
+PARTS = (one_core, short_clips, all_cores, beside_dlib, whole_command, long_video)
 
 if __name__ == "__main__":
-    for part in PARTS:
-        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
-            part()
+    run_parts(PARTS)

@@ -3,6 +3,7 @@ from .api.corrections import read_tracks as read_tracks
 from .api.corrections import with_corrections as with_corrections
 from .api.describe import describe as describe
 from .api.export import export as export
+from .api.measure import articulator_quality as articulator_quality
 from .api.measure import calibrate as calibrate
 from .api.measure import evaluate as evaluate
 from .api.measure import gestures as gestures

@@ -1,4 +1,4 @@
-"""Makes this version's sample files, from simulated data. The tracker needs the `training` extra.
+"""Makes this version's sample files, from simulated data.
 
 Usage: python -m tests.formats.make labels tracks tracker snake palate
 
@@ -12,15 +12,12 @@ from pathlib import Path
 import numpy as np
 
 import uvula
-from uvula.data.layout import VOCAL_TRACT
 from uvula.data.tracks import FORMAT_VERSION as TRACKS_VERSION
-from uvula.data.tracks import Flag, shapes_of
-from uvula.io.own.model import FORMAT_VERSION as MODEL_VERSION
+from uvula.data.tracks import shapes_of
+from uvula.io.own.model import FORMAT_VERSIONS
 from uvula.io.own.tidy import FORMAT_VERSION as LABELS_VERSION
 from uvula.simulate.palate import simulate_palate
 from uvula.simulate.speech import simulate_speech
-from uvula.tracking.footage import Footage
-from uvula.tracking.network import Network
 
 FOLDER = Path(__file__).parent
 
@@ -31,30 +28,20 @@ def labels():
 
 
 def tracks():
-    found = simulate_speech(12).tracks.isel(frame=slice(3)).assign_attrs(audio_start_s=0.25)
-    found.flag[1], found.quality[1], found.sd_px[:] = Flag.DOUBTFUL, 0.25, 0.5
+    found = uvula.read_tracks(FOLDER / "tracks-1.nc")
+    found.point_quality[2, 20:23] = 0.25
     for suffix in ("nc", "csv", "mat"):
         uvula.write_tracks(found, FOLDER / f"tracks-{TRACKS_VERSION}.{suffix}")
 
 
 def tracker():
-    """Tiny networks that know one speaker, with a tuning on top."""
-    from training.tracker.augment import Spread
-    from training.tracker.fit import FINDER, TRACER, fit
-    from training.tracker.network import to_onnx
-
+    """The shipped networks with a tuning on top, and what they track."""
     speech = simulate_speech(60)
-    shapes = shapes_of(speech.tracks).astype(float)
-    frames = Footage.of(speech.recording.take(range(60)), 1).images(slice(None))
-    tiny = {"widths": (6, 12, 12, 12), "steps": 500, "n_tracts": 8, "n_others": 4}
-    networks = []
-    for recipe in (FINDER, TRACER):
-        recipe = replace(recipe, spread=Spread(5, 0.1, 6, 0.5), morph_share=0, **tiny)
-        onnx = to_onnx(fit(recipe, [[(frames, shapes)]], shapes.mean(0), seed=0), recipe.size)
-        networks.append(Network(onnx, recipe.size, recipe.standard_shape(shapes.mean(0))))
-    base = uvula.Tracker(VOCAL_TRACT, *networks, (), {"labels": "simulated"})
-    tuned = uvula.adapt(speech.labels(range(0, 60, 3)), speech.recording, model=base)
-    uvula.write_model(tuned, FOLDER / f"tracker-{MODEL_VERSION}.h5")
+    tuned = uvula.adapt(speech.labels(range(0, 60, 3)), speech.recording)
+    name = f"tracker-{FORMAT_VERSIONS['tracker']}"
+    uvula.write_model(tuned, FOLDER / f"{name}.h5")
+    recording = uvula.Recording.from_array(np.load(FOLDER / "speech-1.npz")["frames"])
+    np.save(FOLDER / f"tracked-by-{name}.npy", shapes_of(uvula.track(recording, model=tuned)))
 
 
 def snake():
@@ -62,7 +49,7 @@ def snake():
     examples = [(speech.labels(range(0, 60, 2)), speech.recording)]
     settings = uvula.SnakeSettings(profile_samples=5)
     model = uvula.train(examples, method="snake", snake=settings)
-    uvula.write_model(model, FOLDER / f"snake-{MODEL_VERSION}.h5")
+    uvula.write_model(model, FOLDER / f"snake-{FORMAT_VERSIONS['snake']}.h5")
 
 
 def palate():
@@ -83,7 +70,7 @@ def palate():
     model = uvula.train_palate_model(
         meshes, template_landmarks=uvula.Landmarks(positions, vertices)
     )
-    uvula.write_model(model, FOLDER / f"palate-{MODEL_VERSION}.h5")
+    uvula.write_model(model, FOLDER / f"palate-{FORMAT_VERSIONS['palate']}.h5")
 
 
 if __name__ == "__main__":

@@ -15,18 +15,18 @@ import pytest
 import uvula
 from uvula.corpus.run import rerun
 from uvula.data import tracks
-from uvula.data.layout import VOCAL_TRACT
+from uvula.data.layout import AIRWAY
 from uvula.data.tracks import Flag, layout_of, shapes_of
 from uvula.io.own import model, tidy
 from uvula.simulate.palate import simulate_palate
-from uvula.simulate.speech import simulate_speech
 
 FOLDER = Path(__file__).parent
 
 
 @pytest.fixture(scope="module")
 def speech():
-    return simulate_speech(12)
+    """Simulated frames, the true shape of the first, and what version 1 of each model tracked."""
+    return dict(np.load(FOLDER / "speech-1.npz"))
 
 
 def samples(kind):
@@ -48,15 +48,10 @@ def contents(path):
     return found
 
 
-def mean_error_px(found, speech):
-    table = uvula.evaluate(found, speech.labels(range(12)))
-    return table.error_px[table.metric == "mean_distance"].mean()
-
-
 def test_each_current_version_has_its_sample():
-    modules = {"labels": tidy, "tracks": tracks} | dict.fromkeys(model.KINDS, model)
-    for kind, module in modules.items():
-        assert list(FOLDER.glob(f"{kind}-{module.FORMAT_VERSION}.*")), kind
+    versions = {"labels": tidy.FORMAT_VERSION, "tracks": tracks.FORMAT_VERSION}
+    for kind, version in (versions | model.FORMAT_VERSIONS).items():
+        assert list(FOLDER.glob(f"{kind}-{version}.*")), kind
 
 
 @samples("labels")
@@ -64,7 +59,7 @@ def test_labels(path):
     labels = uvula.read_labels(path)
     assert (list(labels.frames), labels.unusable) == ([0, 6], {3})
     names = [name for contour in labels.frames[6].values() for name in contour.articulators]
-    assert tuple(names) == VOCAL_TRACT.articulators
+    assert tuple(names) == AIRWAY.articulators
     drawn = np.concatenate([contour.points for contour in labels.frames[0].values()])
     assert np.allclose(drawn, shapes_of(uvula.read_tracks(FOLDER / "tracks-1.nc"))[0], atol=1e-5)
 
@@ -72,10 +67,11 @@ def test_labels(path):
 @samples("tracks")
 def test_tracks(path):
     found = uvula.read_tracks(path)
-    assert layout_of(found) == VOCAL_TRACT
+    assert layout_of(found) == AIRWAY
     assert np.allclose(shapes_of(found)[0, 0], [17.8786, 33.1889], atol=1e-4)
     assert np.allclose(found.time_s, np.arange(3) / 23.18, atol=1e-6)
     assert (found.flag[1], found.quality[1], found.sd_px.mean()) == (Flag.DOUBTFUL, 0.25, 0.5)
+    assert found.point_quality[2, 19:21].values.tolist() == [1, 1 if "-1" in path.name else 0.25]
     facts = {"pixel_mm": 2.94, "fps": 23.18, "width_px": 68, "audio_start_s": 0.25}
     assert facts.items() <= found.attrs.items()
     assert uvula.tract_variables(found).tract_length_mm.between(130, 200).all()
@@ -115,14 +111,19 @@ def test_a_model_loses_nothing(path, tmp_path):
 
 
 @samples("tracker")
-def test_tracker(path, speech):
-    assert mean_error_px(uvula.track(speech.recording, model=uvula.read_model(path)), speech) < 0.6
+def test_a_tracker_tracks_as_it_did(path, speech):
+    found = uvula.track(uvula.Recording.from_array(speech["frames"]), model=uvula.read_model(path))
+    is_first = path.stem == "tracker-1"
+    as_then = speech["tracker"] if is_first else np.load(FOLDER / f"tracked-by-{path.stem}.npy")
+    assert np.linalg.norm(shapes_of(found) - as_then, axis=2).mean(1).max() < 0.3
 
 
 @samples("snake")
-def test_snake(path, speech):
-    found = uvula.track(speech.recording, model=uvula.read_model(path), start=speech.labels([0]))
-    assert mean_error_px(found, speech) < 0.6
+def test_a_snake_tracks_as_it_did(path, speech):
+    start = uvula.Labels({0: AIRWAY.split(speech["start"].astype(float))})
+    recording = uvula.Recording.from_array(speech["frames"])
+    found = uvula.track(recording, model=uvula.read_model(path), start=start)
+    assert np.linalg.norm(shapes_of(found) - speech["snake"], axis=2).mean(1).max() < 0.3
 
 
 @samples("palate")

@@ -6,7 +6,7 @@ import pytest
 from scipy.ndimage import gaussian_filter
 
 import uvula
-from uvula.data.layout import VOCAL_TRACT
+from uvula.data.layout import AIRWAY
 from uvula.data.tracks import Flag, make_tracks
 
 SAVING = runpy.run_path(str(Path(__file__).with_name("saving.py")))
@@ -28,13 +28,13 @@ def tracks(frames):
         "wall": [(40, 10), (40, 30)],
     }
     shape = np.concatenate(
-        [np.linspace(*ends[k], place.stop - place.start) for k, place in VOCAL_TRACT.slices.items()]
+        [np.linspace(*ends[k], place.stop - place.start) for k, place in AIRWAY.slices.items()]
     )
     shapes = shape + 0.31 + 0.1 * np.arange(5)[:, None, None]
     shapes[3] = np.nan
     return make_tracks(
         shapes,
-        VOCAL_TRACT,
+        AIRWAY,
         uvula.Recording.from_array(frames, pixel_mm=2.5, fps=20),
         time_s=np.array([0, 0.05, 0.15, 0.2, 0.25]),
         sd_px=np.full(shapes.shape[:2], 0.25),

@@ -12,7 +12,7 @@ from pyarrow import parquet
 from scipy.io import loadmat, savemat
 
 import uvula
-from uvula.data.layout import VOCAL_TRACT
+from uvula.data.layout import AIRWAY
 from uvula.data.tracks import shapes_of
 from uvula.io.files import replacing
 from uvula.io.guard import check_size
@@ -53,7 +53,7 @@ def test_contours_come_back_from_other_programs_files(saved, tracks, command, na
         assert command("export", saved, "-o", saved.with_name(name), "--to", to)[0] == 0
     labels = uvula.read_labels(saved.with_name(name))
     assert list(labels.frames) == [0, 1, 2, 4]
-    for contour, expected in VOCAL_TRACT.split(shapes_of(tracks)[4]).items():
+    for contour, expected in AIRWAY.split(shapes_of(tracks)[4]).items():
         assert np.allclose(labels.frames[4][contour].points, expected.points, atol=1e-4)
         assert labels.frames[4][contour].articulators[:16] == expected.articulators[:16]
 
@@ -68,7 +68,7 @@ def test_span_gets_its_own_layout(saved, command):
     counts = [segment[0, 0]["i"].max() for segment in segments[0, :3]]
     assert counts == [6, 4, 5], "its scripts add these up, to find the palate as section 11"
     wall = segments[0, 1][0, 0]
-    assert (wall["i"][15:] == 1).sum() == len(VOCAL_TRACT.indices("pharynx"))
+    assert (wall["i"][15:] == 1).sum() == len(AIRWAY.indices("pharynx"))
     assert np.allclose(upper["v"][:, 1], 19.5 - 10.31, atol=1e-4), "y is up, from the centre"
 
 

@@ -18,7 +18,7 @@ def tracks_from():
 
     def make(shapes, *, pixel_mm=1.0, sd_px=0.0, layout=VOCAL_TRACT):
         count = len(shapes)
-        return make_tracks(
+        tracks = make_tracks(
             shapes,
             layout,
             Recording.from_array(np.zeros((1, 400, 400)), pixel_mm=pixel_mm),
@@ -28,5 +28,7 @@ def tracks_from():
             flag=np.zeros(count),
             settings={},
         )
+        tracks.point_quality[:] = 1  # Wherever the shapes lie.
+        return tracks
 
     return make

@@ -13,7 +13,7 @@ def errors(tracks, labels):
 
 def test_the_truth_has_no_error(speech):
     table = errors(speech.tracks, speech.labels(range(0, 60, 6)))
-    assert len(table) == 8 + 10
+    assert len(table) == 8 + 12
     assert table.error_px.max() < 1e-4
     assert table.missed.sum() == 0
 
@@ -22,8 +22,8 @@ def test_a_wall_moved_by_one_pixel_errs_by_one_pixel_and_only_there(speech):
     moved = speech.tracks.copy(deep=True)
     moved.x_px[:, VOCAL_TRACT.slices["wall"]] += 1
     table = errors(moved, speech.labels([0, 30]))
-    assert table.error_px["grid_rmse", "pharynx", "upper"] == pytest.approx(1, abs=0.15)
-    assert table.error_mm["mean_distance", "pharynx", "wall"] == pytest.approx(2.94, abs=0.15)
+    assert table.error_px["grid_rmse", "pharynx", "upper"] == pytest.approx(1.1, abs=0.15)
+    assert table.error_mm["mean_distance", "pharynx", "wall"] == pytest.approx(2.8, abs=0.15)
     assert table.error_px["grid_rmse", "total", "lower"] < 1e-4
     assert table.error_px["grid_rmse", "lips", "upper"] < 1e-4
 

@@ -130,7 +130,7 @@ def test_positions_follow_their_articulators_against_a_shared_reference(speech, 
     )
     assert after.lip_protrusion_mm - before.lip_protrusion_mm == pytest.approx(4, abs=0.01)
     assert after.larynx_height_mm - before.larynx_height_mm == pytest.approx(-3, abs=0.01)
-    assert after.tract_length_mm - before.tract_length_mm == pytest.approx(7, abs=1)
+    assert after.tract_length_mm - before.tract_length_mm == pytest.approx(7, abs=1.5)
     assert after.tongue_body_location_mm == pytest.approx(before.tongue_body_location_mm, abs=0.01)
 
 

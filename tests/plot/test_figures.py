@@ -28,7 +28,7 @@ def test_mean_contours_tell_an_open_mouth_from_a_closed_one(speech):
     figure = uvula.plot_mean_contours(
         speech.tracks, speech.textgrid, tier="phones", labels=["a", "p"]
     )
-    lower_a, _, _, lower_p, *_ = figure.axes[0].lines
+    lower_a, lower_p = figure.axes[0].lines[0:6:5]
     assert lower_a.get_ydata()[4] < lower_p.get_ydata()[4] - 5
     assert figure.axes[0].get_legend().texts[1].get_text() == "p (n = 1)"
 

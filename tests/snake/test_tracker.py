@@ -6,12 +6,12 @@ from numpy.testing import assert_allclose
 
 import uvula
 from uvula.data import recording as recording_module
-from uvula.data.layout import VOCAL_TRACT
+from uvula.data.layout import AIRWAY, VOCAL_TRACT
 from uvula.data.tracks import Flag, shapes_of
 from uvula.io.own.model import shipped_model
 from uvula.shape.curves import nearest, resample
 from uvula.simulate.speech import simulate_speech
-from uvula.tracking.correspondence import shapes_from
+from uvula.tracking.correspondence import evenly_spaced, shapes_from
 from uvula.tracking.snake.settings import SnakeSettings
 from uvula.tracking.snake.train import train_snake
 
@@ -39,7 +39,7 @@ def frames(speech):
 
 def errors(shapes, truth):
     """Per frame, the mean distance from the tracked points to their true contours."""
-    contours = VOCAL_TRACT.slices.values()
+    contours = AIRWAY.slices.values()
     return np.array(
         [
             np.concatenate([nearest(found[c], true[c])[0] for c in contours]).mean()
@@ -155,7 +155,8 @@ def test_tracking_takes_the_profile_settings_from_the_model(tracker, speech):
 def test_a_limit_of_zero_freezes_the_contours(tracker, speech):
     settings = SnakeSettings(limit_sd=0, start_shape=1)
     tracks = tracker.track(speech.recording, speech.labels([0]), settings=settings)
-    assert_allclose(shapes_of(tracks), shapes_of(speech.tracks)[[0] * 50], atol=1e-4)
+    start = evenly_spaced(shapes_of(speech.tracks)[0], VOCAL_TRACT)
+    assert_allclose(shapes_of(tracks), [start] * 50, atol=1e-4)
 
 
 def test_a_lost_contour_is_doubted_and_found_again(tracker, speech, frames):
@@ -207,5 +208,5 @@ def test_an_unseen_real_speaker_is_followed(real_data):
     clips = real_data / "rtmri" / "contours"
     tracker = train_snake([example(path) for path in sorted(clips.glob("train/*_033.mat"))])
     labels, recording = example(clips / "test" / "M3_033.mat")
-    numbers, truth = shapes_from(labels, VOCAL_TRACT)
+    numbers, truth = shapes_from(labels, AIRWAY)
     assert errors(shapes_of(tracker.track(recording, labels))[numbers], truth).mean() < 0.7

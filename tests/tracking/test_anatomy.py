@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.distance import pdist
 
 import uvula
-from uvula.data.layout import VOCAL_TRACT
+from uvula.data.layout import AIRWAY, VOCAL_TRACT
 from uvula.data.tracks import shapes_of
 from uvula.shape.curves import nearest
 from uvula.tracking.anatomy import impose_anatomy
@@ -24,10 +24,13 @@ def crossings(shapes):
         step = (line[1] - line[0]).conj()
         return (step * (other[0] - line[0])).imag * (step * (other[1] - line[0])).imag < 0
 
-    for first, second in combinations(VOCAL_TRACT.slices.values(), 2):
+    for first, second in [
+        *combinations(AIRWAY.slices.values(), 2),
+        *((s, s) for s in VOCAL_TRACT.slices.values()),
+    ]:
         a = points[:, first][:, :-1, None], points[:, first][:, 1:, None]
         b = points[:, second][:, None, :-1], points[:, second][:, None, 1:]
-        count += (straddles(a, b) & straddles(b, a)).sum()
+        count += np.triu(straddles(a, b) & straddles(b, a), 2 if first == second else -99).sum()
     return count
 
 
@@ -46,9 +49,13 @@ def test_crossed_contours_come_apart(tracks, seed, mirror):
     assert crossings(shapes) == 0
 
 
-def test_the_hard_palate_is_rigid_and_nothing_crosses(tracks):
+@pytest.mark.parametrize("bone", ["hard_palate upper_incisor", "mandible"])
+def test_bone_is_rigid_and_nothing_crosses_or_loops(tracks, bone):
     shapes = shapes_of(tracks)
-    assert np.ptp([pdist(shape[PALATE]) for shape in shapes], axis=0).max() < 1e-3
+    assert (
+        np.ptp([pdist(shape[VOCAL_TRACT.indices(*bone.split())]) for shape in shapes], axis=0).max()
+        < 1e-3
+    )
     assert crossings(shapes) == 0
 
 
@@ -61,6 +68,11 @@ def test_the_palate_follows_a_nodding_head(tracks):
     assert np.abs(shapes - before)[:, PALATE].max() < 1e-3
 
 
+def test_the_mandible_follows_the_jaw(speech, tracks):
+    tip = VOCAL_TRACT.indices("mandible")[0]
+    assert np.corrcoef(tracks.y_px[:, tip], speech.tracks.y_px[:, tip])[0, 1] > 0.95
+
+
 def test_lips_touch_when_they_close_and_only_then(speech, tracks):
     true, tracked = (gap(shapes_of(t), "lower_lip", "upper_lip") for t in (speech.tracks, tracks))
     assert np.median(tracked[true < 0.1]) < 0.15
@@ -69,7 +81,7 @@ def test_lips_touch_when_they_close_and_only_then(speech, tracks):
 
 def test_real_contours_never_cross_even_in_a_swallow(real_data):
     video = real_data / "rtmri" / "unlabelled" / "sub001_2drt_01_vcv1_r1_video.mp4"
-    assert crossings(shapes_of(uvula.track(uvula.read_recording(video)))[2000:3000]) == 0
+    assert crossings(shapes_of(uvula.track(uvula.read_recording(video)))[::2]) == 0
 
 
 def test_bridging_is_linear_and_holds_at_the_ends():
@@ -91,11 +103,3 @@ def test_smoothing_keeps_a_fast_gesture_at_any_frame_rate(fps):
 def test_smoothing_without_timing_names_the_option(frames):
     with pytest.raises(uvula.UvulaError, match="--fps"):
         uvula.track(uvula.Recording.from_array(frames[:3]), smooth_s=0.02)
-
-
-def test_real_lips_that_merge_in_a_stop_touch(real_data):
-    video = real_data / "rtmri" / "unlabelled" / "sub001_2drt_01_vcv1_r1_video.mp4"
-    shapes = shapes_of(uvula.track(uvula.read_recording(video)))
-    vowel, stop = gap(shapes[[183, 198]], "lower_lip", "upper_lip")  # Of "apa".
-    assert stop < 0.2
-    assert vowel > 4

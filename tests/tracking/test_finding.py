@@ -4,7 +4,6 @@ import pytest
 
 import uvula
 from uvula.data.tracks import Flag, shapes_of
-from uvula.simulate.speech import simulate_speech
 from uvula.tracking import footage
 
 
@@ -13,7 +12,7 @@ def track(frames, **options):
 
 
 def test_a_simulated_speaker_is_tracked_with_no_input(speech, tracks, distance):
-    assert distance(shapes_of(speech.tracks), tracks) < 0.9
+    assert distance(shapes_of(speech.tracks), tracks) < 0.2
     assert (tracks.flag == Flag.OK).all()
 
 
@@ -42,14 +41,16 @@ def test_contours_follow_the_image(frames, tracks, distance, matrix, size):
     [lambda f: f.astype(np.uint16) * 16, lambda f: f * 1e-9, lambda f: f.astype(np.int16) - 1000],
 )
 def test_units_of_brightness_do_not_matter(frames, tracks, convert):
-    assert np.abs(shapes_of(track(convert(frames))) - shapes_of(tracks)).max() < 0.05
+    assert np.abs(shapes_of(track(convert(frames))) - shapes_of(tracks)).max() < 1e-4
 
 
 def test_a_single_image_is_tracked(frames, tracks, distance):
     assert distance(shapes_of(track(frames[5])), tracks.isel(frame=[5])) < 0.25
 
 
-@pytest.mark.parametrize("kind", ["black", "grey", "noise", "blobs", "stripes", "disc", "tiny"])
+@pytest.mark.parametrize(
+    "kind", ["black", "grey", "noise", "blobs", "stripes", "disc", "tiny", "long"]
+)
 def test_a_video_with_no_tract_is_refused(kind):
     rng = np.random.default_rng(0)
     y, x = np.indices((68, 68))
@@ -60,21 +61,21 @@ def test_a_video_with_no_tract_is_refused(kind):
         "blobs": [cv2.resize(rng.random((7, 7)), (68, 68), interpolation=cv2.INTER_CUBIC)] * 3,
         "stripes": [x // 6 % 2 * 200] * 3,
         "disc": [(np.hypot(x - 34, y - 34) < 22) * 150 + rng.random((68, 68)) * 20] * 3,
+        "long": rng.integers(0, 255, (1, 64, 8000)),
         "tiny": rng.random((5, 8, 8)),
     }
     with pytest.raises(uvula.UvulaError, match="vocal tract"):
         track(frames[kind])
 
 
-@pytest.mark.parametrize("count", [48, 400])
-def test_bad_frames_are_flagged_and_leave_their_neighbours_alone(count, distance):
-    frames = simulate_speech(count, seed=2).recording.take(range(count))
-    broken, bad = frames.copy(), [0, 11, 20, 21, 30]
+def test_bad_frames_are_flagged_and_leave_their_neighbours_alone(frames, distance):
+    broken, bad = frames.copy(), [0, 11, 20, 21]
     broken[0] = broken[11] = 0
     broken[20:22] = np.random.default_rng(0).integers(0, 255, (2, 68, 68))
     broken[30, 30:] = 0
     clean, tracks = track(frames), track(broken)
     assert np.flatnonzero(tracks.flag == Flag.BAD_FRAME).tolist() == bad
+    assert tracks.flag[30] != Flag.OK
     assert (tracks.quality[bad] == 0).all()
     assert np.isfinite(shapes_of(tracks)).all()
     assert tracks.sd_px[11].mean() > 1.3 * tracks.sd_px[12].mean()
@@ -82,10 +83,19 @@ def test_bad_frames_are_flagged_and_leave_their_neighbours_alone(count, distance
     assert distance(shapes_of(tracks)[beside], clean.isel(frame=beside)) < 0.15
 
 
-def test_likeness_agrees_with_the_network(distance):
-    recording = simulate_speech(500, seed=3).recording
-    every_frame = uvula.track(recording, key_frames=500)
-    assert 0 < distance(shapes_of(uvula.track(recording)), every_frame) < 0.15
+@pytest.mark.parametrize(("before", "after"), [(120, 0), (0, 250), (700, 30)])
+@pytest.mark.parametrize("card", ["title", "noise"])
+def test_frames_of_something_else_do_not_cost_the_others(
+    frames, tracks, distance, card, before, after
+):
+    cards = np.random.default_rng(0).integers(0, 255, (700, 68, 68), np.uint8)
+    if card == "title":
+        cards[:] = cv2.putText(np.full((68, 68), 255, np.uint8), "Take 1", (4, 38), 0, 0.6, 0)
+    joined = track([*cards[:before], *frames, *cards[:after]])
+    shown = np.flatnonzero(joined.flag != Flag.BAD_FRAME)
+    assert shown.tolist() == list(range(before, before + 48))
+    assert (joined.flag[shown] == Flag.OK).all()
+    assert distance(shapes_of(joined)[shown], tracks) < 0.05
 
 
 def test_a_head_that_moves_is_followed(frames, tracks, distance):

@@ -1,9 +1,7 @@
-"""Rebuilds the shipped tracker from all eight labelled speakers: python -m training.tracker"""
-
-from pathlib import Path
+"""Rebuilds the shipped tracker: python -m training.tracker"""
 
 import uvula
-from benchmarks.clips import ALL
+from training.data import MODELS
 from training.tracker.build import build_tracker
 
-uvula.write_model(build_tracker(ALL), Path(uvula.__file__).parent / "models" / "tracker.h5")
+uvula.write_model(build_tracker(), MODELS / "tracker.h5")

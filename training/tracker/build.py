@@ -1,54 +1,56 @@
-"""From labelled clips to a tracker."""
+"""The recipe of the shipped tracker."""
 
-from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.clips import example, speaker
-from training.tracker.fit import FINDER, TRACER, fit
-from training.tracker.network import to_onnx
+from training.data import MASKS, TRAIN, speaker
+from training.tracker.batches import draw_batch
+from training.tracker.calibrate import calibrated, uncalibrated
+from training.tracker.fit import BATCH, FINDER, RATE, TRACER, fit
+from training.tracker.pool import SHARD, shard
+from training.tracker.quantise import quantise
+from training.tracker.real import real_pictures
 from uvula.data.layout import VOCAL_TRACT
-from uvula.shape.procrustes import align, generalised_procrustes
-from uvula.tracking.correspondence import shapes_from
-from uvula.tracking.footage import Footage
-from uvula.tracking.network import Network
 from uvula.tracking.tracker import Tracker
 
-SEED = 0
-PORT_GAP_PX = 0.9
-"""What the labellers leave between the wall and a velum that presses on it."""
+SHARDS = 20
+FINDER_STEPS = 6000
+SIMULATED_STEPS = 18000
+MIXED_STEPS = 25000
+REAL_IN_BATCH = 10
+CLIPS = TRAIN + [clip for clip in MASKS if speaker(clip) in map(speaker, TRAIN)]
+"""Two of the eight speakers are left out, so that the shipped model can be scored on them."""
 
 
-def with_closing_port(shapes):
-    """The wall is mostly a fixed template. Brought forward behind the velum, it can be touched."""
-    wall, velum = VOCAL_TRACT.indices("pharynx"), VOCAL_TRACT.indices("velum")[8:]
-    mean = shapes.mean(0)
-    distances = np.linalg.norm(mean[wall, None] - mean[velum], axis=2).min(1)
-    shapes[:, wall, 0] -= PORT_GAP_PX * np.exp(-0.5 * ((distances - distances.min()) / 2) ** 2)
-    return shapes
+def as_tracker(finder, tracer, provenance):
+    """The two PyTorch networks on bytes, with no calibration yet."""
+    rng, pictures = np.random.default_rng(0), shard(0)[:600]
+    networks = [
+        quantise(
+            network, draw_batch(rng, pictures, 100, network.standard, role.jitter), role.finest_mm
+        )
+        for network, role in ((finder, FINDER), (tracer, TRACER))
+    ]
+    return Tracker(VOCAL_TRACT, *networks, uncalibrated(), (), provenance)
 
 
-def train_network(recipe, clips):
-    by_speaker = defaultdict(list)
-    for clip in clips:
-        labels, recording = example(clip)
-        numbers, shapes = shapes_from(labels, VOCAL_TRACT)
-        frames = Footage.of(recording.take(numbers), 1).images(slice(None))
-        by_speaker[speaker(clip)].append((frames, with_closing_port(shapes)))
-    means = np.array([shapes.mean(0) for own in by_speaker.values() for _, shapes in own])
-    mean_shape = generalised_procrustes(means).mean(0)
-    mean_shape = align(mean_shape, means.mean(0), scale=False)(mean_shape)
-    network = fit(recipe, list(by_speaker.values()), mean_shape, seed=SEED)
-    return Network(to_onnx(network, recipe.size), recipe.size, recipe.standard_shape(mean_shape))
+def build_tracker(clips=CLIPS):
+    """First on simulated pictures alone, then with the real frames of these clips mixed in."""
+    simulated = [picture for seed in range(SHARDS) for picture in shard(seed)]
+    finder = fit(FINDER.new_network(), FINDER, [(simulated, BATCH)], FINDER_STEPS)
+    tracer = fit(TRACER.new_network(), TRACER, [(simulated, BATCH)], SIMULATED_STEPS)
+    first = as_tracker(finder, tracer, {})
+    real = [picture for own in real_pictures(first, clips).values() for picture in own.values()]
+    sources = [(simulated, BATCH - REAL_IN_BATCH), (real, REAL_IN_BATCH)]
+    fit(tracer, TRACER, sources, MIXED_STEPS, rate=RATE / 2, seed=1)
+    tracker = as_tracker(finder, tracer, provenance(clips, len(real)))
+    return replace(tracker, calibration=calibrated(tracker))
 
 
-def build_tracker(clips, finder=None):
-    """A tracker trained on these label files. `finder` saves training one."""
-    provenance = {
-        "labels": "USC-TIMIT, drawn at the SPIRE Lab, IISc",
-        "speakers": len({speaker(clip) for clip in clips}),
-        "frames": sum(len(example(clip)[0].frames) for clip in clips),
-        "seed": SEED,
+def provenance(clips, n_real):
+    return {
+        "simulated pictures": SHARDS * SHARD,
+        "USC-TIMIT frames": n_real,
+        "USC-TIMIT speakers": len({speaker(clip) for clip in clips}),
     }
-    finder = finder or train_network(FINDER, clips)
-    return Tracker(VOCAL_TRACT, finder, train_network(TRACER, clips), (), provenance)

@@ -1,144 +1,89 @@
-"""The loss and the training loop."""
+"""The training loop."""
 
+import time
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch.nn import functional
 
-from training.tracker.augment import Spread, batch
-from training.tracker.morph import partners
+from training.tracker.batches import Jitter, draw_batch
+from training.tracker.loss import loss_of
 from training.tracker.muon import Muon
-from training.tracker.network import VotingNetwork
-from uvula.data.layout import VOCAL_TRACT
-from uvula.shape.procrustes import Similarity, align
+from training.tracker.network import Block, Network
+from uvula.simulate.anatomy import random_head
+from uvula.simulate.articulation import Posture, articulate
+from uvula.simulate.truth import true_shape
+from uvula.tracking.sampling import PATCH
 
-
-class Sample(NamedTuple):
-    speaker: int
-    frame: np.ndarray
-    shape: np.ndarray
-    to_frame: Similarity
-    """From the standard patch."""
+STANDARD = true_shape(articulate(random_head(np.random.default_rng(0), variety=0), Posture()))
+"""The mean head in its mean posture."""
+WINDOW_CENTRE_MM = np.array([42, 18])
+BATCH = 64
+"""Tracts in a batch."""
+RATE = 3e-3
 
 
 @dataclass(frozen=True)
-class Recipe:
-    size: int
-    field_px: float
-    """The width of a patch, in the corpus's pixels."""
-    widths: tuple[int, int, int, int]
-    spread: Spread
-    steps: int
-    n_tracts: int
+class Role:
+    step_mm: float
+    """Between the samples of a patch."""
+    finest_mm: float
+    """Finer images are pooled to about this."""
+    n_passes: int
+    jitter: Jitter
     n_others: int
-    """Patches in a batch with a tract, and without."""
-    corrupt_share: float
-    morph_share: float
+    """Patches in a batch that show no tract."""
 
-    def standard_shape(self, mean_shape):
-        """Where the mean shape lies in a patch."""
-        middle = (mean_shape.min(0) + mean_shape.max(0)) / 2 + [-1, -1]
-        return (mean_shape - middle) * self.size / self.field_px + (self.size - 1) / 2
+    def new_network(self):
+        torch.manual_seed(0)
+        first = WINDOW_CENTRE_MM - self.step_mm * (PATCH - 1) / 2
+        return Network(STANDARD, [*first, self.step_mm], self.n_passes)
 
 
-FINDER = Recipe(
-    size=48,
-    field_px=72,
-    widths=(16, 32, 48, 64),
-    spread=Spread(tilt_degrees=36, log_scale=0.5, shift_px=20, warp_px=1.5),
-    steps=4000,
-    n_tracts=20,
-    n_others=12,
-    corrupt_share=0,
-    morph_share=0.2,
+FINDER = Role(
+    3.3,
+    finest_mm=1.9,
+    n_passes=0,
+    jitter=Jitter(turn=0.27, log_scale=0.19, shift_mm=22),
+    n_others=40,
 )
-TRACER = Recipe(
-    size=64,
-    field_px=58,
-    widths=(32, 64, 96, 128),
-    spread=Spread(tilt_degrees=12, log_scale=0.16, shift_px=5, warp_px=1.8),
-    steps=2500,
-    n_tracts=16,
-    n_others=2,
-    corrupt_share=0.7,
-    morph_share=0.75,
+TRACER = Role(
+    2.3,
+    finest_mm=1.25,
+    n_passes=2,
+    jitter=Jitter(turn=0.05, log_scale=0.045, shift_mm=2.5),
+    n_others=4,
 )
-"""More steps fit the training speakers better and other speakers worse."""
-RATE = 4e-3
 
 
-def nearby_segments(reach=5):
-    """For each point, the segments of its own contour that it may be matched with."""
-    segments = np.empty((len(VOCAL_TRACT), 2 * reach), int)
-    for points in VOCAL_TRACT.slices.values():
-        around = np.arange(points.start, points.stop)[:, None] + np.arange(-reach, reach)
-        segments[points] = around.clip(points.start, points.stop - 2)
-    return torch.from_numpy(segments)
-
-
-def distance_to_curve(points, curves, segments):
-    start = curves[:, segments]
-    step = curves[:, segments + 1] - start
-    offset = points[:, :, None] - start
-    along = ((offset * step).sum(-1) / (step.square().sum(-1) + 1e-6)).clamp(0, 1)
-    return ((offset - along[..., None] * step).square().sum(-1).amin(-1) + 0.01).sqrt()
-
-
-def loss_of(outputs, shapes, segments):
-    """Distance across the curves, both ways; a point's place along them is less sure in labels."""
-    points, log_errors, presence = outputs
-    points, log_errors = points[: len(shapes)].transpose(1, 2), log_errors[: len(shapes)]
-    across = distance_to_curve(points, shapes, segments)
-    back = distance_to_curve(shapes, points, segments)
-    apart = ((points - shapes).square().sum(-1) + 0.25).sqrt()
-    bend = (points - shapes).diff(n=2, dim=1).square().sum(-1).add(0.05).sqrt()
-    laplace = across.detach() * torch.exp(-log_errors) + log_errors
-    is_tract = (torch.arange(len(presence)) < len(shapes)).float()
-    found = functional.binary_cross_entropy_with_logits(presence[:, 0], is_tract)
-    loss = (across + back).mean() / 2 + 0.2 * apart.mean() + 0.1 * bend.mean()
-    return loss + 0.1 * laplace.mean() + 4 * (1 - is_tract.mean()) * found, across.mean().item()
-
-
-def fit(recipe, speakers, mean_shape, *, seed):
-    """A network trained on speakers, each a list of clips as (frames from 0 to 1, shapes)."""
+def fit(network, role, sources, steps, *, rate=RATE, seed=0):
+    """Train in place. `sources` holds (pictures, how many of them go into each batch)."""
     rng = np.random.default_rng(seed)
-    torch.manual_seed(seed)
-    steps = recipe.steps
-    standard = recipe.standard_shape(mean_shape)
-    samples = [
-        Sample(speaker, frame, shape, to_frame)
-        for speaker, clips in enumerate(speakers)
-        for frames, shapes in clips
-        for to_frame in [align(standard, shapes.mean(0))]
-        for frame, shape in zip(frames, shapes, strict=True)
-    ]
-    alike = partners(samples)
-    network = VotingNetwork(recipe.size, len(VOCAL_TRACT), recipe.widths)
-    network.train().to(memory_format=torch.channels_last)
-    inner = [w for w in network.parameters() if w.ndim == 4 and w.shape[-1] == 3]
+    inner = [part.convolution.weight for part in network.modules() if isinstance(part, Block)]
     others = [w for w in network.parameters() if not any(w is kernel for kernel in inner)]
     optimisers = (
-        Muon(inner, 3 * RATE, weight_decay=0.1),
-        torch.optim.AdamW(others, RATE, weight_decay=0.02, fused=True),
+        Muon(inner, 3 * rate, weight_decay=0.03),
+        torch.optim.AdamW(others, rate, weight_decay=0.01, fused=True),
     )
     schedules = [
         torch.optim.lr_scheduler.LambdaLR(optimiser, lambda k: min((k + 1) / 50, 1 - k / steps))
         for optimiser in optimisers
     ]
-    segments, errors = nearby_segments(), []
+    network.train()
+    distances = []
     for step in range(1, steps + 1):
-        drawn = batch(rng, samples, alike, recipe)
-        patches, shapes = map(torch.from_numpy, drawn)
-        outputs = network(patches.contiguous(memory_format=torch.channels_last))
-        loss, error = loss_of(outputs, shapes, segments)
+        pictures = [pool[k] for pool, count in sources for k in rng.integers(len(pool), size=count)]
+        batch = draw_batch(rng, pictures, role.n_others, network.standard, role.jitter)
+        with torch.autocast("cpu", torch.bfloat16):
+            outputs = network(batch.images, batch.views, len(pictures))
+        loss, distance = loss_of(*outputs, batch)
         network.zero_grad()
         loss.backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 3.0)
         for stepper in (*optimisers, *schedules):
             stepper.step()
-        errors.append(error)
+        distances.append(distance)
         if step % 500 == 0:
-            print(f"step {step} of {steps}: {np.mean(errors[-500:]):.3f} patch px", flush=True)
+            recent = np.mean(distances[-500:], 0).round(3)
+            print(f"{time.strftime('%X')} step {step} of {steps}: {recent} mm", flush=True)
     return network.eval()

@@ -9,13 +9,13 @@ import xarray as xr
 from uvula.api.links import find_labels, take_links
 from uvula.data.labels import Contour, Labels
 from uvula.data.layout import Layout
-from uvula.data.tracks import Flag, layout_of
+from uvula.data.tracks import Flag, is_inside, layout_of
 from uvula.io.files import PathLike
 from uvula.io.labels.imagej import on_one_picture
 from uvula.io.labels.read import read_labels
 from uvula.io.own import tracks as stored
 from uvula.shape.arrays import Array
-from uvula.tracking.correspondence import laid_over
+from uvula.tracking.correspondence import is_drawn, laid_over
 
 
 def read_tracks(path: PathLike, *, corrected: bool = True) -> xr.Dataset:
@@ -45,12 +45,15 @@ def with_corrections(tracks: xr.Dataset, labels: Labels) -> xr.Dataset:
         if number in labels.unusable:
             x_px[row] = y_px[row] = tracks.sd_px.values[row] = np.nan
             tracks.flag.values[row], tracks.quality.values[row] = Flag.UNUSABLE, 0
+            tracks.point_quality.values[row] = 0
             continue
         guide = np.column_stack([x_px[row], y_px[row]])
         shape = drawn_shape(labels.frames[number], layout, guide, exact=bool(labels.fingerprint))
         drawn = np.isfinite(shape[:, 0])
         if drawn.any():
             x_px[row, drawn], y_px[row, drawn] = shape[drawn].T
+            inside = is_inside(shape[:, 0], size[1]) & is_inside(shape[:, 1], size[0])
+            tracks.point_quality.values[row, drawn] = inside[drawn]
             tracks.flag.values[row], tracks.quality.values[row] = Flag.CORRECTED, 1
     return tracks
 
@@ -64,9 +67,7 @@ def drawn_shape(
     a curve that has just the layout's points keeps them, as those that the studio saves must.
     """
     shape, articulators = laid_over(contours, layout, guide), np.array(layout.articulators)
-    named = [part for contour in contours.values() for part in contour.articulators]
-    moved = articulators[(shape != guide).any(1)]
-    shape[~np.isin(articulators, [*named, *moved])] = np.nan
+    shape[~is_drawn(contours, layout, shape, guide)] = np.nan
     for name, contour in contours.items() if exact else ():
         rows = layout.slices.get(name) or layout.indices(name)
         if tuple(articulators[rows]) == contour.articulators:

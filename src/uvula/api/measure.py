@@ -82,15 +82,17 @@ def tract_variables(
     """
     fixed, layout = reference_mm(tracks, reference), layout_of(tracks)
     grid, power_law = semi_polar_grid(fixed, layout), tube.power_law(alpha, beta)
-    blocks = []
-    for shapes, sd in fixed_blocks(tracks, fixed):
-        tract = tube.tube_of(shapes, layout, grid)
+    sides, blocks = grid.sides(fixed, layout), []
+    for block in fixed_blocks(tracks, fixed):
+        tract = tube.tube_of(block.shapes, layout, grid)
         area = tube.area_cm2(tract.aperture, *power_law)
         resonances = tube.resonances_hz(area, tract.distance, tract.length)
-        columns = variables_of(shapes, sd, tract.length, fixed, layout)
-        blocks.append(pd.DataFrame(columns | dict(zip(RESONANCES, resonances.T, strict=True))))
+        columns = variables_of(block, tract.length, fixed, layout)
+        unseen = np.isnan(columns["tract_length_mm"]) | tube.has_blind_stretch(block.quality, sides)
+        resonances[unseen] = np.nan
+        table = pd.DataFrame(columns | dict(zip(RESONANCES, resonances.T, strict=True)))
+        blocks.append(table.where(pd.Series(np.isfinite(tract.length)), axis=0))
     table = pd.concat(blocks, ignore_index=True)
-    table = table.where(np.isfinite(table["tract_length_mm"]), axis=0)
     table.insert(0, "frame", tracks.frame.values)
     table.insert(1, "time_s", tracks.time_s.values)
     table["quality"] = tracks.quality.values
@@ -115,12 +117,14 @@ def tract_profile(
     fixed, layout = reference_mm(tracks, reference), layout_of(tracks)
     grid, power_law = semi_polar_grid(fixed, layout), tube.power_law(alpha, beta)
     values = np.empty((len(PROFILE), tracks.sizes["frame"], LINES), np.float32)
-    done = 0
-    for shapes, _ in fixed_blocks(tracks, fixed):
+    sides, done = grid.sides(fixed, layout), 0
+    for shapes, _, quality in fixed_blocks(tracks, fixed):
         tract = tube.tube_of(shapes, layout, grid)
         area = tube.area_cm2(tract.aperture, *power_law)
-        block = [tract.distance, tract.aperture, area, *np.moveaxis(tract.centre, 2, 0)]
-        values[:, done : done + len(shapes)] = block
+        block = values[:, done : done + len(shapes)]
+        block[:] = [tract.distance, tract.aperture, area, *np.moveaxis(tract.centre, 2, 0)]
+        block[1:, tube.unseen_lines(quality, sides)] = np.nan
+        block[0, tube.unseen_lines(quality, sides)[:, 0]] = np.nan  # It counts from the glottis.
         done += len(shapes)
     profile = {name: (("frame", "line"), v) for name, v in zip(PROFILE, values, strict=True)}
     return xr.Dataset(
@@ -135,6 +139,20 @@ def tract_profile(
         coords={"line": np.arange(1, LINES + 1), "axis": ["x", "y"]},
         attrs=tracks.attrs,
     )
+
+
+def articulator_quality(tracks: xr.Dataset) -> pd.DataFrame:
+    """How well each frame shows each articulator, from 0 to 1.
+
+    Returns one row per frame, with `frame`, `time_s` and a column for each articulator: the mean
+    of its points' `point_quality`. Below 0.5, most of the articulator is hidden or unclear.
+    """
+    layout, quality = layout_of(tracks), tracks.point_quality.values
+    means = {
+        name: quality[:, layout.indices(name)].mean(1)
+        for name in dict.fromkeys(layout.articulators)
+    }
+    return pd.DataFrame({"frame": tracks.frame.values, "time_s": tracks.time_s.values} | means)
 
 
 def profile_table(profile: xr.Dataset) -> pd.DataFrame:

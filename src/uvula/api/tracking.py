@@ -17,7 +17,7 @@ from uvula.tracking.correspondence import layout_for
 from uvula.tracking.learn import learn
 from uvula.tracking.snake.settings import SnakeSettings
 from uvula.tracking.suggest import most_informative
-from uvula.tracking.tracker import KEY_FRAMES, Tracker
+from uvula.tracking.tracker import Tracker
 
 if TYPE_CHECKING:
     from uvula.tracking.snake.tracker import SnakeTracker
@@ -34,7 +34,6 @@ def track(
     method: Method | None = None,
     start: Labels | None = None,
     smooth_s: float = 0.0,
-    key_frames: int | None = None,
     snake: SnakeSettings | None = None,
     progress: Progress | None = None,
 ) -> xr.Dataset:
@@ -50,9 +49,6 @@ def track(
         For the snake: labels whose first frame it starts from. By default "auto" supplies that.
     smooth_s
         For "auto": the SD of a peak-keeping smoother. By default frames are independent.
-    key_frames
-        For "auto": how many frames of each stretch (up to 4,096) the network sees at first. The
-        others are placed by their likeness to those.
     snake
         The snake's parameters. By default, the ones it was trained with.
     """
@@ -65,10 +61,9 @@ def track(
     if isinstance(model, Tracker):
         if start or snake:
             raise UvulaError("--start and the snake's options need --method snake.")
-        key_frames = KEY_FRAMES if key_frames is None else key_frames
-        return model.track(recording, smooth_s=smooth_s, key_frames=key_frames, progress=progress)
-    if smooth_s or key_frames:
-        raise UvulaError("--smooth-s and --key-frames do not apply to --method snake.")
+        return model.track(recording, smooth_s=smooth_s, progress=progress)
+    if smooth_s:
+        raise UvulaError("--smooth-s does not apply to --method snake.")
     start = start or _first_frame(recording, model)
     return model.track(recording, start, settings=snake, progress=progress)
 
@@ -160,7 +155,7 @@ def _check_method(method: str | None) -> None:
 def _first_frame(recording: Recording, snake: "SnakeTracker") -> Labels:
     """The default tracker's contours on the best opening frame, for the snake to start from."""
     tracker: Tracker = shipped_model("tracker")
-    if snake.layout != tracker.layout:
+    if tracker.layout.points_of(snake.layout) is None:
         raise UvulaError("This snake has contours of its own, so it needs --start LABELS.")
     opening = recording.take(range(min(recording.n_frames, 48)))
     tracks = tracker.track(replace(Recording.from_array(opening), path=recording.path))

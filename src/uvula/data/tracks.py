@@ -1,6 +1,6 @@
 """The schema of tracks: an `xarray.Dataset` over `frame` and `point`.
 
-Variables: `x_px`, `y_px` and `sd_px` (frame, point); `quality` and `flag` (frame).
+Variables: `x_px`, `y_px`, `sd_px` and `point_quality` (frame, point); `quality` and `flag` (frame).
 Coordinates: `frame`, `time_s` (frame); `point`, `contour` and `articulator` (point).
 Attributes: see `make_tracks`. A fact that is not known is left out, never guessed.
 Later steps add `model` (its identity), `reference_px` (a speaker's shared reference shape) and,
@@ -21,6 +21,8 @@ from uvula.data.recording import Recording
 from uvula.shape.arrays import Array
 
 FORMAT_VERSION = 2
+CONFIDENT = 0.5
+"""A frame or a point with less quality than this is doubtful."""
 
 
 class Flag(IntEnum):
@@ -47,11 +49,13 @@ def make_tracks(
     quality: Array,
     flag: Array,
     settings: Mapping[str, object],
+    point_quality: Array | None = None,
 ) -> xr.Dataset:
     """Tracks from shapes (frames, points, 2) in the recording's own pixels.
 
     `sd_px` is the standard deviation of a point across its contour, NaN if the method gives none;
     `quality` runs from 0 to 1; `settings` are whatever it takes to repeat the result.
+    `point_quality` says the same of each point. A point outside the picture always gets 0.
     """
     rows, columns = recording.image_shape
     facts = {
@@ -67,6 +71,8 @@ def make_tracks(
         "settings": json.dumps(settings),
     }
     per_point = {"x_px": shapes[..., 0], "y_px": shapes[..., 1], "sd_px": sd_px}
+    inside = is_inside(shapes[..., 0], columns) & is_inside(shapes[..., 1], rows)
+    per_point["point_quality"] = inside if point_quality is None else inside * point_quality
     return xr.Dataset(
         {
             **{k: (("frame", "point"), np.asarray(v, np.float32)) for k, v in per_point.items()},
@@ -82,6 +88,11 @@ def make_tracks(
         },
         attrs={name: value for name, value in facts.items() if value is not None},
     )
+
+
+def is_inside(places_px: Array, side_px: float) -> Array:
+    """Whether coordinates along one axis lie in the picture."""
+    return (places_px >= -0.5) & (places_px <= side_px - 0.5)
 
 
 def shapes_of(tracks: xr.Dataset) -> Array:

@@ -5,31 +5,44 @@ import math
 import numpy as np
 
 from uvula.compiled import kernel
+from uvula.data.tracks import CONFIDENT
+from uvula.measure.speaker import Block
 from uvula.shape.arrays import Array
 from uvula.shape.curves import arc_length
 
 TIE_MM = 0.02
+SD_AT_CONTACT = math.sqrt(0.5 - 0.5 / math.pi)
+"""The SD of max(0, x), for a standard normal x."""
+ARC_ERROR = 0.025
+"""The SD of a distance along the wall, as a share of it: every bend adds its own error."""
+RIVAL_MM = 4.0
+"""A place whose gap seems this much wider could still be the narrowest, if it is not seen."""
 
 
 def constriction(
-    shapes: Array, sd: Array, mover: Array, target: Array, wall: Array, *, mover_is_upper: bool
+    block: Block, mover: Array, target: Array, wall: Array, *, mover_is_upper: bool
 ) -> Array:
     """Degree, its SD, location and its SD (4, frames) between two stretches of points.
 
     Shapes are in the palate's frame, where `target`, which is part of the upper contour or the rear
     wall, has air on its left. Location is arc length along the curve `wall`. Overlap is contact.
+    All four are NaN where the picture does not show both sides.
     """
-    parts = [np.ascontiguousarray(whole[:, at]) for at in (mover, target) for whole in (shapes, sd)]
+    movers, targets = (
+        Block(*(whole.take(at, axis=1) for whole in block)) for at in (mover, target)
+    )
     air = 1.0 if mover_is_upper else -1.0
-    return _constrictions(parts[0], parts[1], parts[2], parts[3], air, wall, arc_length(wall))
+    return _constrictions(*movers, *targets, air, wall, arc_length(wall))
 
 
 @kernel
 def _constrictions(
     movers: Array,
     mover_sd: Array,
+    mover_quality: Array,
     targets: Array,
     target_sd: Array,
+    target_quality: Array,
     air: float,
     wall: Array,
     wall_arc: Array,
@@ -50,6 +63,11 @@ def _constrictions(
             gaps[count + k], target_places[count + k] = _gap(mover, k, air, target, 1.0)
             mover_places[count + k] = k
         least = gaps.min()
+        if not (
+            _is_seen(target_quality[frame], gaps[:count])
+            and _is_seen(mover_quality[frame], gaps[count:])
+        ):
+            continue
         # Where several places tie, as all along a contact, the constriction is at their middle.
         ties = np.maximum(least + TIE_MM - gaps, 0)
         on_mover, on_target = (ties * mover_places).sum(), (ties * target_places).sum()
@@ -64,10 +82,20 @@ def _constrictions(
             total += weight
             spread += weight * ((target[k, 0] - x) ** 2 + (target[k, 1] - y) ** 2)
         found[0, frame] = 0.0 if _cross(mover, target, gaps[:count]) else least
-        found[1, frame] = sd
+        # A gap cannot be negative, which cuts off the errors on one side of a closure.
+        found[1, frame] = sd * min(SD_AT_CONTACT + (1 - SD_AT_CONTACT) * least / (2 * sd + 1e-9), 1)
         found[2, frame] = _at(wall_arc, _nearest(x, y, wall)[1])
-        found[3, frame] = math.sqrt(spread / total + sd**2)
+        found[3, frame] = math.sqrt(spread / total + (ARC_ERROR * found[2, frame]) ** 2 * (sd > 0))
     return found
+
+
+@kernel
+def _is_seen(quality: Array, gaps: Array) -> bool:
+    """Whether the points at and around the narrowest place are confident, on the whole."""
+    if quality.min() >= CONFIDENT:
+        return True
+    weights = np.exp(-0.5 * ((gaps - gaps.min()) / RIVAL_MM) ** 2)
+    return bool((weights * quality).sum() >= CONFIDENT * weights.sum())
 
 
 @kernel

@@ -47,6 +47,21 @@ class Grid:
         wall = crossings(shapes[:, layout.indices("pharynx", "arytenoid")])
         return crossings(_floor(shapes, layout))[1], np.fmin(roof[0], wall[0])
 
+    def sides(self, shape: Array, layout: Layout) -> Array:
+        """(2, lines): the points of one shape that lie closest to where each line meets it."""
+        inner = layout.indices("lower_lip", "tongue", "epiglottis", "larynx")
+        outer = layout.indices("upper_lip", "hard_palate", "velum", "pharynx", "arytenoid")
+        found, lines = [], np.arange(LINES)
+        for points, (offsets,) in zip(
+            (inner, outer), self.boundaries(shape[None], layout), strict=True
+        ):
+            met = np.isfinite(offsets)
+            ends = self.points(
+                np.interp(lines, lines[met], offsets[met]) if met.any() else lines * 0.0
+            )
+            found.append(points[np.linalg.norm(ends[:, None] - shape[points], axis=2).argmin(1)])
+        return np.array(found)
+
 
 def semi_polar_grid(shape: Array, layout: Layout) -> Grid:
     """Parallel lines up the pharynx, rays round the tongue, and parallel lines through the lips.

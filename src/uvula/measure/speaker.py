@@ -1,20 +1,25 @@
 """Tracks as shapes in millimetres, in the frame of their speaker's palate."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
 
-from uvula.data.tracks import layout_of, shapes_of
+from uvula.data.tracks import Flag, layout_of, shapes_of
 from uvula.errors import UvulaError
-from uvula.measure.anatomy import check_articulators
+from uvula.measure.anatomy import check_articulators, outer_wall
 from uvula.measure.frame import fix_to_palate, in_palate_frame, typical_shape
 from uvula.measure.intervals import between_frames
 from uvula.shape.arrays import Array
+from uvula.shape.curves import arc_length
 
 BLOCK_FRAMES = 1024
 SAMPLED_FRAMES = 500
 """How many frames of each recording a reference shape is the median of."""
+SHORTEST_WALL_MM = 65.0
+LONGEST_WALL_MM = 270.0
+"""Along the outer wall, from the lips to the glottis. A newborn's is about 85, a tall man's 220."""
 
 
 def name_of(tracks: xr.Dataset) -> str:
@@ -64,23 +69,45 @@ def reference_mm(tracks: xr.Dataset, reference: Array | None) -> Array:
             f"The reference has shape {shape.shape}, but the tracks of {name_of(tracks)} need "
             f"{(len(layout), 2)} without NaN. Make it from tracks of the same model."
         )
-    return in_palate_frame(shape, layout) * pixel_mm_of(tracks)
+    fixed = in_palate_frame(shape, layout) * pixel_mm_of(tracks)
+    length_mm = arc_length(outer_wall(fixed, layout))[-1]
+    if not SHORTEST_WALL_MM < length_mm < LONGEST_WALL_MM:
+        raise UvulaError(
+            f"With a pixel size of {pixel_mm_of(tracks):g} mm, the vocal tract in "
+            f"{name_of(tracks)} would be about {length_mm:.0f} mm long, which no person's is. "
+            "Check --pixel-mm: a video that was enlarged or shrunk has other pixels than the scan."
+        )
+    return fixed
 
 
-def fixed_blocks(tracks: xr.Dataset, reference: Array) -> Iterator[tuple[Array, Array]]:
-    """Shapes moved onto a `reference_mm`, with their points' SDs, a block of frames at a time."""
+class Block(NamedTuple):
+    """Some frames, in millimetres in the palate's frame."""
+
+    shapes: Array
+    """(frames, points, 2)"""
+    sd: Array
+    """(frames, points)"""
+    quality: Array
+    """(frames, points)"""
+
+
+def fixed_blocks(tracks: xr.Dataset, reference: Array) -> Iterator[Block]:
+    """The tracks moved onto a `reference_mm`, a block of frames at a time."""
     layout, pixel_mm = layout_of(tracks), np.float64(pixel_mm_of(tracks))
     for first in range(0, tracks.sizes["frame"], BLOCK_FRAMES):
         block = tracks.isel(frame=slice(first, first + BLOCK_FRAMES))
         shapes = fix_to_palate(shapes_of(block) * pixel_mm, reference, layout)
-        yield shapes, block.sd_px.values * pixel_mm
+        # A bad frame is flagged as a whole, and keeps the values that were filled in.
+        is_bad = block.flag.values[:, None] == Flag.BAD_FRAME
+        quality = np.where(is_bad, 1, block.point_quality.values.astype(float))
+        yield Block(shapes, block.sd_px.values * pixel_mm, quality)
 
 
 def shapes_at(tracks: xr.Dataset, reference: Array, frame_s: Array, time_s: Array) -> Array:
     """Shapes as in `fixed_blocks`, interpolated at these times; NaN outside the video."""
     *neighbours, share = between_frames(frame_s, time_s)
     first, second = (
-        np.concatenate([shapes for shapes, _ in fixed_blocks(tracks.isel(frame=at), reference)])
+        np.concatenate([block.shapes for block in fixed_blocks(tracks.isel(frame=at), reference)])
         for at in neighbours
     )
     return np.asarray(first + share[:, None, None] * (second - first))

@@ -8,6 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from uvula.compiled import kernel
 from uvula.data.layout import Layout
+from uvula.data.tracks import CONFIDENT
 from uvula.errors import UvulaError
 from uvula.measure.anatomy import glottis_points, lip_points
 from uvula.measure.grid import LINES, Grid
@@ -26,6 +27,8 @@ SMOOTHING = 3.0
 """Lines over which the centre line is smoothed, or each step of a boundary would add length."""
 NARROWEST_CM2 = 0.1
 """A tube needs an opening to resonate, and one this small is far below a pixel."""
+MOST_UNSEEN_LINES = 5
+"""About a centimetre of the tract."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,16 @@ def tube_of(shapes: Array, layout: Layout, grid: Grid) -> Tube:
     steps = np.hypot(np.diff(centre[..., 0]), np.diff(centre[..., 1]))
     distance = np.column_stack([below, steps]).cumsum(1)
     return Tube(np.maximum(outer - inner, 0), centre, distance, distance[:, -1] + beyond)
+
+
+def unseen_lines(quality: Array, sides: Array) -> Array:
+    """(frames, lines), from the points' quality (frames, points) and `Grid.sides`."""
+    return np.asarray((quality < CONFIDENT)[:, sides].any(1))
+
+
+def has_blind_stretch(quality: Array, sides: Array) -> Array:
+    """(frames,): whether too much of the tube is not seen to estimate its resonances."""
+    return np.asarray(unseen_lines(quality, sides).sum(1) > MOST_UNSEEN_LINES)
 
 
 def power_law(alpha: Coefficients, beta: Coefficients) -> tuple[Array, Array]:

@@ -1,32 +1,20 @@
-"""Tissues that meet: they touch where no air shows between them, and never cross."""
-
-from typing import NamedTuple
+"""Tissues that meet may touch, and never cross each other or themselves."""
 
 import numpy as np
 
 from uvula.compiled import kernel
 from uvula.shape.arrays import Array
 
-PUSHES, RETREATS = 8, 60
+PUSHES = 8
+"""Attempts to part two contours where they overlap."""
+RETREATS = 60
+"""Further attempts, which draw them back towards their usual places."""
+LANES = 32
+"""Segments that are tested at once. `x` and `y` have this many spare places at their ends."""
 CLEARANCE = 0.02
 """Left at a contact, as a share of the spacing of points, so that rounding cannot cross them."""
 DEPTH = 3.0
 """In the same unit. A point deeper than this is behind a thin structure, not inside it."""
-INSIDE, AIR_PER_DIP = 1.0, 6.5
-"""In patch pixels: how deep a gap's sides are sampled, and the air per unit of darkness."""
-SEAM_SLOPE = 1.9
-"""How fast air grows in a gap that is wider than a seam."""
-
-
-class Closure(NamedTuple):
-    """How to tell that two tissues touch. Widths are in patch pixels."""
-
-    dip: float
-    """A gap holds no air if its middle is this bright, as a share of its sides."""
-    seam: float
-    """Nor does a gap this narrow, however dark."""
-    widest: float
-    """Wider gaps are left alone."""
 
 
 def side_of(shapes: Array, points: slice, curve: slice) -> int:
@@ -39,12 +27,13 @@ def side_of(shapes: Array, points: slice, curve: slice) -> int:
 
 
 @kernel
-def keep_apart(shapes: Array, pairs: Array, give: Array, rest: Array) -> None:
-    """Each row of `pairs` holds two contours, each as its first point, its stop and its airy side.
+def keep_apart(shapes: Array, contours: Array, pairs: Array, mobility: Array, rest: Array) -> None:
+    """Takes the loops out of each of the `contours`, and parts each of the `pairs`.
 
-    A point moves in step with its `give`: 0 for bone. In the shape `rest`, nothing crosses.
+    A contour is its first point and its stop. A pair holds two, each with its airy side as well.
+    A point moves in step with its `mobility`: 0 for bone. In the shape `rest`, nothing crosses.
     """
-    x, y = np.empty(len(rest), np.float32), np.empty(len(rest), np.float32)
+    x, y = np.zeros(len(rest) + LANES, np.float32), np.zeros(len(rest) + LANES, np.float32)
     for shape in shapes:
         for attempt in range(PUSHES + RETREATS):
             for point in range(len(shape)):
@@ -59,33 +48,59 @@ def keep_apart(shapes: Array, pairs: Array, give: Array, rest: Array) -> None:
                         break
                     crossed = True
                     if attempt < PUSHES:
-                        _push_out(shape, first, last, other, give)
+                        _push_out(shape, first, last, other, mobility)
                     else:
-                        _retreat(shape, first, last, rest, give)
+                        _retreat(shape, first, last, rest, mobility)
+            if not crossed:
+                for contour in range(len(contours)):
+                    crossed |= _untangle(
+                        shape, x, y, contours[contour, 0], contours[contour, 1], mobility
+                    )
             if not crossed:
                 break
+
+
+@kernel
+def _untangle(shape: Array, x: Array, y: Array, start: int, stop: int, mobility: Array) -> bool:
+    """Where the sides of a fold have passed each other, turns the loop over. True if it did."""
+    for a in range(start, stop - 3):
+        if _crossings(x, y, a, a + 2, stop):
+            b = a + 2
+            while b < stop - 2 and not _crossings(x, y, a, b, b + 2):
+                b += 1
+            if mobility[a + 1 : b + 1].min() > 0:
+                shape[a + 1 : b + 1] = shape[b:a:-1].copy()
+            else:  # Bone stays, so the soft end of the loop is drawn back along its curve.
+                for point, towards in ((a + 1, a), (a, max(a - 1, start)), (b, b + 1)):
+                    shape[point] += 0.5 * mobility[point] * (shape[towards] - shape[point])
+            return True
+    return False
+
+
+@kernel
+def _crossings(x: Array, y: Array, a: int, begin: int, end: int) -> int:
+    """How often the segment that starts at point `a` crosses a stretch of curve."""
+    step_x, step_y, count = x[a + 1] - x[a], y[a + 1] - y[a], np.int32(0)
+    here_x, here_y, one = x[a], y[a], np.uintp(1)
+    for first in range(begin, end - 1, LANES):
+        left = np.int32(end - 1 - first)
+        for lane in range(LANES):  # A fixed count and no branches, so that it runs on vectors.
+            b = np.uintp(first) + np.uintp(lane)
+            off_x, off_y = x[b] - here_x, y[b] - here_y
+            other_x, other_y = x[b + one] - x[b], y[b + one] - y[b]
+            turn = step_x * other_y - step_y * other_x
+            on_b, on_a = off_x * step_y - off_y * step_x, off_x * other_y - off_y * other_x
+            crosses = (on_b * (on_b - turn) < 0) & (on_a * (on_a - turn) < 0)
+            count = np.int32(count + (crosses & (np.int32(lane) < left)))
+    return int(count)
 
 
 @kernel
 def _overlap(x: Array, y: Array, start: int, stop: int, begin: int, end: int) -> tuple[int, int]:
     """The range of one contour's points that spans its crossings of another; empty if none."""
     first, last, total = stop, start, 0
-    from_x, from_y = x[begin : end - 1], y[begin : end - 1]
-    to_x, to_y = x[begin + 1 : end], y[begin + 1 : end]
-    left, right = x[begin:end].min(), x[begin:end].max()
-    top, bottom = y[begin:end].min(), y[begin:end].max()
     for a in range(start, stop - 1):
-        if max(x[a], x[a + 1]) < left or min(x[a], x[a + 1]) > right:
-            continue
-        if max(y[a], y[a + 1]) < top or min(y[a], y[a + 1]) > bottom:
-            continue
-        step_x, step_y, count = x[a + 1] - x[a], y[a + 1] - y[a], 0
-        for b in range(len(from_x)):  # No branches, so that it runs on vectors.
-            off_x, off_y = from_x[b] - x[a], from_y[b] - y[a]
-            other_x, other_y = to_x[b] - from_x[b], to_y[b] - from_y[b]
-            turn = step_x * other_y - step_y * other_x
-            one, two = off_x * step_y - off_y * step_x, off_x * other_y - off_y * other_x
-            count += (one * (one - turn) < 0) & (two * (two - turn) < 0)
+        count = _crossings(x, y, a, begin, end)
         if count:
             first, last, total = min(first, a), a + 2, total + count
     if total % 2:  # It went in and did not come out, so one of its ends is inside.
@@ -94,7 +109,7 @@ def _overlap(x: Array, y: Array, start: int, stop: int, begin: int, end: int) ->
 
 
 @kernel
-def _push_out(shape: Array, first: int, last: int, curve: Array, give: Array) -> None:
+def _push_out(shape: Array, first: int, last: int, curve: Array, mobility: Array) -> None:
     """Moves points that lie under the curve, and the curve there, until they meet."""
     start, stop, side = curve
     for point in range(first, last):
@@ -105,11 +120,11 @@ def _push_out(shape: Array, first: int, last: int, curve: Array, give: Array) ->
             shape[segment + 1, 0] - shape[segment, 0], shape[segment + 1, 1] - shape[segment, 1]
         )
         if -DEPTH * spacing < side * height < CLEARANCE * spacing:
-            before, after = give[segment] * (1 - along), give[segment + 1] * along
-            slack = give[point] + before * (1 - along) + after * along
+            before, after = mobility[segment] * (1 - along), mobility[segment + 1] * along
+            slack = mobility[point] + before * (1 - along) + after * along
             push = (2 * side * CLEARANCE * spacing - height) / max(slack, 0.3)
             for index, share in (
-                (point, 1.0 * give[point]),
+                (point, 1.0 * mobility[point]),
                 (segment, -before),
                 (segment + 1, -after),
             ):
@@ -118,13 +133,13 @@ def _push_out(shape: Array, first: int, last: int, curve: Array, give: Array) ->
 
 
 @kernel
-def _retreat(shape: Array, first: int, last: int, rest: Array, give: Array) -> None:
+def _retreat(shape: Array, first: int, last: int, rest: Array, mobility: Array) -> None:
     """Draws points towards `rest`: pushing cannot free a thin velum that the tongue has covered."""
-    anchor = give.argmin()
+    anchor = mobility.argmin()
     for point in range(first, last):
         for axis in range(2):
             home = rest[point, axis] - rest[anchor, axis] + shape[anchor, axis]
-            shape[point, axis] += 0.1 * give[point] * (home - shape[point, axis])
+            shape[point, axis] += 0.1 * mobility[point] * (home - shape[point, axis])
 
 
 @kernel
@@ -160,49 +175,20 @@ def _foot(
 
 
 @kernel
-def close_gap(
-    shape: Array, patch: Array, points: Array, curve: Array, give: Array, closure: Closure
-) -> None:
-    """Narrows the gap between two ranges of points to the air that the patch shows in it.
-
-    Labellers leave about a pixel between tissues that touch, and the network learns that. But air
-    darkens the middle of a gap.
-    """
-    moves, shares = np.zeros(shape.shape), np.zeros(len(shape))
-    for point in points:
-        segment, along, x, y, gap = _foot(shape, point, curve[0], curve[-1] + 1)
-        x, y, gap = x * np.sign(gap), y * np.sign(gap), abs(gap)
-        if segment < 0 or not 0 < gap < closure.widest:
-            continue
-        levels = [
-            _brightness(patch, shape[point, 0] + x * step, shape[point, 1] + y * step, y, -x)
-            for step in (INSIDE, -gap / 2, -gap - INSIDE)
-        ]
-        air = AIR_PER_DIP * (closure.dip - 2 * levels[1] / (levels[0] + levels[2] + 1e-9))
-        air = min(air, SEAM_SLOPE * (gap - closure.seam))
-        # A little overlap keeps it closed in the frames that are placed by likeness to this one.
-        excess = min(1.0, 3 * (1 - gap / closure.widest)) * max(gap - max(air, -0.15), 0.0)
-        step = excess / (give[point] + give[segment] * (1 - along) + give[segment + 1] * along)
-        for index, share in ((point, -1.0), (segment, 1 - along), (segment + 1, along)):
-            moves[index, 0] += share * give[index] * step * x
-            moves[index, 1] += share * give[index] * step * y
-            shares[index] += abs(share)
-    for point in range(len(shape)):
-        for axis in range(2):
-            shape[point, axis] += moves[point, axis] / max(shares[point], 1.0)
-
-
-@kernel
 def carry_along(shapes: Array, start: int, moves: Array, points: Array, reach: float) -> None:
     """Moves a stretch of curve, and the `points` close to it as well, so that narrow gaps stay."""
     for frame in range(len(shapes)):
         shape, move = shapes[frame], moves[frame]
         for point in points:
-            closest, least = _closest(shape, point, start, start + len(move))
-            if least < 9 * reach**2:
+            if _closest(shape, point, start, start + len(move))[1] > 9 * reach**2:
+                continue
+            segment, along, _, _, height = _foot(shape, point, start, start + len(move))
+            if segment >= 0:
+                share = max(1 - (height / (2.5 * reach)) ** 2, 0) ** 2
+                before, after = move[segment - start], move[segment - start + 1]
                 for axis in range(2):
-                    shape[point, axis] += move[closest - start, axis] * np.exp(
-                        -0.5 * least / reach**2
+                    shape[point, axis] += share * (
+                        before[axis] + along * (after[axis] - before[axis])
                     )
         for point in range(len(move)):
             for axis in range(2):
@@ -219,18 +205,3 @@ def _closest(shape: Array, point: int, start: int, stop: int) -> tuple[int, floa
         if distance < least:
             closest, least = vertex, distance
     return closest, float(least)
-
-
-@kernel
-def _brightness(patch: Array, x: float, y: float, along_x: float, along_y: float) -> float:
-    """The mean of three samples along a line, for less noise than one."""
-    total = 0.0
-    for step in (-0.7, 0.0, 0.7):
-        at_x = min(max(x + step * along_x, 0.0), len(patch) - 1.001)
-        at_y = min(max(y + step * along_y, 0.0), len(patch) - 1.001)
-        column, row = int(at_x), int(at_y)
-        right, down = at_x - column, at_y - row
-        top = patch[row, column] * (1 - right) + patch[row, column + 1] * right
-        bottom = patch[row + 1, column] * (1 - right) + patch[row + 1, column + 1] * right
-        total += top * (1 - down) + bottom * down
-    return total / 3

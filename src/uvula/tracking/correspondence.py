@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from uvula.data.labels import Contour, Labels
-from uvula.data.layout import VOCAL_TRACT, Layout, runs
+from uvula.data.layout import AIRWAY, VOCAL_TRACT, Layout, runs
 from uvula.errors import UvulaError
 from uvula.shape.arrays import Array
 from uvula.shape.curves import arc_length, nearest, points_at
@@ -21,8 +21,8 @@ def layout_for(labels: Sequence[Labels]) -> Layout:
     if not frames:
         raise UvulaError(f"{labels[0].name if labels else 'The input'} has no labelled frames.")
     usual = _usual_parts(frames)
-    if usual == _parts(VOCAL_TRACT):
-        return VOCAL_TRACT
+    if AIRWAY.slices.keys() <= usual.keys() and usual.items() <= _parts(VOCAL_TRACT).items():
+        return VOCAL_TRACT.with_only(usual)
     lengths = defaultdict(list)
     for contours in frames:
         for name, contour in contours.items():
@@ -59,6 +59,18 @@ def shape_from(contours: Mapping[str, Contour], layout: Layout) -> Array:
     return shape
 
 
+def evenly_spaced(shape: Array, layout: Layout) -> Array:
+    """The same contours (points, 2), with even steps between their anatomical anchors."""
+    even = []
+    for points in layout.slices.values():
+        curve = shape[points]
+        anchors = [own.start for _, own in runs(layout.articulators[points])] + [len(curve) - 1]
+        even.append(
+            points_at(curve, np.interp(range(len(curve)), anchors, arc_length(curve)[anchors]))
+        )
+    return np.concatenate(even)
+
+
 def laid_over(contours: Mapping[str, Contour], layout: Layout, guide: Array) -> Array:
     """Like `shape_from`, but a tracked `guide` places the points where anchors are missing.
 
@@ -92,6 +104,14 @@ def laid_over(contours: Mapping[str, Contour], layout: Layout, guide: Array) -> 
     return shape
 
 
+def is_drawn(contours: Mapping[str, Contour], layout: Layout, shape: Array, guide: Array) -> Array:
+    """(points,): the articulators of a `laid_over` shape that are the labels', not the guide's."""
+    articulators = np.array(layout.articulators)
+    named = [part for contour in contours.values() for part in contour.articulators]
+    moved = articulators[(shape != guide).any(1)]
+    return np.isin(articulators, [*named, *moved]) & np.isfinite(shape[:, 0])
+
+
 def _between_anchors(contour: Contour, parts: list[tuple[str, slice]]) -> Array | float:
     starts = [points.start for _, points in parts] + [parts[-1][1].stop - 1]
     if len(parts) == 1:
@@ -103,7 +123,7 @@ def _between_anchors(contour: Contour, parts: list[tuple[str, slice]]) -> Array 
     if (
         len(contour.points) == starts[-1] + 1
         and runs(contour.articulators) == parts
-        and len(parts) > 1
+        and (len(parts) > 1 or contour.articulators[0] in VOCAL_TRACT.slices)
     ):
         return contour.points  # Corrected tracks are in the layout already.
     return points_at(contour.points, np.interp(np.arange(starts[-1] + 1), starts, anchors))

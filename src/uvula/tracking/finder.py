@@ -6,34 +6,38 @@ from itertools import product
 import numpy as np
 
 from uvula.shape.arrays import Array
-from uvula.tracking.network import Network
+from uvula.tracking.prediction import Network
 from uvula.tracking.view import View
 
-WINDOWS = (1.05, 0.7, 0.47, 0.31)
+WINDOWS = (1.05, 0.7, 1.5, 0.47, 0.31)
 """Window sizes to try, as shares of the image's shorter side. Each catches a third either way."""
+SMALLEST_WINDOW_PX = 36
 STEP = 0.3
 """Between neighbouring windows, as a share of their size."""
 CANDIDATES = 3
-SURE, LIKELY = 5.0, 2.0
-"""Log odds that end the search at once, and that will do once every size has been tried."""
+"""How many windows of each size get a closer look."""
+SURE = 5.0
+"""Log odds that end the search at once."""
+LIKELY = 1.0
+"""Log odds that will do once every size has been tried."""
 
 _TURNS = [np.array([[c, -s], [s, c]]) for c, s in ((1, 0), (0, 1), (-1, 0), (0, -1))]
 ORIENTATIONS = [turn * [mirror, 1.0] for turn in _TURNS for mirror in (1, -1)]
 
 
-def find_tract(images: Array, finder: Network, tracer: Network) -> View | None:
-    """The tracer's view of the tract in a few float images of one head; None if there is none."""
-    distances = np.abs(images - np.median(images, axis=0)).mean((1, 2))
-    typical = images[[distances.argmin()]]
+def find_tract(image: Array, finder: Network, tracer: Network) -> View | None:
+    """The tracer's view of the tract in an image; None if there is none."""
     best, best_odds = None, LIKELY
     for share in WINDOWS:
-        windows = list(_windows(images.shape[1:], share, finder.size))
-        seen = finder(np.concatenate([view.cut(typical, finder.size) for view in windows]))
+        if share * min(image.shape) < SMALLEST_WINDOW_PX:
+            continue
+        windows = list(_windows(image.shape, share, finder.size))
+        seen = finder(image[None], windows)
         for index in np.argsort(-seen.log_odds)[:CANDIDATES]:
-            if seen.log_odds[index] < -LIKELY:
+            if seen.log_odds[index] < -2 * LIKELY:
                 break
-            view = windows[index].moved(finder.standard, seen.shapes[index])
-            view, odds = _settle(images, view, finder, tracer)
+            view = centred(windows[index], finder, seen.shapes[index])
+            view, odds = _settle(image[None], view, finder, tracer)
             if odds > SURE:
                 return view
             if odds > best_odds:
@@ -41,26 +45,25 @@ def find_tract(images: Array, finder: Network, tracer: Network) -> View | None:
     return best
 
 
-def follow_head(images: Array, view: View, finder: Network, tracer: Network) -> tuple[View, float]:
-    """The tracer's view of a head that has moved from `view`, and the log odds that it is one."""
-    return _settle(images, view.moved(finder.standard, tracer.standard), finder, tracer)
+def centred(view: View, network: Network, shape: Array) -> View:
+    """The view that puts a head where the network expects it, from its `shape` in this one."""
+    moved = view.moved(network.standard[network.anchors], shape[network.anchors])
+    # With no tract in sight the points may collapse or fly apart.
+    return moved if 0.5 < moved.scale / view.scale < 2 else view
 
 
 def _settle(images: Array, view: View, finder: Network, tracer: Network) -> tuple[View, float]:
     """Centre the finder's view, then the tracer's. Both must agree that there is a tract."""
-    view, _ = _centre(images, view, finder)
-    view, finder_odds = _centre(images, view, finder)
-    view, tracer_odds = _centre(images, view.moved(tracer.standard, finder.standard), tracer)
+    view, _ = _look_again(images, view, finder)
+    view, finder_odds = _look_again(images, view, finder)
+    view, _ = _look_again(images, view.moved(tracer.standard, finder.standard), tracer)
+    view, tracer_odds = _look_again(images, view, tracer)
     return view, min(finder_odds, tracer_odds + LIKELY)
 
 
-def _centre(images: Array, view: View, network: Network) -> tuple[View, float]:
-    seen = network(view.cut(images, network.size))
-    odds = float(np.median(seen.log_odds))
-    shape = seen.shapes[seen.log_odds >= min(odds, 0)].mean(0)
-    moved = view.moved(network.standard, shape)
-    # With no tract in sight the points may collapse or fly apart.
-    return (moved, odds) if 0.5 < moved.scale / view.scale < 2 else (view, -np.inf)
+def _look_again(images: Array, view: View, network: Network) -> tuple[View, float]:
+    seen = network(images, [view])
+    return centred(view, network, seen.shapes[0]), float(seen.log_odds[0])
 
 
 def _windows(image_shape: tuple[int, ...], share: float, size: int) -> Iterator[View]:

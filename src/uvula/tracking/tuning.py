@@ -11,12 +11,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from uvula.data.layout import Layout
+from uvula.data.layout import Layout, runs
 from uvula.shape.arrays import Array
 from uvula.shape.curves import nearest, points_at
 from uvula.threads import one_blas_thread
-from uvula.tracking.contrast import normalise
-from uvula.tracking.network import Prediction
 
 PROFILE = np.arange(-3, 4)
 NEIGHBOURS = np.array([-2, 0, 2])
@@ -27,7 +25,14 @@ DOUBT = 0.8
 """Labels are noisy, so an offset is averaged as if this many more of them had shown none."""
 FEW = 4
 """Fewer labels than this give an offset alone."""
+MEAN_ERROR_PER_SD = np.sqrt(2 / np.pi)
+"""Of a normal distribution."""
+PRIOR_LABELS = 8
+"""A few labels say little about their own error, so this many more count as foreseen."""
 RIDGES = 10.0 ** np.arange(-3, 3.1, 0.5)
+"""To try, for each label."""
+LEAST_RIDGE = 10.0
+"""Frames of one clip share their faults, so leaving one out favours a fit that fails on others."""
 
 
 @dataclass(frozen=True)
@@ -62,57 +67,74 @@ class Tuning:
     error_ratios: Array
     """(points,): the error on left-out labels, over what the network expects"""
 
-    def __call__(self, patches: Array, seen: Prediction) -> Prediction:
-        anchors = self.context[:, 0]
-        shapes = seen.shapes[:, anchors] + self.start(_around(seen.shapes, self.context))
-        images = normalise(patches)
+    @property
+    def sources(self) -> Array:
+        """The network's point that each point starts from."""
+        return self.context[:, 0]
+
+    def __call__(self, patches: Array, seen: Array) -> Array:
+        """From the shapes `seen` in these patches to the user's."""
+        shapes: Array = seen[:, self.sources] + self.start(_around(seen, self.context))
         for stage in self.stages:
-            profiles, normals = _profiles(images, shapes, self.layout, stage.step)
+            profiles, normals = _profiles(patches, shapes, self.layout, stage.step)
             shapes += normals * stage.ridge(profiles)
-        return Prediction(shapes, seen.errors[:, anchors] * self.error_ratios, seen.log_odds)
+        return shapes
 
 
 @one_blas_thread()
 def fit_tuning(
-    patches: Array, seen: Prediction, labels: Array, layout: Layout, *, same_points: bool
+    patches: Array,
+    seen: Array,
+    sd: Array,
+    labels: Array,
+    drawn: Array,
+    layout: Layout,
+    sources: Array | None,
 ) -> Tuning:
     """From labels (frames, points, 2) in patch pixels, NaN where a contour was not drawn.
 
-    `same_points` says that the layout is the network's own.
+    Only the points that are `drawn` teach anything. `seen` and `sd` are the network's. `sources`
+    are its points that the layout's stand for, or None if the layout is the user's own.
     """
-    guide = seen.shapes.mean(0) if same_points else np.nanmean(labels, axis=0)
-    distances = np.linalg.norm(guide[:, None] - seen.shapes.mean(0), axis=2)
+    same_points = sources is not None
+    guide = seen.mean(0)[sources] if same_points else np.nanmean(labels, axis=0)
+    distances = np.linalg.norm(guide[:, None] - seen.mean(0), axis=2)
     context = distances.argsort(1, kind="stable")[:, : 2 * CONTEXT : 2]
-    shapes = seen.shapes[:, context[:, 0]]
+    if sources is not None:
+        context[:, 0] = sources
+    shapes = seen[:, context[:, 0]]
     # Where a point lies along a label is only a guess, so the network's own guess counts too.
     targets = _closest(0.6 * shapes + 0.4 * labels, labels, layout) if same_points else labels
+    counted = np.where(drawn, 1, np.nan)[..., None]
     start, moves = _fit_ridge(
-        _around(seen.shapes, context), targets - shapes, layout, doubt=DOUBT if same_points else 0
+        _around(seen, context),
+        counted * (targets - shapes),
+        layout,
+        doubt=DOUBT if same_points else 0,
     )
-    shapes = shapes + moves
-    images, stages = normalise(patches), []
+    shapes, stages = shapes + moves, []
     steps = (0.9,) if same_points else (1.6, 1.1, 0.8)
     for step in steps if len(labels) >= FEW else ():
-        profiles, normals = _profiles(images, shapes, layout, step)
+        profiles, normals = _profiles(patches, shapes, layout, step)
         misses = ((_closest(shapes, labels, layout) - shapes) * normals).sum(2, keepdims=True)
-        ridge, moves = _fit_ridge(profiles, misses, layout, doubt=DOUBT)
+        ridge, moves = _fit_ridge(profiles, counted * misses, layout, doubt=DOUBT)
         shapes = shapes + normals * moves
         stages.append(Stage(step, ridge))
-    misses = np.linalg.norm(_closest(shapes, labels, layout) - shapes, axis=2)
-    ratios = misses / seen.errors[:, context[:, 0]]
-    prior = 8  # A few labels say little about their own error.
-    ratios = (np.nansum(ratios, 0) + prior) / (np.isfinite(ratios).sum(0) + prior)
-    return Tuning(layout, context, start, tuple(stages), ratios.astype(np.float32))
+    misses = np.linalg.norm(counted * (_closest(shapes, labels, layout) - shapes), axis=2)
+    ratios = misses / (MEAN_ERROR_PER_SD * sd[:, context[:, 0]])
+    ratios = (np.nansum(ratios, 0) + PRIOR_LABELS) / (np.isfinite(ratios).sum(0) + PRIOR_LABELS)
+    # A label that agrees with the network may be a copy of it, so it never lowers an SD.
+    return Tuning(layout, context, start, tuple(stages), ratios.clip(1).astype(np.float32))
 
 
 def _fit_ridge(
     features: Array, targets: Array, layout: Layout, *, doubt: float
 ) -> tuple[Ridge, Array]:
-    """The ridge whose left-out error is least on each contour, and its left-out predictions."""
+    """The ridge whose left-out error is least on each articulator, and its left-out predictions."""
     _, n_points, n_features = features.shape
     gains = np.zeros((n_points, n_features, targets.shape[2]), np.float32)
     offsets, left_out = np.zeros_like(gains[:, 0]), np.zeros(targets.shape, np.float32)
-    for points in layout.slices.values():
+    for _, points in runs(layout.articulators):
         drawn = np.isfinite(targets[:, points]).all((1, 2))
         count = int(drawn.sum())
         if not count:
@@ -123,7 +145,7 @@ def _fit_ridge(
         along = left.swapaxes(1, 2) @ (y - y_mean)
         best = np.inf
         left_out[drawn, points] = y.swapaxes(0, 1)
-        for ridge in RIDGES * count if count >= FEW else [np.inf]:
+        for ridge in (RIDGES * count).clip(LEAST_RIDGE) if count >= FEW else [np.inf]:
             kept = (singular**2 / (singular**2 + ridge))[..., None]
             misses = (y - y_mean - left @ (kept * along)) / (1 - left**2 @ kept - 1 / max(count, 2))
             if (loss := np.abs(misses).mean()) < best:

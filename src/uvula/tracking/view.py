@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from uvula.compiled import kernel
 from uvula.shape.arrays import Array
 from uvula.shape.procrustes import align
 
@@ -19,48 +20,56 @@ class View:
     @property
     def scale(self) -> float:
         """Image pixels per patch pixel."""
-        return float(np.linalg.norm(self.linear[0]))
+        return float(np.hypot(*self.linear[0]))
 
     def to_image(self, points: Array) -> Array:
-        moved: Array = points @ self.linear.T + self.offset
-        return moved
+        # As complex numbers, the shift runs over whole rows, and not over pairs.
+        moved: Array = points.reshape(-1, 2) @ self.linear.T.astype(points.dtype)
+        moved.view(np.result_type(moved, np.complex64))[:] += complex(*self.offset)
+        return moved.reshape(points.shape)
 
     def to_patch(self, points: Array) -> Array:
         moved: Array = (points - self.offset) @ np.linalg.inv(self.linear).T
         return moved
 
     def moved(self, standard: Array, seen: Array) -> "View":
-        """The view in which a shape `seen` in this one lies closest to `standard`."""
+        """The view in which points `seen` in this one lie closest to `standard`."""
         step = align(standard, seen)
         return View(self.linear @ step.rotation * step.scale, self.to_image(step.translation))
 
-    def unpooled(self, factor: int) -> "View":
-        """The same view, on the images as they were before pooling."""
-        return View(self.linear * factor, unpool(self.offset, factor))
-
-    def cut(self, images: Array, size: int) -> Array:
-        """Patches (images, size, size) of float images, black outside them."""
-        factor = max(1, int(self.scale + 0.3))  # Averaging first keeps noise from aliasing.
-        matrix = np.column_stack([self.linear, self.offset - (factor - 1) / 2]) / factor
-        flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-        patches = [
-            cv2.warpAffine(i, matrix, (size, size), flags=flags) for i in pool(images, factor)
-        ]
-        return np.maximum(patches, 0)
+    def matrix(self, factor: int = 1) -> Array:
+        """(2, 3): the view on images that were pooled by this factor."""
+        return np.column_stack([self.linear / factor, (self.offset - (factor - 1) / 2) / factor])
 
 
-def pool(images: Array, factor: int) -> Array:
-    """The means of squares of `factor` pixels. See `unpool` for where they lie."""
+def as_images(frames: Array, factor: int = 1) -> Array:
+    """Frames of any type, each stretched over 16 bits and pooled in squares of `factor` pixels.
+
+    So the units of a file make no difference, and no frame affects another.
+    """
+    if frames.dtype not in (np.uint8, np.uint16):
+        frames = np.nan_to_num(frames.astype(float), nan=0, posinf=0, neginf=0, copy=False)
+    images = np.empty(frames.shape, np.uint16)
+    _stretch(
+        np.require(frames, requirements=["C", "W"]).reshape(len(frames), -1),
+        images.reshape(len(frames), -1),
+    )
     if factor == 1:
         return images
-    rows, columns = (side // factor for side in images.shape[1:])
-    pooled = np.empty((len(images), rows, columns), np.float32)
-    for image, small in zip(images[:, : rows * factor, : columns * factor], pooled, strict=True):
-        cv2.resize(np.asarray(image, np.float32), (columns, rows), small, 0, 0, cv2.INTER_AREA)
-    return pooled
+    rows, columns = max(images.shape[1] // factor, 2), max(images.shape[2] // factor, 2)
+    whole = images[:, : rows * factor, : columns * factor]
+    return np.array([cv2.resize(i, (columns, rows), interpolation=cv2.INTER_AREA) for i in whole])
 
 
-def unpool(points: Array, factor: int) -> Array:
-    """Points of a pooled image, in the original."""
-    original: Array = points * factor + (factor - 1) / 2
-    return original
+@kernel
+def _stretch(frames: Array, images: Array) -> None:
+    for index in range(len(frames)):
+        frame, image = frames[index], images[index]
+        lowest = highest = frame[0]
+        for at in range(len(frame)):
+            lowest, highest = min(lowest, frame[at]), max(highest, frame[at])
+        gain = 65535 / (float(highest) - lowest) if highest > lowest else 0.0
+        # A little over a half, so that exact halves round alike in any units.
+        shift = 0.5001 - gain * lowest
+        for at in range(len(frame)):
+            image[at] = np.int32(gain * frame[at] + shift)

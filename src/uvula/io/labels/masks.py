@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import tifffile
 
-from uvula.data.layout import VOCAL_TRACT, Layout
+from uvula.data.layout import AIRWAY, Layout
 from uvula.io.overwrite import EXPORT_MARK
 from uvula.shape.arrays import Array
 
@@ -17,7 +17,7 @@ _BLOCK_FRAMES = 128
 def regions(layout: Layout) -> dict[str, Array]:
     """The points round each region, which are numbered from 1; later ones cover earlier ones."""
     points = {name: np.arange(len(layout))[place] for name, place in layout.slices.items()}
-    if not {*VOCAL_TRACT.slices, *_CLOSED} <= {*points, *layout.articulators}:
+    if not {*AIRWAY.slices, *_CLOSED} <= {*points, *layout.articulators}:
         return points
     # The airway starts at the middle of each lip's arc, where the lips come closest.
     lower, upper = (points[k][len(layout.indices(f"{k}_lip")) // 2 :] for k in ("lower", "upper"))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from uvula.data.labels import Contour, Labels
-from uvula.data.layout import VOCAL_TRACT
+from uvula.data.layout import AIRWAY
 from uvula.errors import UvulaError
 from uvula.io import matlab
 from uvula.io.labels.curves import CONTOUR_OF, Curve, join_curves
@@ -59,7 +59,7 @@ def write_track(labels: Labels, image_shape: tuple[int, int], path: Path) -> Non
     border = {"v": half * [[1, 1], [1, -1], [-1, -1], [-1, 1]], "i": np.ones((4, 1)), "mu": 0.0}
     cells = np.empty((1, len(labels.frames)), object)
     for place, (frame, contours) in enumerate(labels.frames.items()):
-        if not set(VOCAL_TRACT.slices) <= set(contours):
+        if not set(AIRWAY.slices) <= set(contours):
             raise UvulaError("SPAN's layout needs the contours lower, upper and wall.")
         segments = np.array([[*(_segment(names, contours, half) for names in _SEGMENTS), border]])
         cells[0, place] = {

@@ -31,7 +31,16 @@ COLUMNS = {
     "x_px": ("x",),
     "y_px": ("y",),
 }
-_FURTHER = ("sd_px", "quality", "flag", "pixel_mm", "about", "format_version", "fingerprint")
+_FURTHER = (
+    "sd_px",
+    "point_quality",
+    "quality",
+    "flag",
+    "pixel_mm",
+    "about",
+    "format_version",
+    "fingerprint",
+)
 _FINGERPRINT = re.compile(rf"{ANY}|\d+x\d+x\d+-([0-9a-f]{{8}})+")
 
 
@@ -47,7 +56,17 @@ def read_points(path: Path) -> pd.DataFrame:
     if "format_version" in table:
         versions = numbers(table.format_version, path, gaps=True)
         check_version(path, np.nanmax(versions, initial=0), FORMAT_VERSION)
-    for name in ("frame", "time_s", "point", "x_px", "y_px", "sd_px", "quality", "pixel_mm"):
+    for name in (
+        "frame",
+        "time_s",
+        "point",
+        "x_px",
+        "y_px",
+        "sd_px",
+        "point_quality",
+        "quality",
+        "pixel_mm",
+    ):
         given = name in table
         table[name] = numbers(table[name], path, gaps=name != "frame") if given else np.nan
     wrong = (table.frame < 0) | (table.frame % 1 != 0) | (table.frame > 2**31)

@@ -24,7 +24,7 @@ from uvula.shape.arrays import Array
 if TYPE_CHECKING:
     import xarray as xr
 
-_PER_POINT = ("x_px", "y_px", "sd_px")
+_PER_POINT = ("x_px", "y_px", "sd_px", "point_quality")
 _PER_FRAME = ("frame", "time_s", "quality", "flag")
 _NAMES = ("contour", "articulator")
 _CHUNK_ROWS = 2**18
@@ -32,13 +32,18 @@ _CHUNK_ROWS = 2**18
 
 def read_tracks(path: PathLike) -> xr.Dataset:
     """Open tracks from `.nc`, `.csv` or `.mat`."""
-    from uvula.data.tracks import FORMAT_VERSION
+    from uvula.data.tracks import FORMAT_VERSION, is_inside
     from uvula.io import formats
 
     path = existing(path)
     tracks: xr.Dataset = formats.read(path, "tracks")
     check_version(path, tracks.attrs.get("format_version", 1), FORMAT_VERSION)
-    tracks.attrs["format_version"] = FORMAT_VERSION  # Version 1 differs only in its link to labels.
+    # Version 1 has another kind of link to labels, and only the picture's edge tells of its points.
+    tracks.attrs["format_version"] = FORMAT_VERSION
+    if "point_quality" not in tracks or tracks.point_quality.isnull().all():
+        width, height = (tracks.attrs.get(side, np.inf) for side in ("width_px", "height_px"))
+        inside = is_inside(tracks.x_px.values, width) & is_inside(tracks.y_px.values, height)
+        tracks["point_quality"] = tracks.x_px.dims, inside.astype(np.float32)
     return tracks
 
 
@@ -64,7 +69,7 @@ def read_netcdf(path: Path) -> xr.Dataset:
     import xarray as xr
 
     with h5py.File(path) as file:
-        if not {*_PER_POINT, *COLUMNS, "quality", "flag"} <= set(file):
+        if not {*COLUMNS, "sd_px", "quality", "flag"} <= set(file):
             raise UvulaError(f"{path} holds no tracks. Make them with `uvula track`.")
         for item in file.values():
             check_size(path, [getattr(item, "nbytes", 0)], limit=MAX_TABLE_BYTES)
@@ -86,6 +91,7 @@ def read_matlab(path: Path) -> xr.Dataset:
     if "tracks" not in file.shapes:
         raise UvulaError(f"{path} holds no tracks. Make them with `uvula track`.")
     struct = file.load("tracks")
+    struct.setdefault("point_quality", np.full_like(struct["x_px"], np.nan))
     arrays = {name: np.atleast_1d(struct.pop(name)) for name in (*_PER_POINT, *_PER_FRAME, *_NAMES)}
     return _dataset(arrays, struct)
 

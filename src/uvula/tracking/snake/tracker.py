@@ -9,12 +9,12 @@ import xarray as xr
 from uvula.data.labels import Labels
 from uvula.data.layout import Layout
 from uvula.data.recording import Progress, Recording
-from uvula.data.tracks import Flag, make_tracks
+from uvula.data.tracks import CONFIDENT, Flag, make_tracks
 from uvula.errors import UvulaError, UvulaWarning
 from uvula.shape.arrays import Array
 from uvula.shape.model import ShapeModel
 from uvula.threads import one_blas_thread
-from uvula.tracking.correspondence import shapes_from
+from uvula.tracking.correspondence import evenly_spaced, shapes_from
 from uvula.tracking.snake.appearance import Appearance, profiles_at
 from uvula.tracking.snake.canvas import Canvas, likeness
 from uvula.tracking.snake.follow import Fit, Snake
@@ -106,7 +106,7 @@ class SnakeTracker:
             time_s=np.concatenate(times),
             sd_px=np.full(tracked.shape[:2], np.nan, np.float32),
             quality=quality,
-            flag=np.select([bad, quality < 0.5], [Flag.BAD_FRAME, Flag.DOUBTFUL], Flag.OK),
+            flag=np.select([bad, quality < CONFIDENT], [Flag.BAD_FRAME, Flag.DOUBTFUL], Flag.OK),
             settings={"method": "snake", "start_frame": number, **asdict(settings)},
         )
 
@@ -124,7 +124,7 @@ class SnakeTracker:
         number = min(start.frames)
         first = Labels({number: start.frames[number]}, path=start.path)
         first.check_fit(recording.name, recording.n_frames, recording.image_shape)
-        label = shapes_from(first, self.layout)[1][0]
+        label = evenly_spaced(shapes_from(first, self.layout)[1][0], self.layout)
         if np.ptp(label, axis=0).max() < MIN_EXTENT_PX:
             raise UvulaError(
                 f"The contours in frame {number} of {start.name} are too small to track: under "

@@ -10,7 +10,7 @@ from uvula.errors import UvulaError
 from uvula.shape.arrays import Array
 from uvula.shape.model import ShapeModel, principal_components
 from uvula.shape.procrustes import generalised_procrustes
-from uvula.tracking.correspondence import layout_for, shapes_from
+from uvula.tracking.correspondence import evenly_spaced, layout_for, shapes_from
 from uvula.tracking.snake.appearance import fit_appearance, profiles_at, usual_mismatch
 from uvula.tracking.snake.canvas import FIELD, MARGIN, Canvas, facing_like
 from uvula.tracking.snake.profiles import normals_of
@@ -32,7 +32,10 @@ def train_snake(
     layout = layout_for([labels for labels, _ in examples])
     for labels, recording in examples:
         labels.check_fit(recording.name, recording.n_frames, recording.image_shape)
-    clips = [(recording, *shapes_from(labels, layout)) for labels, recording in examples]
+    clips = []
+    for labels, recording in examples:
+        numbers, shapes = shapes_from(labels, layout)
+        clips.append((recording, numbers, np.array([evenly_spaced(s, layout) for s in shapes])))
     n_frames = sum(len(numbers) for _, numbers, _ in clips)
     if n_frames < MIN_FRAMES:
         raise UvulaError(

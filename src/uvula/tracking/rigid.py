@@ -1,0 +1,87 @@
+"""A bone: one shape, which each frame only shifts and turns.
+
+Points are complex numbers here, so that a turn is a product.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from uvula.shape.arrays import Array
+
+SLIDING = 0.3
+"""The weight of a point's place along its curve, where no edge shows it."""
+STEADYING = 0.4
+"""The weight of a point that only helps to fix the pose."""
+
+
+@dataclass(frozen=True)
+class Bone:
+    points: Array
+    """Indices into a shape: the bone's own, then those that steady its pose."""
+    n_rigid: int
+    shape: Array
+    """(points,) complex"""
+    directions: Array
+    """(2, points) complex: across and along the curve, each times its weight"""
+
+    @classmethod
+    def learn(
+        cls, shapes: Array, sd: Array, curves: Sequence[Array], steadied_by: Array | None = None
+    ) -> "Bone":
+        """From shapes (frames, points, 2) with their SDs, and the indices of the bone's curves."""
+        curves = [curve for curve in curves if len(curve) > 1]
+        n_rigid = sum(map(len, curves))
+        if steadied_by is not None and len(steadied_by) > 1:
+            curves.append(steadied_by)
+        points = np.concatenate(curves)
+        seen = _complex(shapes[:, points]).astype(complex)
+        precision = 1 / np.nan_to_num(sd[:, points], nan=1).astype(float).clip(1e-6) ** 2
+
+        turn, shift = _procrustes(seen[0, :n_rigid], seen[:, :n_rigid])
+        shape = ((seen - shift) / turn).mean(0)
+        parts = np.split(shape, np.cumsum([len(curve) for curve in curves])[:-1])
+        along = np.exp(1j * np.angle(np.concatenate([np.gradient(part) for part in parts])))
+        is_rigid = np.arange(len(points)) < n_rigid
+        directions = np.stack([1j * np.where(is_rigid, 1, STEADYING), SLIDING * is_rigid]) * along
+        bone = cls(points, n_rigid, shape - shape[:n_rigid].mean(), directions)
+        turn, shift = bone._poses(seen)
+        return replace(bone, shape=np.average((seen - shift) / turn, axis=0, weights=precision))
+
+    def starting_with(self, curve: Array) -> "Bone":
+        """With this curve (points, 2), in any pose, in place of its first."""
+        given, shape = _complex(curve), self.shape.copy()
+        turn, shift = _procrustes(given, shape[None, : len(given)])
+        shape[: len(given)] = (given * turn + shift)[0]
+        return replace(self, shape=shape)
+
+    def placed(self, shapes: Array) -> Array:
+        """The bone's own points (frames, points, 2), where these shapes show it."""
+        turn, shift = self._poses(_complex(shapes[:, self.points]))
+        placed = self.shape[: self.n_rigid].astype(turn.dtype) * turn + shift
+        return np.asarray(placed[..., None].view(placed.real.dtype))
+
+    def _poses(self, seen: Array) -> tuple[Array, Array]:
+        """Each frame's turn and shift: a plain fit, then one step to the weighted one."""
+        shape = self.shape.astype(seen.dtype)
+        turn, shift = _procrustes(shape[: self.n_rigid], seen[:, : self.n_rigid])
+        motions = np.stack([np.ones_like(shape), np.full_like(shape, 1j), 1j * shape])
+        solver = np.linalg.pinv((motions[:, None] * self.directions.conj()).real.reshape(3, -1))
+        gains = (solver.reshape(2, -1, 3) * self.directions.conj()[..., None]).sum(0)
+        misses = (seen - shift) * turn.conj() - shape
+        x, y, angle = (misses @ gains.astype(seen.dtype)).real.T[..., None]
+        return turn * np.exp(1j * angle), shift + turn * (x + 1j * y)
+
+
+def _procrustes(source: Array, targets: Array) -> tuple[Array, Array]:
+    """The turn and shift onto each target: in the complex plane it is one dot product."""
+    centres = targets.mean(1, keepdims=True)
+    turn = ((targets - centres) @ (source - source.mean()).conj())[:, None] + 1e-12
+    turn /= np.abs(turn)
+    return turn, centres - turn * source.mean()
+
+
+def _complex(points: Array) -> Array:
+    points = np.ascontiguousarray(points)
+    return np.asarray(points.view(np.result_type(points, np.complex64))[..., 0])
