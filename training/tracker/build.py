@@ -15,9 +15,9 @@ from uvula.data.layout import VOCAL_TRACT
 from uvula.tracking.tracker import Tracker
 
 SHARDS = 20
-FINDER_STEPS = 6000
+FINDER_STEPS = 5000
 SIMULATED_STEPS = 18000
-MIXED_STEPS = 25000
+MIXED_STEPS = 24000
 REAL_IN_BATCH = 10
 CLIPS = TRAIN + [clip for clip in MASKS if speaker(clip) in map(speaker, TRAIN)]
 """Two of the eight speakers are left out, so that the shipped model can be scored on them."""

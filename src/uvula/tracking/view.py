@@ -56,7 +56,7 @@ def as_images(frames: Array, factor: int = 1) -> Array:
     )
     if factor == 1:
         return images
-    rows, columns = max(images.shape[1] // factor, 2), max(images.shape[2] // factor, 2)
+    rows, columns = (max(side // factor, 2) for side in frames.shape[1:])
     whole = images[:, : rows * factor, : columns * factor]
     return np.array([cv2.resize(i, (columns, rows), interpolation=cv2.INTER_AREA) for i in whole])
 
