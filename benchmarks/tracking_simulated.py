@@ -1,6 +1,9 @@
 """The default tracker against exact truth, on simulated speakers whose anatomy it never saw.
 
 python -m benchmarks.tracking_simulated [PART...], where a part is one of the functions in PARTS.
+
+The shipped SDs also allow for what real images add, and so are too wide here. "Held" is therefore
+without that allowance, unless it says otherwise.
 """
 
 from dataclasses import replace
@@ -18,6 +21,7 @@ from training.tracker.damage import damaged
 from training.tracker.scenes import random_recording
 from uvula.data.layout import VOCAL_TRACT
 from uvula.data.tracks import Flag, shapes_of
+from uvula.io.own.model import shipped_model
 from uvula.measure.variables import VARIABLES, sd_name
 from uvula.simulate.scanner import Scanner
 from uvula.simulate.speaker import Speaker
@@ -29,6 +33,8 @@ ARTICULATORS = {name: VOCAL_TRACT.indices(name) for name in dict.fromkeys(VOCAL_
 SCANNERS_PER_HEAD = 6
 FRAMES = 20
 CLOSED_MM = 0.5
+_SHIPPED = shipped_model("tracker")
+WITHOUT_ALLOWANCE = replace(_SHIPPED, calibration=replace(_SHIPPED.calibration, unmodelled_sd=0.0))
 
 
 @cache
@@ -42,11 +48,11 @@ def recordings(pixel_mm):
 
 
 @cache
-def tracked(pixel_mm):
+def tracked(pixel_mm, bare):
     """(tracks, the same with the true shapes) for each recording."""
     pairs = []
     for recording, truth in recordings(pixel_mm):
-        tracks = uvula.track(recording)
+        tracks = uvula.track(recording, model=WITHOUT_ALLOWANCE if bare else None)
         true = tracks.copy(deep=True)
         true.x_px[:], true.y_px[:], true.point_quality[:] = truth[..., 0], truth[..., 1], 1
         pairs.append((tracks, true))
@@ -55,20 +61,23 @@ def tracked(pixel_mm):
 
 def variables(pixel_mm):
     """Tables from the tracks and from the truth."""
-    sides = zip(*tracked(pixel_mm), strict=True)
+    sides = zip(*tracked(pixel_mm, True), strict=True)
     return [pd.concat(map(uvula.tract_variables, side), ignore_index=True) for side in sides]
 
 
 def contours():
     table = {}
     for pixel_mm in (1.6, 2.9):
-        errors = np.concatenate([errors_px(t, shapes_of(true)) for t, true in tracked(pixel_mm)])
-        held = errors <= 1.645 * np.concatenate([tracks.sd_px for tracks, _ in tracked(pixel_mm)])
+        errors = np.concatenate(
+            [errors_px(t, shapes_of(true)) for t, true in tracked(pixel_mm, True)]
+        )
         parts = ARTICULATORS | {"all points": slice(None)}
         table[f"Error at {pixel_mm} mm"] = {
             k: errors[:, at].mean() * pixel_mm for k, at in parts.items()
         }
-        table[f"Held at {pixel_mm} mm"] = {k: held[:, at].mean() for k, at in parts.items()}
+        for bare, title in ((True, "Held"), (False, "Held as shipped")):
+            held = errors <= 1.645 * np.concatenate([t.sd_px for t, _ in tracked(pixel_mm, bare)])
+            table[f"{title} at {pixel_mm} mm"] = {k: held[:, at].mean() for k, at in parts.items()}
     show(pd.DataFrame(table))
 
 

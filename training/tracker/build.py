@@ -6,7 +6,7 @@ import numpy as np
 
 from training.data import MASKS, TRAIN, speaker
 from training.tracker.batches import draw_batch
-from training.tracker.calibrate import calibrated, uncalibrated
+from training.tracker.calibrate import calibrated, uncalibrated, unmodelled_sd
 from training.tracker.fit import BATCH, FINDER, RATE, TRACER, fit
 from training.tracker.pool import SHARD, shard
 from training.tracker.quantise import quantise
@@ -45,7 +45,8 @@ def build_tracker(clips=CLIPS):
     sources = [(simulated, BATCH - REAL_IN_BATCH), (real, REAL_IN_BATCH)]
     fit(tracer, TRACER, sources, MIXED_STEPS, rate=RATE / 2, seed=1)
     tracker = as_tracker(finder, tracer, provenance(clips, len(real)))
-    return replace(tracker, calibration=calibrated(tracker))
+    calibration = replace(calibrated(tracker), unmodelled_sd=unmodelled_sd(first, TRAIN))
+    return replace(tracker, calibration=calibration)
 
 
 def provenance(clips, n_real):

@@ -1,10 +1,13 @@
-"""Turns the tracer's expected errors into SDs, on simulated speakers that it has not seen."""
+"""Turns the tracer's expected errors into SDs, on speakers whom it has not seen."""
 
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 
 import uvula
+from training.data import PIXEL_MM, speaker
+from training.tracker.real import label_misses
 from training.tracker.scenes import random_recording
 from uvula.data.layout import VOCAL_TRACT
 from uvula.data.tracks import CONFIDENT, shapes_of
@@ -14,8 +17,8 @@ from uvula.tracking.tracker import Calibration
 
 SPEAKERS = 150
 FRAMES = 12
-HELD = 0.92
-"""The share of simulated errors within 1.645 SD. It is over 0.9, since real images are harder."""
+HELD = 0.9
+"""The share of simulated errors within 1.645 SD."""
 DOUBTFUL_ERROR_PX = 1.3
 """In patch pixels, or 3 mm: an error that hides the difference between a vowel and a closure."""
 DOUBTFUL_GLOTTIS_PX = 3.0
@@ -26,7 +29,7 @@ DOUBTFUL_MEAN_ERROR_PX = 0.5
 def uncalibrated():
     doubtful = np.full(len(VOCAL_TRACT), DOUBTFUL_ERROR_PX, np.float32)
     doubtful[glottis_points(VOCAL_TRACT)] = DOUBTFUL_GLOTTIS_PX
-    return Calibration(np.ones(len(VOCAL_TRACT), np.float32), doubtful, DOUBTFUL_MEAN_ERROR_PX)
+    return Calibration(np.ones(len(VOCAL_TRACT), np.float32), 0.0, doubtful, DOUBTFUL_MEAN_ERROR_PX)
 
 
 def errors_px(tracks, truth):
@@ -44,6 +47,7 @@ def errors_px(tracks, truth):
 
 
 def calibrated(tracker):
+    """The calibration that makes SDs hold on simulated speakers."""
     rng, ratios = np.random.default_rng(2**20), []
     for _ in range(SPEAKERS):
         recording, truth = random_recording(rng, FRAMES)
@@ -58,3 +62,19 @@ def calibrated(tracker):
     return replace(
         calibration, sd_per_error=(calibration.sd_per_error * factors).astype(np.float32)
     )
+
+
+def unmodelled_sd(tracker, clips):
+    """The error on real images that simulation does not show, in patch pixels.
+
+    `tracker` must not have seen these clips. A miss that comes back in a speaker's other clips,
+    whose labellers differ, is taken as the tracker's, and the rest as the labellers'.
+    """
+    means = {}
+    for clip in clips:
+        *_, misses, trust = label_misses(tracker, clip)
+        enough = trust.mean(0) > 0.5
+        means[clip] = np.where(enough, (trust * misses).sum(0) / trust.sum(0).clip(1), np.nan)
+    pairs = [(a, b) for a, b in combinations(clips, 2) if speaker(a) == speaker(b)]
+    shared_px = np.sqrt(np.nanmean([means[a] * means[b] for a, b in pairs]))
+    return float(shared_px * PIXEL_MM / tracker.tracer.window[2])

@@ -56,7 +56,12 @@ def real_pictures(tracker, clips):
     return pictures
 
 
-def _towards_labels(tracker, clip):
+def label_misses(tracker, clip):
+    """A clip's labelled frames as this tracker sees them.
+
+    Returns their numbers, shapes and normals, how far the label lies along each normal once the
+    clip's offsets are taken out, and how far that can be trusted, from 0 to 1.
+    """
     labels, recording = example(clip)
     tracks = tracker.track(recording)
     shown = tracks.flag.values != Flag.BAD_FRAME
@@ -65,13 +70,19 @@ def _towards_labels(tracker, clip):
     before, after = VOCAL_TRACT.neighbours().T
     along = shapes[:, after] - shapes[:, before]
     normals = along[..., ::-1] * [1, -1] / np.linalg.norm(along, axis=2, keepdims=True).clip(1e-6)
-    moves, trust = np.zeros((2, *shapes.shape[:2]))
+    misses, trust = np.zeros((2, *shapes.shape[:2]))
     for contour, points in REGIONS:
         frames = zip(shapes[:, points], normals[:, points], drawn, strict=True)
-        misses, gaps = np.array([_misses(*frame, contour) for frame in frames]).swapaxes(0, 1)
-        misses -= np.median(misses[gaps > NARROW_PX])
-        trust[:, points] = (np.abs(misses) < MOST_MISS_PX) * (gaps / NARROW_PX - 0.8).clip(0, 1)
-        moves[:, points] = TRUST * trust[:, points] * misses
+        own, gaps = np.array([_misses(*frame, contour) for frame in frames]).swapaxes(0, 1)
+        own -= np.median(own[gaps > NARROW_PX])
+        misses[:, points] = own
+        trust[:, points] = (np.abs(own) < MOST_MISS_PX) * (gaps / NARROW_PX - 0.8).clip(0, 1)
+    return numbers, shapes, normals, misses, trust
+
+
+def _towards_labels(tracker, clip):
+    numbers, shapes, normals, misses, trust = label_misses(tracker, clip)
+    moves = TRUST * trust * misses
     moves[:, PALATE] = moves[:, PALATE].sum(0) / (trust[:, PALATE].sum(0) + 1)  # It is bone.
     for points in AIRWAY.slices.values():
         moves[:, points] = gaussian_filter1d(moves[:, points], 0.7, axis=1)
@@ -82,7 +93,7 @@ def _towards_labels(tracker, clip):
     carry_along(shapes, roof[0], moves[:, roof].copy(), part("tongue"), 0.8)
     moves[:, roof] = 0
     weights = UNLABELLED_WEIGHT + (1 - UNLABELLED_WEIGHT) * trust
-    frames = zip(recording.take(numbers), shapes + moves, weights, strict=True)
+    frames = zip(example(clip)[1].take(numbers), shapes + moves, weights, strict=True)
     return dict(zip(numbers, (Picture(*frame) for frame in frames), strict=True))
 
 

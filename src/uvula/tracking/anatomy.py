@@ -14,35 +14,27 @@ SAMPLE = 512
 """How many frames a bone's shape is learned from."""
 BLEND = 2
 """How many soft points at each end of the hard palate share its correction."""
-TOUCHING = 0.05
+TOUCHING = 0.1
 """The tongue follows the palate's correction within this share of the palate's length of it."""
 CHUNK = 4096
 
 
-def impose_anatomy(
-    shapes: Array,
-    layout: Layout,
-    good: Array,
-    palate: Array | None = None,
-    *,
-    sd: Array | None = None,
-) -> None:
+def impose_anatomy(shapes: Array, layout: Layout, good: Array, palate: Array | None = None) -> None:
     """Change shapes (frames, points, 2) in place, as far as the layout names the parts.
 
     Each bone becomes its mean over the `good` frames, moved to where each frame shows it. `palate`
-    stands in for the hard palate's mean. With `sd` (frames, points), clear sightings count more.
+    stands in for the hard palate's mean.
     """
     sampled = spread(np.flatnonzero(good), SAMPLE)
     sample = shapes[sampled]
-    sample_sd = np.ones(sample.shape[:2]) if sd is None else sd[sampled]
     roof, mandible = layout.indices("hard_palate"), layout.indices("mandible")
     if len(roof) > 2 and np.ptp(roof) == len(roof) - 1:
         # The short palate alone gives a noisy tilt, so the rear wall steadies it.
         rigid = [roof, layout.indices("upper_incisor")]
-        skull = Bone.learn(sample, sample_sd, rigid, steadied_by=layout.indices("pharynx"))
+        skull = Bone.learn(sample, rigid, steadied_by=layout.indices("pharynx"))
         _place_skull(shapes, layout, skull if palate is None else skull.starting_with(palate))
     if len(mandible) > 2:
-        jaw = Bone.learn(sample, sample_sd, [mandible])
+        jaw = Bone.learn(sample, [mandible])
         for first in range(0, len(shapes), CHUNK):
             shapes[first : first + CHUNK, mandible] = jaw.placed(shapes[first : first + CHUNK])
 

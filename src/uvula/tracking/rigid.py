@@ -28,16 +28,15 @@ class Bone:
 
     @classmethod
     def learn(
-        cls, shapes: Array, sd: Array, curves: Sequence[Array], steadied_by: Array | None = None
+        cls, shapes: Array, curves: Sequence[Array], steadied_by: Array | None = None
     ) -> "Bone":
-        """From shapes (frames, points, 2) with their SDs, and the indices of the bone's curves."""
+        """From shapes (frames, points, 2) and the indices of the bone's curves."""
         curves = [curve for curve in curves if len(curve) > 1]
         n_rigid = sum(map(len, curves))
         if steadied_by is not None and len(steadied_by) > 1:
             curves.append(steadied_by)
         points = np.concatenate(curves)
         seen = _complex(shapes[:, points]).astype(complex)
-        precision = 1 / np.nan_to_num(sd[:, points], nan=1).astype(float).clip(1e-6) ** 2
 
         turn, shift = _procrustes(seen[0, :n_rigid], seen[:, :n_rigid])
         shape = ((seen - shift) / turn).mean(0)
@@ -47,7 +46,7 @@ class Bone:
         directions = np.stack([1j * np.where(is_rigid, 1, STEADYING), SLIDING * is_rigid]) * along
         bone = cls(points, n_rigid, shape - shape[:n_rigid].mean(), directions)
         turn, shift = bone._poses(seen)
-        return replace(bone, shape=np.average((seen - shift) / turn, axis=0, weights=precision))
+        return replace(bone, shape=((seen - shift) / turn).mean(0))
 
     def starting_with(self, curve: Array) -> "Bone":
         """With this curve (points, 2), in any pose, in place of its first."""

@@ -34,7 +34,9 @@ class Calibration:
     """What a tracer's expected errors mean. Errors are in patch pixels."""
 
     sd_per_error: Array
-    """(the tracer's points,): makes ±1.645 SD hold the truth 90% of the time"""
+    """(the tracer's points,): makes ±1.645 SD hold simulated truth 90% of the time"""
+    unmodelled_sd: float
+    """The further error that real images bring. Set it to 0 to judge SDs on simulated ones."""
     doubtful_errors: Array
     """(the tracer's points,): the error at which a point's quality falls to 0.5"""
     doubtful_mean_error: float
@@ -108,7 +110,7 @@ class Tracker:
             sample = spread(np.flatnonzero(good), 512)
             moving_px = np.linalg.norm(shapes[sample].std(0), axis=1)
             sd_px[~good] = np.hypot(sd_px[sample].mean(0), moving_px)
-        impose_anatomy(shapes, self.layout, good, sd=sd_px)
+        impose_anatomy(shapes, self.layout, good)
         return make_tracks(
             shapes,
             self.layout,
@@ -129,7 +131,8 @@ class Tracker:
 
     def sd(self, errors: Array) -> Array:
         """From the tracer's expected errors to the SDs of this model's points."""
-        sd: Array = errors * self.calibration.sd_per_error
+        calibration = self.calibration
+        sd: Array = np.sqrt((errors * calibration.sd_per_error) ** 2 + calibration.unmodelled_sd**2)
         for tuning in self.tunings:
             sd = sd[:, tuning.sources] * tuning.error_ratios
         return sd

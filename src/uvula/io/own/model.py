@@ -67,7 +67,7 @@ def _calibration_of_version_1() -> object:
     from uvula.tracking.tracker import Calibration
 
     sd_per_error = np.where(np.equal(AIRWAY.articulators, "pharynx"), 2.56, 1.6).astype(np.float32)
-    return Calibration(sd_per_error, np.full(len(AIRWAY), np.inf, np.float32), 0.69)
+    return Calibration(sd_per_error, 0.0, np.full(len(AIRWAY), np.inf, np.float32), 0.69)
 
 
 @cache
