@@ -15,19 +15,34 @@ from scipy.spatial.transform import Rotation
 
 import uvula
 from benchmarks.common import score
+from training import palate_heads
 from training.data import BUILD
-from training.palate import build, people
+from training.palate import DATA, build, people
 from uvula.palate.closest import closest
-from uvula.palate.trace import principal_axes
+from uvula.palate.surface import principal_axes
 
 FOLDS = 3
+FOLDER = BUILD / "models"
 
 
 def unseen_model(folders=None, name="test"):
-    path = BUILD / "models" / f"palate-without-{name}.h5"
+    """The shipped recipe without the test people, or on these alone."""
+    path = FOLDER / f"palate-without-{name}.h5"
     if not path.exists():
         uvula.write_model(build(folders or people("train")), path)
     return uvula.read_model(path)
+
+
+def without_each_head(model):
+    """Each real head, with a model whose atlas has not seen it."""
+    everyone, around = palate_heads.heads(DATA), model.surroundings
+    for head in everyone:
+        path = FOLDER / f"palate-without-{head.name}.h5"
+        if not path.exists():
+            others = [each for each in everyone if each is not head]
+            atlas = (*palate_heads.real_looks(model, others), *around.head[2:])
+            uvula.write_model(replace(model, surroundings=replace(around, head=atlas)), path)
+        yield head, uvula.read_model(path)
 
 
 def clicked(case):
@@ -72,6 +87,8 @@ INPUTS = {
     "scan, no landmarks": fitted(uvula.read_mesh, "scan.ply", marked=False),
     "mri-thin": fitted(uvula.read_volume, "mri-thin.nii.gz"),
     "mri-thick": fitted(uvula.read_volume, "mri-thick.nii.gz"),
+    "mri-thin, no landmarks": fitted(uvula.read_volume, "mri-thin.nii.gz", marked=False),
+    "mri-thick, no landmarks": fitted(uvula.read_volume, "mri-thick.nii.gz", marked=False),
     "zigzag": fitted(uvula.read_trace, "zigzag.csv"),
     "zigzag, no landmarks": fitted(uvula.read_trace, "zigzag.csv", marked=False),
     "midline": fitted(uvula.read_trace, "midline.csv"),
@@ -93,11 +110,16 @@ def judge(fit_case, models):
                 continue
             cases.append(case)
             uvula.write_mesh(fit.mesh, Path(folder) / f"{case.name}.ply")
+            uvula.write_mesh(
+                model.template_part(fit.mesh), Path(folder, "front", f"{case.name}.ply")
+            )
             feet = closest(fit.mesh, uvula.read_trace(case / "truth.csv").points)
             sd.append(feet.interpolate(fit.sd_mm))
             held.append(feet.distance < 1.645 * sd[-1])
         summary = score("palate", folder, *cases)
+        front = score("palate", Path(folder, "front"), *cases)["headline"]
     figures = {name: summary[name] for name in ("headline", "p95", "under_0.5", "worst_case")}
+    figures["without_rear"] = front
     spread = np.percentile(sd, [5, 95])
     in_band = np.mean(held) if np.isfinite(spread).all() else np.nan
     return figures | {"in_90%": in_band, "sd_5%": spread[0], "sd_95%": spread[1], "n": len(cases)}

@@ -19,6 +19,8 @@ from .api.palate import palate_coefficients as palate_coefficients
 from .api.palate import palate_measures as palate_measures
 from .api.palate import sample_palates as sample_palates
 from .api.palate import train_palate_model as train_palate_model
+from .api.palate_distance import palate_distances as palate_distances
+from .api.palate_distance import phone_distances as phone_distances
 from .api.speaker import pool_speaker as pool_speaker
 from .api.speaker import reference_shape as reference_shape
 from .api.tracking import adapt as adapt

@@ -5,6 +5,7 @@ import trimesh
 from PIL import Image
 
 import uvula
+from uvula.data.textgrid import Interval, Tier
 from uvula.palate.anatomy import swap_sides
 
 
@@ -35,8 +36,41 @@ def test_fit_writes_a_mesh_tables_and_a_picture(palate_verb, palate):
     assert mesh.body_count == 1
     assert np.allclose(vertices[["x_mm", "y_mm", "z_mm"]], mesh.vertices, atol=1e-4)
     (report,) = pd.read_csv("r.csv").itertuples()
-    assert abs(report.width_mm - palate.width_mm) < 2 * report.width_sd_mm
+    assert abs(report.length_mm - palate.length_mm) < 2 * report.length_sd_mm
+    assert np.isnan(report.width_mm) and "not measured" in printed
     assert np.asarray(Image.open("p.png")).std() > 10
+
+
+def test_measure_gives_sds_and_leaves_empty_what_a_midline_cannot_tell(palate_verb, palate):
+    np.savetxt("line.txt", palate.midline().points)
+    palate_verb("fit line.txt --landmarks marks.json -o line.ply")
+    palate_verb("fit scan.ply --landmarks marks.json -o whole.obj")
+    line = uvula.read_mesh("line.ply")
+    uvula.write_mesh(uvula.Mesh(line.vertices, line.faces, line.sd_mm), "headless.ply")
+    palate_verb("measure line.ply headless.ply whole.obj -o m.csv")
+    table = pd.read_csv("m.csv", index_col="mesh")
+    assert table.loc["whole.obj"].notna().all()
+    sides = ["doming", "doming_sd", "asymmetry_mm", "asymmetry_sd_mm"]
+    assert table.loc[["line.ply", "headless.ply"], sides].isna().all(axis=None)
+    assert (abs(table.height_mm - palate.height_mm) < 2 * table.height_sd_mm).all()
+
+
+def test_distance_writes_samples_phones_and_a_picture(palate_verb, palate):
+    sensors = palate.sensors()
+    columns = {
+        f"{name}_{axis}": points[:, k]
+        for name, points in sensors.positions_mm.items()
+        for k, axis in enumerate("xyz")
+    }
+    pd.DataFrame(columns).to_csv("s.csv", index=False)
+    phones = Tier("phones", (Interval(0, 0.4, ""), Interval(0.4, 0.6, "$t"), Interval(0.6, 2, "a")))
+    uvula.write_textgrid(uvula.TextGrid((phones,), 0, 2), "s.TextGrid")
+    palate_verb("fit scan.ply -o p.ply")
+    palate_verb("distance s.csv p.ply --rate-hz 200 --textgrid s.TextGrid -o d.csv --picture d.png")
+    assert len(pd.read_csv("d.csv")) == 800
+    (stop,) = pd.read_csv("d-phones.csv").query("sensor == 'TT' and label == '$t'").itertuples()
+    assert (stop.min_distance_mm, stop.min_time_s) == pytest.approx((0, 0.5), abs=0.1)
+    assert np.asarray(Image.open("d.png")).std() > 10
 
 
 def test_extract_then_measure_and_compare(palate_verb, palate):

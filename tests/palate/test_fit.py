@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import trimesh
 
 import uvula
 from uvula.palate.closest import closest
@@ -13,7 +14,8 @@ from uvula.simulate.speech import simulate_speech
 
 def side_to_middle(fit, model):
     aside = np.abs(model.shape.mean[:, 0])
-    return fit.sd_mm[aside > 8].mean() / fit.sd_mm[aside < 0.1].mean()
+    sd_mm = fit.sd_mm[: len(aside)]
+    return sd_mm[aside > 8].mean() / sd_mm[aside < 0.1].mean()
 
 
 @pytest.mark.parametrize(("voxel_mm", "limit_mm"), [((1.2, 1.2, 1.2), 0.15), ((4, 1.1, 1.1), 0.3)])
@@ -30,6 +32,59 @@ def test_the_fit_moves_with_the_head_and_ignores_the_grey_scale(volume, clicked,
     here = uvula.fit_palate(volume, landmarks=clicked)
     there = uvula.fit_palate(moved, landmarks=mapped(clicked, elsewhere))
     assert np.abs(there.mesh.vertices - elsewhere(here.mesh.vertices)).max() < 0.02
+
+
+@pytest.mark.parametrize("voxel_mm", [(1.2, 1.2, 1.2), (4, 1.1, 1.1)])
+def test_an_mri_needs_no_landmarks_in_any_pose(palate, elsewhere, voxel_mm):
+    volume, affine = palate.volume(voxel_mm=voxel_mm), np.eye(4)
+    affine[:3] = np.c_[elsewhere.rotation, elsewhere.translation]
+    fit, back = (
+        uvula.fit_palate(uvula.Volume(volume.voxels, affine @ volume.affine)),
+        elsewhere.inverse(),
+    )
+    assert np.abs(palate.distance(back(fit.mesh.vertices))).mean() < 0.3
+    for name, place in palate.landmarks.positions.items():
+        assert np.linalg.norm(back(fit.landmarks.positions[name]) - place) < 5
+    assert fit.size_sd_mm["width_mm"] > 2
+
+
+@pytest.mark.parametrize("kind", ["volume", "trace", "midline"])
+def test_one_landmark_counts_beside_the_data(palate, kind):
+    data, moved = getattr(palate, kind)(), palate.landmarks.positions["BackRight"] + [0, 2, 0]
+    fits = [
+        uvula.fit_palate(data, landmarks=marks)
+        for marks in (None, uvula.Landmarks({"BackRight": moved}))
+    ]
+    before, after = (np.linalg.norm(fit.landmarks.positions["BackRight"] - moved) for fit in fits)
+    assert after < min(before, 1.5)
+
+
+def test_the_mesh_reaches_the_end_of_the_hard_palate_with_a_growing_sd(palate, model):
+    fit = uvula.fit_palate(palate.trace(), landmarks=palate.landmarks)
+    forwards = fit.mesh.vertices[:, 1]
+    assert -13 < forwards.min() < -8
+    assert np.median(fit.sd_mm[forwards < -7]) > 3 * np.median(fit.sd_mm[forwards > 0])
+    assert model.describes(fit.mesh)
+    assert trimesh.Trimesh(fit.mesh.vertices, fit.mesh.faces, process=False).is_winding_consistent
+
+
+@pytest.mark.parametrize("is_marked", [True, False])
+@pytest.mark.parametrize("sweep_mm", [0, 10])
+def test_the_mesh_goes_as_far_back_as_a_trace(palate, is_marked, sweep_mm):
+    behind = np.linspace(0, 24, 200)
+    x = sweep_mm * np.sin(behind)
+    rear = np.c_[x, -behind, palate.z(x, -behind) - behind**2 / 90]
+    front = palate.trace() if sweep_mm else palate.midline()
+    points = np.r_[np.random.default_rng(0).normal(rear, 0.3), front.points]
+    fit = uvula.fit_palate(uvula.Points(points), landmarks=palate.landmarks if is_marked else None)
+    assert closest(fit.mesh, rear).distance.mean() < 0.3
+    assert -29 < fit.mesh.vertices[:, 1].min() < -23
+
+
+def test_a_midline_stays_in_the_plane_of_its_columns(palate):
+    fit = uvula.fit_palate(uvula.Points(palate.midline().points[:, 1:], "xz"))
+    top = fit.landmarks.positions["BackCenter"]
+    assert top[1:] == pytest.approx([0, palate.height_mm], abs=0.5)
 
 
 def test_three_landmarks_in_voxels_will_do(palate, volume, error_mm):

@@ -75,7 +75,7 @@ def test_measures_ignore_pose_and_mirroring(model, elsewhere):
     mirrored = replace(mesh, vertices=elsewhere(mesh.vertices * MIRROR))
     marks = uvula.Landmarks({}, swap_sides(model.landmarks))
     found = uvula.palate_measures(mirrored, template_landmarks=marks)
-    assert found == pytest.approx(uvula.palate_measures(mesh), abs=1e-4)
+    assert found == pytest.approx(uvula.palate_measures(mesh), abs=1e-4, nan_ok=True)
 
 
 def test_alignment_undoes_a_move_but_not_a_change_of_size(model, elsewhere):

@@ -6,6 +6,8 @@ from scipy.stats import norm
 
 import uvula
 from uvula.palate.anatomy import MIRROR
+from uvula.palate.curves import PlaneTrace, fit_curve, learn_curves, start_pose
+from uvula.palate.midline import palate_ends
 from uvula.palate.templates import opposite_vertices
 from uvula.palate.train import quality
 
@@ -35,6 +37,27 @@ def test_training_finds_the_modes_that_made_the_meshes(model, elsewhere):
     curves = quality(trained, np.array([mesh.vertices for mesh in meshes]))
     assert curves["compactness"][1] > 0.99
     assert curves["generalisation_mm"][1] < 0.05 < curves["generalisation_mm"][0]
+
+
+def test_meshes_that_end_at_different_rows_train_and_measure_alike(model, palate):
+    long = uvula.Mesh(model.long_prior.mean, model.faces_for(len(model.long_prior.mean)))
+    same = pytest.approx(uvula.palate_measures(model.mean), abs=1e-3, nan_ok=True)
+    assert uvula.palate_measures(long) == same
+    trained = uvula.train_palate_model([long, *uvula.sample_palates(3)])
+    assert trained.shape.mean.shape == model.shape.mean.shape
+    fit = uvula.fit_palate(palate.volume(), model=trained)
+    assert len(fit.mesh.vertices) == len(model.prior.mean)
+
+
+def test_a_curve_is_learned_from_traces_that_each_show_a_part(model):
+    before, traces = model.midline, []
+    bump = np.outer(1.5 * np.exp(-(((before.mean[:, 0] - 10) / 4) ** 2)), [0, 1])
+    for last in range(45, 75, 2):
+        points = (before.mean + bump)[:last]
+        pose = start_pose(before, points, points[0], np.array([0, 1]), 0)
+        traces.append((PlaneTrace.of(points), pose, palate_ends(model)))
+    learned = learn_curves(before, traces[1:])
+    assert fit_curve(learned, *traces[0]).evidence > fit_curve(before, *traces[0]).evidence + 5
 
 
 def test_training_needs_different_people_on_one_template(model, palate):

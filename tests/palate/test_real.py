@@ -7,9 +7,11 @@ import pandas as pd
 import pytest
 
 import uvula
+from uvula.palate.anatomy import LANDMARKS
 from uvula.palate.closest import closest
+from uvula.shape.curves import nearest
 
-HEADS = Path(__file__).parents[2] / "benchmarks" / "palate_heads.csv"
+HEADS = Path(__file__).parents[2] / "training" / "palate_heads.csv"
 
 
 @pytest.fixture(scope="module")
@@ -17,29 +19,60 @@ def data(real_data):
     return real_data / "palate"
 
 
-def fit_head(data, name, offset=0):
+def head(data, name):
     marks = pd.read_csv(HEADS, comment="#").query("head == @name")
-    places = dict(zip(marks.name, marks[["x", "y", "z"]].to_numpy() + offset, strict=True))
-    volume = uvula.read_volume(next(data.glob(f"head-mri/*/{name}*")))
-    return uvula.fit_palate(volume, landmarks=uvula.Landmarks(places))
+    places = dict(zip(marks.name, marks[["x", "y", "z"]].to_numpy(), strict=True))
+    return uvula.read_volume(next(data.glob(f"head-mri/*/{name}*"))), places
+
+
+def fit_head(volume, places, offset=0):
+    landmarks = uvula.Landmarks({name: place + offset for name, place in places.items()})
+    return uvula.fit_palate(volume, landmarks=landmarks)
 
 
 @pytest.mark.filterwarnings("ignore::uvula.UvulaWarning")
-def test_high_landmarks_do_not_lift_the_fit_to_the_floor_of_the_nose(data):
-    first, raised = (fit_head(data, "IXI049", [0, 0, up]).mesh for up in (0, 1))
-    assert closest(raised, first.vertices).distance.mean() < 0.5
+@pytest.mark.parametrize("name", ["IXI049", "IXI165", "IXI253"])
+def test_a_head_needs_no_landmarks_and_high_ones_are_refused(data, name):
+    volume, places = head(data, name)
+    marked = fit_head(volume, places).mesh
+    assert closest(marked, uvula.fit_palate(volume).mesh.vertices).distance.mean() < 0.5
+    assert closest(marked, fit_head(volume, places, [0, 0, 1]).mesh.vertices).distance.mean() < 0.5
+    with pytest.raises(uvula.UvulaError, match="mm off the palate"):
+        fit_head(volume, places, [0, 0, 8])
 
 
-@pytest.mark.parametrize(("name", "cause"), [("IXI213", "contact"), ("IXI211", "void")])
-def test_a_hidden_palate_is_refused(data, name, cause):
-    with pytest.raises(uvula.UvulaError, match=cause):
-        fit_head(data, name)
+@pytest.mark.parametrize("count", [3, 7])
+@pytest.mark.parametrize(("name", "cause"), [("IXI263", "contact"), ("IXI211", "void")])
+def test_a_hidden_palate_is_refused_for_its_true_cause(data, name, cause, count):
+    volume, places = head(data, name)
+    for given in ({name: places[name] for name in LANDMARKS[:count]}, None):
+        with pytest.raises(uvula.UvulaError, match=cause):
+            uvula.fit_palate(volume, landmarks=given and uvula.Landmarks(given))
+
+
+def test_the_rear_coil_reaches_the_palate_as_it_does_the_trace(data):
+    trace = uvula.read_trace(data / "traces/hprc_palates.csv", channel="F01")
+    sensors = uvula.read_sensors(data / "traces/F01_B01_S01_R01_N.mat")
+    table = uvula.palate_distances(sensors, uvula.fit_palate(trace).mesh, names=["TR"])
+    by_hand = nearest(table[["x_mm", "z_mm"]].to_numpy(), trace.points)[0]
+    assert np.abs(table.distance_mm.abs() - by_hand).mean() < 0.5
+    closures = uvula.phone_distances(table, sensors.textgrid).query("label == 'K'")
+    assert closures.min_distance_mm.max() < 2
+    y_up = uvula.fit_palate(uvula.Points(trace.points)).mesh
+    with pytest.raises(uvula.UvulaError, match="another frame"):
+        uvula.palate_distances(sensors, y_up)
+
+
+def test_a_coil_on_the_tongue_is_no_palate_trace(data):
+    for name in ("TT", "TB", "TR"):
+        with pytest.raises(uvula.UvulaError):
+            uvula.fit_palate(uvula.read_trace(data / "traces/F01_B01_S01_R01_N.mat", channel=name))
 
 
 def test_an_ema_sweep_gives_a_usual_palate(data):
     fit = uvula.fit_palate(uvula.read_trace(data / "traces/sf2_palate.txt", channel=15))
     assert np.abs(fit.coefficients).max() < 3
-    assert 10 < uvula.palate_measures(fit.mesh)["height_mm"] < 22
+    assert 25 < uvula.palate_measures(fit.mesh)["length_mm"] < 42
     assert fit.summary()["residual_mm"] < 0.2
 
 

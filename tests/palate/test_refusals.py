@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter
+from scipy.spatial.transform import Rotation
 
 import uvula
-from uvula.palate.anatomy import swap_sides
+from uvula.palate.anatomy import LANDMARKS, swap_sides
 
 
 def refused(message, data=None, **options):
@@ -12,10 +14,39 @@ def refused(message, data=None, **options):
         uvula.fit_palate(data, **options)
 
 
-@pytest.mark.parametrize("kept", [range(7), (0, 5, 6)], ids=["seven", "three"])
-def test_swapped_sides(volume, palate, kept):
-    named = list(swap_sides(palate.landmarks.positions).items())
-    refused("swapped", volume, landmarks=uvula.Landmarks(dict(named[k] for k in kept)))
+@pytest.mark.parametrize("kind", ["volume", "trace"])
+@pytest.mark.parametrize("kept", [range(7), (0, 5, 6), (0, 1, 2)], ids=["all", "wide", "first"])
+def test_swapped_sides_are_named_and_right_ones_pass(palate, clicked, error_mm, kept, kind):
+    data = getattr(palate, kind)()
+    right = {LANDMARKS[k]: clicked.positions[LANDMARKS[k]] for k in kept}
+    refused("swapped", data, landmarks=uvula.Landmarks(swap_sides(right)))
+    assert error_mm(uvula.fit_palate(data, landmarks=uvula.Landmarks(right))) < 0.4
+
+
+def test_swapped_landmarks_alone(palate):
+    refused("swapped", landmarks=uvula.Landmarks(swap_sides(palate.landmarks.positions)))
+
+
+def test_a_hidden_palate_is_not_blamed_on_right_landmarks(palate):
+    first = {name: palate.landmarks.positions[name] for name in LANDMARKS[:3]}
+    refused("tongue contact", palate.volume(gap_mm=0), landmarks=uvula.Landmarks(first))
+
+
+@pytest.mark.parametrize("degrees", [-45, -35, 35, 45])
+def test_a_tipped_midline_is_right_or_asked_about(palate, degrees):
+    turn = Rotation.from_euler("z", degrees, degrees=True).as_matrix()[:2, :2]
+    points = palate.midline().points[:, 1:] @ turn.T
+    try:
+        front = uvula.fit_palate(uvula.Points(points)).landmarks.positions["FrontTeethCenter"]
+    except uvula.UvulaError as error:
+        assert "--facing" in str(error)
+    else:
+        assert np.linalg.norm(front[:2] - points[-1]) < 4
+
+
+def test_a_tongue_is_no_palate():
+    angle = np.radians(np.linspace(15, 190, 90))
+    refused("tongue", uvula.Points(np.c_[36 * np.cos(angle), 27 * np.sin(angle)]))
 
 
 @pytest.mark.parametrize(("factor", "unit"), [(0.001, "m"), (0.1, "cm"), (1000, "um")])
@@ -30,9 +61,9 @@ def test_landmarks_outside_the_volume(volume, clicked, mapped):
 
 
 @pytest.mark.filterwarnings("ignore::uvula.UvulaWarning")
-@pytest.mark.parametrize("shift", [(0, 0, -10), (0, 0, 12), (11, 0, 0)])
+@pytest.mark.parametrize("shift", [(0, 0, -8), (0, 0, 8), (8, 0, 0)])
 def test_landmarks_in_another_frame(palate, volume, clicked, mapped, shift):
-    for data in (volume, palate.mesh):
+    for data in (volume, palate.mesh, palate.trace(), palate.midline()):
         refused("landmarks", data, landmarks=mapped(clicked, lambda place: place + shift))
 
 
@@ -72,7 +103,8 @@ def test_volumes_that_show_nothing(volume, clicked):
     refused("blank", uvula.Volume(0 * noise, volume.affine), landmarks=clicked)
     refused("noise", uvula.Volume(noise, volume.affine), landmarks=clicked)
     refused("threshold parts no tissue", volume, landmarks=clicked, threshold=1e6)
-    refused("needs --landmarks", volume)
+    for voxels in (0 * noise, noise, gaussian_filter(noise, 2), volume.voxels[:, :, :3]):
+        refused("No palate was found", uvula.Volume(voxels, volume.affine))
 
 
 def test_points_that_are_no_palate():

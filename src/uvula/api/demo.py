@@ -25,7 +25,7 @@ Everything here is synthetic: uvula drew it, and no person was scanned.
   tracks.nc        the contours that the shipped model found, with no clicks
   overlay.png      those contours over the frames
   corpus/          three more speakers
-  palate/          an MRI, an optical scan, landmarks and a probe trace of one palate
+  palate/          an MRI, an optical scan, landmarks, a probe trace and EMA speech of one palate
 """
 
 
@@ -67,3 +67,9 @@ def _write_palate(folder: Path) -> None:
     uvula.write_landmarks(palate.landmarks, folder / "landmarks.json")
     trace = pd.DataFrame(palate.trace().points.round(3), columns=["x", "y", "z"])
     uvula.write_table(trace, folder / "trace.csv")
+    sensors = palate.sensors()
+    coils = [
+        pd.DataFrame(points, columns=["x", "y", "z"]).assign(sensor=k, time=sensors.time_s[k])
+        for k, points in sensors.positions_mm.items()
+    ]
+    uvula.write_table(pd.concat(coils).round(3), folder / "sensors.csv")

@@ -52,7 +52,7 @@ def studio(
     audio_offset
         Seconds by which the sound starts after the video, beyond what the video file says.
     landmarks
-        A palate's landmarks to start from. Edits go to NAME.landmarks.json beside the data.
+        A palate's landmarks to start from. Edits go to PATH.landmarks.json.
     model
         A tracker or a palate model, in place of the shipped one.
     use_labels

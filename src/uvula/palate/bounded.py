@@ -20,7 +20,7 @@ ROUNDS = 10
 
 def fit_bounded(cloud: Cloud | None, marks: Marks, limit_sd: float) -> PalateFit:
     model, pose = marks.model, marks.start
-    shape, faces = model.shape, model.prior.faces
+    shape, faces = model.shape, model.template_prior.faces
     rows = observe_points(marks.vertices, marks.points, 1.0)
     coefficients = np.zeros(len(shape.sd))
     if cloud is None:

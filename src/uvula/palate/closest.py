@@ -10,7 +10,7 @@ from uvula.shape.arrays import Array
 
 
 @dataclass(frozen=True)
-class Feet:
+class ClosestPoints:
     """For each of some points, the closest place on a mesh."""
 
     faces: Array
@@ -27,11 +27,11 @@ class Feet:
         return values
 
 
-def closest(mesh: Mesh, points: Array) -> Feet:
+def closest(mesh: Mesh, points: Array) -> ClosestPoints:
     triangles = np.asarray(mesh.vertices, float).take(mesh.faces, axis=0)
     order = np.argsort(_z_order(triangles))
     found, weights, distance = _search(triangles[order], np.ascontiguousarray(points, float))
-    return Feet(order[found], mesh.faces[order[found]], weights, distance)
+    return ClosestPoints(order[found], mesh.faces[order[found]], weights, distance)
 
 
 @kernel

@@ -1,24 +1,28 @@
 """Points on the palate as evidence: a scan, a point cloud or a probe trace."""
 
-import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import cKDTree
 
 from uvula.data.spatial import Mesh, Volume
-from uvula.errors import UvulaError, UvulaWarning
 from uvula.palate.closest import closest
 from uvula.palate.detail import is_dense
 from uvula.palate.prior import Prior
-from uvula.palate.solver import Step, distrust, robust_sd
+from uvula.palate.refusal import NoFitError, Remedy
+from uvula.palate.solver import Step, robust_sd, robust_widening
 from uvula.palate.surface import dot, scatter, unit, vertex_normals
+from uvula.palate.verdict import Support
 from uvula.palate.voxels import Threshold, crop, surface_points
 from uvula.shape.arrays import Array
 from uvula.shape.posterior import Observations
 
 NEAR_MM = 7.0
 ANOTHER_SURFACE_MM = 2.5
+JUDGED_POINTS = 5000
+ON_SURFACE = 0.3
+"""The least `agreement` of a point that lies on the surface."""
+BEHIND_MM = 2.5
 SAMPLES_PER_MM2 = 10
 LEAST_NOISE_MM = 0.2
 CELL_MM = 1.5
@@ -42,11 +46,18 @@ class Cloud:
         normals = None if self.normals is None else self.normals[rows]
         return replace(self, points=self.points[rows], normals=normals)
 
+    @property
+    def is_trace(self) -> bool:
+        return self.normals is None and not is_dense(self.points)
+
+    def is_near(self, mesh: Mesh, reach_mm: float = NEAR_MM) -> Array:
+        found = in_box(self.points, mesh, reach_mm)
+        tree = cKDTree(mesh.vertices, balanced_tree=False, compact_nodes=False)
+        found[found] = tree.query(self.points[found], distance_upper_bound=reach_mm)[0] < reach_mm
+        return found
+
     def near(self, mesh: Mesh, reach_mm: float = NEAR_MM) -> "Cloud":
-        boxed = self[in_box(self.points, mesh, reach_mm)]
-        return boxed[
-            cKDTree(mesh.vertices).query(boxed.points, distance_upper_bound=reach_mm)[0] < reach_mm
-        ]
+        return self[self.is_near(mesh, reach_mm)]
 
     def faces(self, normals: Array) -> Array:
         """Whether each point can lie on a surface with this normal."""
@@ -76,7 +87,7 @@ class Cloud:
         scale = np.where(
             is_suspect & (step.slack_mm > 0.3), noise / (3 if self.oriented else 2), noise
         )
-        return replace(rows, sd=noise * distrust(heights, scale))
+        return replace(rows, sd=noise * robust_widening(heights, scale))
 
     def agreement(self, mesh: Mesh) -> Array:
         """From 0 to 1: how well each point lies on the surface."""
@@ -85,28 +96,36 @@ class Cloud:
         shares: Array = over * np.exp(-0.5 * (heights / tolerance) ** 2)
         return shares
 
-    def check(self, mesh: Mesh, *, marked: bool = False) -> None:
-        cloud = self[:5000]
+    def misses(self, mesh: Mesh) -> NoFitError | None:
+        """The fault, if the points near the mesh do not lie on it."""
+        cloud = self[:JUDGED_POINTS]
         _, heights, over = cloud.meet(mesh)
-        on = cloud.agreement(mesh) > 0.3
+        on = cloud.agreement(mesh) > ON_SURFACE
         # A jaw's other side may be a few millimetres away, so a surface is judged more closely.
-        whole = self.normals is not None or is_dense(self.points)
-        near = over & (np.abs(heights) < (ANOTHER_SURFACE_MM if whole else NEAR_MM))
+        near = over & (np.abs(heights) < (NEAR_MM if self.is_trace else ANOTHER_SURFACE_MM))
         noise = robust_sd(heights[near & (heights > 0)])
-        if on.sum() < max(3, 0.4 * near.sum()) or noise > max(1.0, self.least_noise_mm):
-            raise UvulaError(
-                f"No palate fits these points: only {on.sum() / max(near.sum(), 1):.0%} of those "
-                "near the best one lie on it. Check the unit, the probe's channel, and that any "
-                "landmarks are in the same frame as the points."
-            )
-        covered = np.mean(cKDTree(cloud.points[on]).query(mesh.vertices)[0] < 2.5) if whole else 1
+        if on.sum() >= max(3, 0.4 * near.sum()) and noise <= max(1.0, self.least_noise_mm):
+            return None
+        found = f"only {on.sum() / max(near.sum(), 1):.0%} of those near the best one lie on it"
+        return NoFitError(f"No palate fits these points: {found}.", Remedy.READING)
+
+    def support(self, mesh: Mesh, *, is_marked: bool) -> Support:
+        """Whether the points lie on the mesh and, if they are a surface, cover it."""
+        if (fault := self.misses(mesh)) or self.is_trace:
+            return Support(fault)
+        cloud = self[:JUDGED_POINTS]
+        on = cloud.agreement(mesh) > ON_SURFACE
+        # Few scans reach far behind the first molars.
+        template = mesh.vertices[self.prior.mean[:, 1] > -BEHIND_MM]
+        covered = np.mean(cKDTree(cloud.points[on]).query(template)[0] < 2.5)
         found = f"The data covers {covered:.0%} of the fitted palate."
         if covered < 0.5:
-            raise UvulaError(f"{found} Check that it shows one, and that any landmarks are on it.")
-        if covered < 0.85 and not marked:
-            raise UvulaError(f"{found} That is too little to be sure of. Give --landmarks.")
-        if covered < 0.85:
-            warnings.warn(f"{found} The rest comes from the model.", UvulaWarning, stacklevel=2)
+            return Support(NoFitError(found, Remedy.FRAME if is_marked else Remedy.LANDMARKS))
+        if covered < 0.85 and not is_marked:
+            return Support(
+                NoFitError(f"{found} That is too little to be sure of.", Remedy.LANDMARKS)
+            )
+        return Support(doubt=f"{found} The rest comes from the model." if covered < 0.85 else None)
 
 
 def in_box(points: Array, mesh: Mesh, margin_mm: float) -> Array:

@@ -8,7 +8,7 @@ from uvula.data.spatial import Mesh
 from uvula.errors import UvulaError
 from uvula.palate.closest import closest
 from uvula.palate.search import rigid_step
-from uvula.palate.solver import distrust, robust_sd
+from uvula.palate.solver import robust_sd, robust_widening
 from uvula.palate.surface import area_vectors, dot, on_rim, unit
 from uvula.shape.arrays import Array
 
@@ -56,7 +56,7 @@ def settle(mesh: Mesh, reference: Mesh) -> Mesh:
         points = vertices[:: max(1, len(vertices) // 2000)]
         feet = closest(reference, points)
         gaps = dot(feet.interpolate(reference.vertices) - points, normals[feet.faces])
-        weights = (feet.interpolate(rim) < 1 - 1e-6) / distrust(
+        weights = (feet.interpolate(rim) < 1 - 1e-6) / robust_widening(
             gaps, max(robust_sd(gaps), 0.1)
         ) ** 2
         centre = points.mean(0)

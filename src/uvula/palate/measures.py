@@ -14,7 +14,7 @@ PROFILE_PERCENT = range(0, 101, 10)
 AXES = np.eye(3)
 
 
-def sizes(points: Array, vertices: Mapping[str, int]) -> dict[str, float]:
+def _sizes(points: Array, vertices: Mapping[str, int]) -> dict[str, float]:
     """The height, width and length of a palate with these vertices."""
     landmarks = {name: points[vertex] for name, vertex in vertices.items()}
     _, y, z = anatomical_frame(landmarks)(points).T
@@ -43,17 +43,23 @@ def measure(mesh: Mesh, vertices: Mapping[str, int]) -> dict[str, float]:
 
     # The area under the cross-section, against the box round it.
     x, z = _sorted_cut(upright, AXES[1] * length / 4, across=1)
-    doming = np.trapezoid(z.clip(0), x) / (np.ptp(x[z > 0]) * z.max()) if (z > 0).any() else 0.0
+    doming = np.trapezoid(z.clip(0), x) / (np.ptp(x[z > 0]) * z.max()) if np.sum(z > 0) > 2 else 0.0
 
     mirrored = (centres - middle) * MIRROR + middle
     areas = vault * np.linalg.norm(vectors, axis=1)
     return {
-        **sizes(mesh.vertices, vertices),
+        **_sizes(mesh.vertices, vertices),
         "area_mm2": float(areas.sum()),
         "volume_mm3": float(abs(vault * centres[:, 2] @ vectors[:, 2])),
         "doming": float(doming),
         "asymmetry_mm": float(areas @ closest(upright, mirrored).distance / areas.sum()),
     } | {f"midline_{k}_mm": float(v) for k, v in zip(PROFILE_PERCENT, profile, strict=True)}
+
+
+def sd_name(name: str) -> str:
+    """height_sd_mm for height_mm, and doming_sd for doming."""
+    stem, unit_mark, power = name.partition("_mm")
+    return f"{stem}_sd{unit_mark}{power}"
 
 
 def _sorted_cut(mesh: Mesh, origin: Array, across: int) -> tuple[Array, Array]:

@@ -14,7 +14,7 @@ from uvula.data.spatial import Mesh, Volume
 from uvula.palate.closest import closest
 from uvula.palate.edges import Image
 from uvula.palate.prior import RELIEF_MODES
-from uvula.palate.solver import Step, distrust, robust_sd
+from uvula.palate.solver import Step, robust_sd, robust_widening
 from uvula.palate.surface import averaging, dot, smooth, unit, vertex_normals
 from uvula.palate.voxels import extent_mm, spacing_mm, to_world
 from uvula.shape.arrays import Array
@@ -83,7 +83,7 @@ class Mixture:
             (feet.weights * share).reshape(shape[0], 3 * shape[1]),
             unit((normals * share).reshape(*shape, 3).sum(1)),
             excess / slope,
-            sd * distrust(excess / slope, sd),
+            sd * robust_widening(excess / slope, sd),
         )
         return replace(rows, values=rows.values + rows.of(mesh.vertices))[usable]
 

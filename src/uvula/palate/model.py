@@ -8,16 +8,37 @@ import numpy as np
 
 from uvula.data.spatial import Landmarks, Mesh
 from uvula.errors import UvulaError
+from uvula.palate import curves
+from uvula.palate.atlas import Atlas
+from uvula.palate.closest import closest
 from uvula.palate.prior import Prior, make_prior
+from uvula.palate.rear import Rear
+from uvula.palate.spread import Gauge
+from uvula.palate.surface import section
 from uvula.shape.arrays import Array
-from uvula.shape.model import ShapeModel
-from uvula.shape.procrustes import align
+from uvula.shape.curves import arc_length, resample
+from uvula.shape.model import ShapeModel, from_factors
+from uvula.shape.procrustes import Similarity, align
+
+MIDLINE_STEP_MM = 0.8
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What lies round a palate, by which it is found and told from other things."""
+
+    head: Atlas
+    tongue: ShapeModel
+    """The tongue's midline, from the tip to the root."""
 
 
 @dataclass(frozen=True)
 class PalateModel:
     shape: ShapeModel
-    """In millimetres at the average size: x right, y forwards, z up from the gum line."""
+    """The template's vertices, in millimetres at the average size.
+
+    x is right, y forwards and z up from the gum line.
+    """
     faces: Array
     landmarks: Mapping[str, int]
     """The vertex that each landmark sits on."""
@@ -26,18 +47,72 @@ class PalateModel:
     relief_mm: Array
     """(vertices, 2): the SD along the normals of what the modes miss: broad swells, and rugae"""
     people: int
+    rear: Rear | None = None
+    """Without one, a fit ends where the template does."""
+    learned_midlines: tuple[ShapeModel, ...] = ()
+    """In place of `midline`: as scans show it, and as people trace it, longer and smoother."""
+    surroundings: Surroundings | None = None
 
     @property
     def mean(self) -> Mesh:
         return Mesh(self.shape.mean, self.faces)
 
     @cached_property
-    def prior(self) -> Prior:
+    def template_prior(self) -> Prior:
         return make_prior(self.shape, self.faces, self.size_sd, self.relief_mm)
 
+    @cached_property
+    def prior(self) -> Prior:
+        """To the end of the hard palate."""
+        rear = self.rear
+        return rear.extend(self.template_prior, rear.hard_rows) if rear else self.template_prior
+
+    @cached_property
+    def long_prior(self) -> Prior:
+        """On along the soft palate, as far as a probe may go."""
+        rear = self.rear
+        return rear.extend(self.template_prior, len(rear.sd_mm)) if rear else self.template_prior
+
+    @cached_property
+    def middle(self) -> tuple[Array, Array]:
+        """Places along the middle of `long_prior`, from the front: corners, and their weights."""
+        mesh = Mesh(self.long_prior.mean, self.long_prior.faces)
+        cut = section(mesh, np.array([1e-6, 0, 0]), np.array([1.0, 0, 0])).reshape(-1, 3)
+        cut = cut[np.argsort(-cut[:, 1])]
+        feet = closest(mesh, resample(cut, round(arc_length(cut)[-1] / MIDLINE_STEP_MM)))
+        return feet.corners, feet.weights
+
+    @cached_property
+    def midline(self) -> ShapeModel:
+        """What `long_prior` says of those places: (points, 2), forwards and up."""
+        prior, (corners, weights) = self.long_prior, self.middle
+        both = np.dstack([prior.mean[corners], prior.factors.reshape(len(prior.mean), -1)[corners]])
+        places = np.einsum("pc,pcf->pf", weights, both)
+        factors = places[:, 3:].reshape(len(places), 3, -1)[:, 1:]
+        return from_factors(places[:, 1:3], np.moveaxis(factors, 2, 0)).truncate(curves.MODES)
+
+    @cached_property
+    def gauge(self) -> Gauge:
+        return Gauge.of(self.template_prior, self.landmarks)
+
+    @cached_property
+    def prior_measure_sd(self) -> dict[str, float]:
+        """The SD of each measure before any data."""
+        return self.gauge.prior_sd()
+
+    def faces_for(self, vertex_count: int) -> Array:
+        """The template's faces, and those of as many rows behind it as there are vertices for."""
+        extra = vertex_count - len(self.shape.mean)
+        return self.rear.faces(self.mean, extra // len(self.rear.edge)) if self.rear else self.faces
+
     def describes(self, mesh: Mesh) -> bool:
-        """Whether the mesh is made from this model's template."""
-        return len(mesh.vertices) == len(self.shape.mean) and np.array_equal(mesh.faces, self.faces)
+        """Whether the mesh is made from this model's template. It may go on behind that."""
+        has_vertices = len(mesh.vertices) >= len(self.shape.mean)
+        return has_vertices and np.array_equal(mesh.faces[: len(self.faces)], self.faces)
+
+    def template_part(self, mesh: Mesh) -> Mesh:
+        """A mesh that this model describes, without its rear."""
+        return Mesh(mesh.vertices[: len(self.shape.mean)], self.faces)
 
     def landmarks_on(self, mesh: Mesh) -> Landmarks:
         """Where the landmarks are on a mesh that has this model's vertices."""
@@ -50,9 +125,13 @@ class PalateModel:
         positions = {name: mesh.vertices[vertex] for name, vertex in self.landmarks.items()}
         return Landmarks(positions, self.landmarks)
 
+    def pose_of(self, vertices: Array) -> Similarity:
+        """From the average palate to this one."""
+        return align(self.shape.mean, vertices[: len(self.shape.mean)])
+
     def coefficients(self, vertices: Array) -> Array:
         """In standard deviations, whatever the palate's place and size."""
-        aligned = align(self.shape.mean, vertices).inverse()(vertices)
+        aligned = self.pose_of(vertices).inverse()(vertices[: len(self.shape.mean)])
         return self.shape.project(aligned)
 
     def describe(self) -> dict[str, object]:

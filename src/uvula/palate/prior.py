@@ -55,9 +55,9 @@ class Prior:
     """(vertices, 1 + modes of relief): the SD of the relief that the first 0, 1, ... leave out"""
     rim: Array
     """(vertices,): whether each lies on the open edge"""
-    spread_out: Array
+    evenly_spaced: Array
     """Some vertices, of which any first few are evenly spread."""
-    _leading: dict[int, Array] = field(default_factory=dict, repr=False)
+    _leading: dict[int, Array] = field(default_factory=dict, init=False, repr=False)
 
     def up_to(self, relief: int) -> Array:
         """The factors with only this many modes of relief, in one block of memory."""
@@ -76,11 +76,11 @@ def make_prior(shape: ShapeModel, faces: Array, size_sd: float, relief_mm: Array
     bends, few = np.zeros((len(mean), 3, BEND_MODES, 3)), anchors[:60]
     for axis, sign in enumerate(MIRROR):
         covariance = BENDS._replace(symmetry=sign * BENDS.symmetry).between(mean, mean[few])
-        bends[:, axis, :, axis] = BEND_SD_MM[axis] * _leading(covariance, few, BEND_MODES)
+        bends[:, axis, :, axis] = BEND_SD_MM[axis] * leading_functions(covariance, few, BEND_MODES)
 
     parts = list(zip((SWELLS, RUGAE), relief_mm.T, strict=True))
     covariances = [np.outer(sd, sd[anchors]) * k.between(mean, mean[anchors]) for k, sd in parts]
-    relief = _leading(np.add(*covariances), anchors, RELIEF_MODES)
+    relief = leading_functions(np.add(*covariances), anchors, RELIEF_MODES)
     variance = np.add(*(sd**2 * kernel.variance(mean) for kernel, sd in parts))
     left_out = variance[:, None] - np.pad(np.cumsum(relief**2, axis=1), ((0, 0), (1, 0)))
 
@@ -105,7 +105,7 @@ def _general(shape: ShapeModel, faces: Array) -> Array:
     return faded
 
 
-def _leading(covariance: Array, anchors: Array, count: int) -> Array:
+def leading_functions(covariance: Array, anchors: Array, count: int) -> Array:
     """A process's first functions (points, count), from its covariance (points, anchors).
 
     This is Nyström's method.

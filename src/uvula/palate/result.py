@@ -1,20 +1,22 @@
 """What a fit returns."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from uvula.data.spatial import Landmarks, Mesh
-from uvula.palate.measures import sizes
+from uvula.palate import spread
 from uvula.palate.model import PalateModel
 from uvula.shape.arrays import Array
+
+SIZES = ("height_mm", "width_mm", "length_mm")
 
 
 @dataclass(frozen=True)
 class PalateFit:
     mesh: Mesh
-    """In the data's frame, with the model's faces."""
+    """In the data's frame: the model's template, then the rows behind it."""
     coefficients: Array
     """(modes,), in standard deviations"""
     log_probability: float
@@ -29,7 +31,10 @@ class PalateFit:
     landmarks: Landmarks
     """All of the model's landmarks, on the mesh."""
     size_sd_mm: Mapping[str, float]
-    """The SD of height_mm, width_mm and length_mm, if the method gives any."""
+    """The SD of height_mm, width_mm and length_mm, if the method gives any.
+
+    Unlike the mesh's `measure_sd`, it is finite even where it is only the model's.
+    """
 
     @classmethod
     def of(
@@ -38,12 +43,26 @@ class PalateFit:
         vertices: Array,
         sd_mm: Array,
         residuals: Array,
-        deviations: Iterable[Array] = (),
+        deviations: Array | None = None,
+        *,
+        sliding_mm: float = 0.0,
     ) -> "PalateFit":
-        mesh, coefficients = Mesh(vertices, model.faces), model.coefficients(vertices)
+        """`deviations` (draws, vertices, 3) are ways in which the true palate may differ.
+
+        `sliding_mm` is the SD of the landmarks that hold a fit to data in place, or infinite.
+        """
+        measure_sd, size_sd = {}, {}
+        if deviations is not None:
+            own, usual = model.gauge.sd(vertices, deviations), model.prior_measure_sd
+            whole = spread.with_sliding(own, usual, sliding_mm)
+            measure_sd, size_sd = (
+                whole | spread.uninformed(own, usual),
+                {k: whole[k] for k in SIZES},
+            )
+        band = None if deviations is None else sd_mm
+        mesh = Mesh(vertices, model.faces_for(len(vertices)), band, measure_sd)
+        coefficients = model.coefficients(vertices)
         density = float(model.shape.log_probability(coefficients))
-        drawn = [sizes(vertices + moves, model.landmarks) for moves in deviations]
-        size_sd = {name: float(np.std([d[name] for d in drawn])) for name in set().union(*drawn)}
         return cls(mesh, coefficients, density, sd_mm, residuals, model.landmarks_on(mesh), size_sd)
 
     def summary(self) -> dict[str, float]:

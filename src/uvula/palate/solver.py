@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from uvula.data.spatial import Mesh
 from uvula.palate.prior import RELIEF_MODES, Prior
+from uvula.palate.spread import DRAWS, standard_draws
 from uvula.palate.surface import dot, vertex_normals
 from uvula.shape.arrays import Array
 from uvula.shape.posterior import Observations, condition, join, spread
@@ -18,7 +19,6 @@ from uvula.shape.procrustes import Similarity
 POSE_SD = np.array([0.5, 0.5, 0.5, 30.0, 30.0, 30.0])
 """Radians and millimetres in one step: wide, but a pose that the data leaves open stays put."""
 OUTLIER_SD = 3.0
-DRAWS = 48
 
 
 class Step(NamedTuple):
@@ -61,6 +61,17 @@ class Estimate:
     def mesh(self) -> Mesh:
         return Mesh(self.pose(self.shape), self.prior.faces)
 
+    @property
+    def surprise(self) -> float:
+        """The sum of squares of the factors, without the relief."""
+        broad = self.latent[: len(self.latent) - self.relief]
+        return float(broad @ broad)
+
+    def under(self, prior: Prior) -> "Estimate":
+        """The same palate, with more or fewer rows behind it."""
+        shape = prior.mean + (prior.up_to(self.relief) @ self.latent).reshape(-1, 3)
+        return replace(self, prior=prior, shape=shape)
+
     def sd_mm(self) -> Array:
         """Per vertex: the standard deviation of the surface's place along its normal."""
         count = len(self.shape)
@@ -72,8 +83,7 @@ class Estimate:
 
     def deviations(self) -> Array:
         """(draws, vertices, 3): random ways in which the true palate may differ from this one."""
-        noise = np.random.default_rng(0).standard_normal((len(self.root), DRAWS))
-        latent = solve_triangular(self.root.T, noise)[6:]
+        latent = solve_triangular(self.root.T, standard_draws(len(self.root)))[6:]
         moves = (self.prior.up_to(self.relief) @ latent).T.reshape(DRAWS, -1, 3)
         turned: Array = moves @ self.pose.rotation.T
         return turned
@@ -114,7 +124,7 @@ def at_vertices(vertices: Array, directions: Array, targets: Array, sd: Array) -
     return Observations(vertices[:, None], ones, directions, dot(directions, targets), sd)
 
 
-def distrust(residuals: Array, scale: float | Array) -> Array:
+def robust_widening(residuals: Array, scale: float | Array) -> Array:
     """The factor on an observation's SD that makes outliers harmless (Geman-McClure)."""
     factor: Array = 1 + (residuals / (OUTLIER_SD * scale)) ** 2
     return factor

@@ -20,6 +20,13 @@ def unit(vectors: Array) -> Array:
     return scaled
 
 
+def principal_axes(points: Array) -> Array:
+    """Rows from the widest direction to the thinnest, in a right-handed frame."""
+    axes = np.linalg.eigh(np.cov(points.T))[1].T[::-1]
+    right_handed: Array = axes * np.linalg.det(axes)
+    return right_handed
+
+
 def area_vectors(mesh: Mesh) -> Array:
     """Each face's normal, as long as its area."""
     a, b, c = mesh.vertices.take(mesh.faces.T, axis=0)

@@ -66,6 +66,11 @@ def opposite_vertices(symmetric: Mesh) -> Array:
     return twins
 
 
+def template_parts(meshes: Mapping[str, Mesh], model: PalateModel) -> dict[str, Mesh]:
+    """The meshes, without the rows that a fit to this model has added behind."""
+    return {k: model.template_part(m) if model.describes(m) else m for k, m in meshes.items()}
+
+
 def stack(meshes: Mapping[str, Mesh]) -> Array:
     """(people, vertices, 3), from named meshes that must share their faces."""
     if len(meshes) < 3:

@@ -6,27 +6,14 @@ import numpy as np
 
 from uvula.data.spatial import Mesh
 from uvula.palate.model import PalateModel
-from uvula.palate.solver import Step, at_vertices, distrust
-from uvula.palate.surface import dot, unit
+from uvula.palate.solver import Step, at_vertices, robust_widening
+from uvula.palate.surface import dot, principal_axes, unit
 from uvula.shape.arrays import Array
-from uvula.shape.posterior import Observations, join
-from uvula.shape.procrustes import align
+from uvula.shape.posterior import Observations
 
 FLAT_MM = 1.0
 END_SD_MM = (1.5, 2.0)
 MIDLINE_SD_MM = 1.5
-
-
-def principal_axes(points: Array) -> Array:
-    """Rows from the widest direction to the thinnest, in a right-handed frame."""
-    axes = np.linalg.eigh(np.cov(points.T))[1].T[::-1]
-    right_handed: Array = axes * np.linalg.det(axes)
-    return right_handed
-
-
-def in_space(points: Array) -> Array:
-    """A 2D midline lies in the plane z = 0."""
-    return np.pad(points.astype(float), ((0, 0), (0, 3 - points.shape[1])))
 
 
 def is_flat(points: Array) -> bool:
@@ -40,7 +27,7 @@ class Trace:
 
     def axes(self, mesh: Mesh) -> Array:
         """The palate's right, front and top, in the trace's frame."""
-        return align(self.model.shape.mean, mesh.vertices).rotation.T
+        return self.model.pose_of(mesh.vertices).rotation.T
 
     def ends(self, mesh: Mesh, step: Step) -> Observations:
         """Without landmarks: a trace tends to end at the front and the back, but need not."""
@@ -50,12 +37,12 @@ class Trace:
         vertices = np.array([self.model.landmarks[f"{k}Center"] for k in ("FrontTeeth", "Back")])
         gaps, sd = dot(targets - mesh.vertices[vertices], forwards), np.array(END_SD_MM)
         # Many stop short or run on to the soft palate, but none can go far past the teeth.
-        doubt = distrust(gaps, sd) ** [0.5 if gaps[0] > 0 else 1.0, 1.5]
+        doubt = robust_widening(gaps, sd) ** [0.5 if gaps[0] > 0 else 1.0, 1.5]
         return at_vertices(vertices, forwards, targets, sd * doubt)
 
     def follows_midline(self, mesh: Mesh) -> bool:
         aside = (self.points - mesh.vertices.mean(0)) @ self.axes(mesh)[0]
-        return bool(np.percentile(np.abs(aside), 90) < 3.5)
+        return bool(len(aside) and np.percentile(np.abs(aside), 90) < 3.5)
 
     def midline(self, mesh: Mesh, step: Step) -> Observations:
         """The palate's middle is level with the trace, sideways."""
@@ -63,14 +50,13 @@ class Trace:
         middle = np.flatnonzero(np.abs(mean[:, 0]) < 0.3)
         gaps = np.linalg.norm(mesh.vertices[middle, None] - self.points[:500], axis=2)
         right = np.tile(self.axes(mesh)[0], (len(middle), 1))
-        sd = MIDLINE_SD_MM * distrust(gaps.min(1), 1 + step.slack_mm)
+        sd = MIDLINE_SD_MM * robust_widening(gaps.min(1), 1 + step.slack_mm)
         return at_vertices(middle, right, self.points[gaps.argmin(1)], sd)
 
-    def sagittal(self, mesh: Mesh, step: Step) -> Observations:
-        """Without landmarks: the trace's plane is also what keeps the two sides level."""
+    def level(self, mesh: Mesh, step: Step) -> Observations:
+        """Without landmarks: a midline's plane is also what keeps the two sides level."""
         top = self.axes(mesh)[2]
         normal = principal_axes(self.points)[2]
         sides = np.array([[self.model.landmarks[name] for name in ("BackLeft", "BackRight")]])
         up = unit(top - normal * (top @ normal))[None]
-        level = Observations(sides, np.array([[1.0, -1.0]]), up, np.zeros(1), np.ones(1))
-        return join(self.midline(mesh, step), level)
+        return Observations(sides, np.array([[1.0, -1.0]]), up, np.zeros(1), np.ones(1))

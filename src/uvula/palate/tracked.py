@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from uvula.data.spatial import Points
 from uvula.errors import UvulaError
-from uvula.palate.trace import in_space
 from uvula.shape.arrays import Array
 from uvula.shape.procrustes import align
 
@@ -37,4 +37,4 @@ def tracked_midline(tracks: "xr.Dataset") -> tuple[Array, Array]:
     usual = np.median(shapes[:, palate], axis=0)
     midline = np.median([align(each, usual, scale=False)(each) for each in shapes[:, palate]], 0)
     up = midline.mean(0) - np.median(shapes[:, tongue].mean(1), axis=0)
-    return in_space(midline), np.append(up, 0)
+    return Points(midline).in_space(), np.append(up, 0)

@@ -3,7 +3,7 @@
 from typing import Literal, TypeAlias
 
 import numpy as np
-from scipy.ndimage import gaussian_filter, map_coordinates
+from scipy.ndimage import gaussian_filter, map_coordinates, uniform_filter
 
 from uvula.data.spatial import Volume
 from uvula.errors import UvulaError
@@ -86,3 +86,35 @@ def surface_points(volume: Volume, threshold: Threshold) -> tuple[Array, Array]:
     slopes = np.gradient(gaussian_filter(excess, 0.8 / spacing_mm(volume)))
     slope = np.column_stack([map_coordinates(each, indices.T, order=1) for each in slopes])
     return to_world(volume, indices), unit(slope @ np.linalg.inv(volume.affine[:3, :3]))
+
+
+def coarsen(volume: Volume, side_mm: float) -> Volume:
+    """Means of blocks of voxels that are about this large, as finite floats."""
+    shape = np.array(volume.voxels.shape)
+    steps = np.minimum(np.round(side_mm / spacing_mm(volume)), shape // 3).astype(int).clip(1)
+    voxels = volume.voxels
+    for axis, (step, count) in enumerate(zip(steps, shape // steps, strict=True)):
+        rows = np.moveaxis(voxels, axis, 0)
+        blocks = rows[: count * step].reshape(count, step, *rows.shape[1:])
+        voxels = np.moveaxis(blocks.mean(1, dtype=np.float32), 0, axis)
+    affine = volume.affine * [*steps, 1]
+    affine[:3, 3] = to_world(volume, (steps - 1) / 2)
+    return Volume(np.ascontiguousarray(np.nan_to_num(voxels, posinf=0, neginf=0)), affine)
+
+
+def local_contrast(grey: Array, known: Array, blur: int, surround: int) -> Array:
+    """How much brighter each place is than its surroundings, against the contrast round it.
+
+    This takes away the scanner's grey scale and its shading. The widths are in voxels, and the
+    result is 0 where the grey is not `known`.
+    """
+    grey, weight = np.where(known, grey, 0).astype(np.float32), known.astype(np.float32)
+    wide = uniform_filter(weight, surround, mode="constant").clip(1e-3)
+    narrow = uniform_filter(weight, blur, mode="constant").clip(1e-3)
+    excess = uniform_filter(grey, blur, mode="constant") / narrow
+    excess = weight * (excess - uniform_filter(grey, surround, mode="constant") / wide)
+    power = uniform_filter(excess**2, surround, mode="constant").clip(0) / wide
+    # Air outside the head has next to no contrast, which must not be blown up.
+    usual = np.sum(excess**2) / max(weight.sum(), 1)
+    contrast: Array = excess / np.sqrt(power + usual + 1e-20)
+    return contrast

@@ -10,8 +10,7 @@ from uvula.palate.anatomy import anatomical_frame
 from uvula.palate.compare import Comparison
 from uvula.palate.model import PalateModel
 from uvula.palate.result import PalateFit
-from uvula.palate.surface import section, vertex_normals
-from uvula.palate.trace import in_space, principal_axes
+from uvula.palate.surface import principal_axes, section, vertex_normals
 from uvula.palate.tracked import tracked_midline
 from uvula.palate.voxels import crop, sample
 from uvula.plot.style import BLACK, BLUE, ORANGE, SKY, VERMILION, grey_range, new_figure
@@ -25,6 +24,8 @@ if TYPE_CHECKING:
 
 MARGIN_MM = 10.0
 SLAB_MM = 1.5
+BAND_SD = 1.645
+"""A 90% band reaches this far to either side."""
 AXIS_NAMES = ("right, mm", "forwards, mm", "up, mm")
 
 
@@ -39,16 +40,16 @@ def plot_fit(fit: PalateFit, data: "Volume | Mesh | Points | Landmarks | xr.Data
     with new_figure(9, 5.2) as figure:
         above, *panels = figure.subplots(2, 3).ravel()
         if np.isfinite(fit.sd_mm).all():
-            _heat_map(above, mesh, fit.sd_mm, "uncertainty (SD), mm")
+            heat_map(above, mesh, fit.sd_mm, "uncertainty (SD), mm")
         else:
-            _heat_map(above, mesh, mesh.vertices[:, 2], "height, mm")
+            heat_map(above, mesh, mesh.vertices[:, 2], "height, mm")
         if isinstance(data, Points):
             above.plot(*data.points[:: len(data.points) // 1500 + 1, :2].T, ".", ms=1, c=VERMILION)
         for panel, (axis, place) in zip(panels, cuts, strict=True):
             _draw_data(panel, data, mesh, frame, axis, place)
-            for side in _band(mesh, fit.sd_mm):
-                _draw_cut(panel, side, axis, place, SKY, 0.5)
-            _draw_cut(panel, mesh, axis, place, ORANGE, 1.2)
+            for side in band_sides(mesh, fit.sd_mm):
+                draw_cut(panel, side, axis, place, SKY, 0.5)
+            draw_cut(panel, mesh, axis, place, ORANGE, 1.2)
             left, right, bottom, top = _window(mesh, axis)
             panel.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
             panel.set(xlabel=AXIS_NAMES[1 - axis], ylabel=AXIS_NAMES[2])
@@ -63,7 +64,7 @@ def plot_comparison(comparison: Comparison) -> "Figure":
     flat = Mesh((vertices - vertices.mean(0)) @ principal_axes(vertices).T, comparison.mesh.faces)
     with new_figure(7, 3) as figure:
         heat, curve = figure.subplots(1, 2)
-        _heat_map(heat, flat, distances, "distance to the reference, mm")
+        heat_map(heat, flat, distances, "distance to the reference, mm")
         heat.set(xlabel="mm", ylabel="mm")
         curve.ecdf(distances[np.isfinite(distances)], color=BLUE)
         curve.set(xlabel="distance, mm", ylabel="share of vertices within it", xlim=(0, None))
@@ -80,10 +81,10 @@ def plot_model(model: PalateModel, quality: Mapping[str, Array]) -> "Figure":
         for mode, column in enumerate(modes.subplots(3, shown, squeeze=False).T):
             for sd, colour in ((-2, BLUE), (0, BLACK), (2, VERMILION)):
                 mesh = Mesh(shape.mean + sd * shape.basis[mode], model.faces)
-                _draw_cut(column[1], mesh, 0, 0.0, colour, 1.0)
-                _draw_cut(column[2], mesh, 1, level, colour, 1.0)
+                draw_cut(column[1], mesh, 0, 0.0, colour, 1.0)
+                draw_cut(column[2], mesh, 1, level, colour, 1.0)
             moved = 2 * np.linalg.norm(shape.basis[mode], axis=1)
-            _heat_map(column[0], model.mean, moved, "moved by 2 SD, mm")
+            heat_map(column[0], model.mean, moved, "moved by 2 SD, mm")
             column[0].set_title(f"Mode {mode + 1}: blue −2 SD, red +2 SD")
             for axis, panel in enumerate(column[1:]):
                 panel.set(aspect="equal", xlabel=AXIS_NAMES[1 - axis], ylabel=AXIS_NAMES[2])
@@ -97,11 +98,11 @@ def plot_model(model: PalateModel, quality: Mapping[str, Array]) -> "Figure":
 def _points_of(data: "Points | Landmarks | xr.Dataset") -> Array:
     if isinstance(data, Landmarks):
         return np.array(list(data.positions.values()))
-    return in_space(data.points) if isinstance(data, Points) else tracked_midline(data)[0]
+    return data.in_space() if isinstance(data, Points) else tracked_midline(data)[0]
 
 
-def _band(mesh: Mesh, sd_mm: Array) -> list[Mesh]:
-    offsets = 1.645 * np.nan_to_num(sd_mm)[:, None] * vertex_normals(mesh)
+def band_sides(mesh: Mesh, sd_mm: Array) -> list[Mesh]:
+    offsets = BAND_SD * np.nan_to_num(sd_mm)[:, None] * vertex_normals(mesh)
     return [Mesh(mesh.vertices + side * offsets, mesh.faces) for side in (-1, 1)]
 
 
@@ -114,7 +115,7 @@ def _draw_data(
     panel: "Axes", data: Volume | Mesh | Points, mesh: Mesh, frame: Similarity, axis: int, at: float
 ) -> None:
     if isinstance(data, Mesh):
-        _draw_cut(panel, Mesh(frame(data.vertices), data.faces), axis, at, BLACK, 2.0)
+        draw_cut(panel, Mesh(frame(data.vertices), data.faces), axis, at, BLACK, 2.0)
     elif isinstance(data, Points):
         near = data.points[np.abs(data.points[:, axis] - at) < SLAB_MM]
         panel.plot(near[:, 1 - axis], near[:, 2], ".", ms=2, c=BLACK, rasterized=True)
@@ -127,7 +128,7 @@ def _draw_data(
         panel.imshow(grey, "gray", vmin=black, vmax=white, origin="lower", extent=window)
 
 
-def _draw_cut(panel: "Axes", mesh: Mesh, axis: int, at: float, colour: str, width: float) -> None:
+def draw_cut(panel: "Axes", mesh: Mesh, axis: int, at: float, colour: str, width: float) -> None:
     from matplotlib.collections import LineCollection
 
     normal = np.eye(3)[axis]
@@ -136,8 +137,12 @@ def _draw_cut(panel: "Axes", mesh: Mesh, axis: int, at: float, colour: str, widt
     panel.autoscale_view()
 
 
-def _heat_map(panel: "Axes", mesh: Mesh, values: Array, label: str) -> None:
+def heat_map(
+    panel: "Axes", mesh: Mesh, values: Array, label: str, colours: str = "viridis"
+) -> None:
     x, y, _ = mesh.vertices.T
-    shades = panel.tripcolor(x, y, values, triangles=mesh.faces, vmin=0, rasterized=True)
+    shades = panel.tripcolor(
+        x, y, values, triangles=mesh.faces, vmin=0, cmap=colours, rasterized=True
+    )
     panel.figure.colorbar(shades, ax=panel, label=label, shrink=0.8)
     panel.set(aspect="equal", xlabel=AXIS_NAMES[0], ylabel=AXIS_NAMES[1])

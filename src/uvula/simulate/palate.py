@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from uvula.data.spatial import Landmarks, Mesh, Points, Volume
+from uvula.data.spatial import Landmarks, Mesh, Points, Sensors, Volume
 from uvula.shape.arrays import Array
 
 SLOPE_END = 0.44
@@ -71,6 +71,16 @@ class SimulatedPalate:
         """A probe drawn along the middle, from the back."""
         y = np.linspace(0, self.length_mm, 100)
         return Points(self._noisy(self._on(np.zeros_like(y), y), noise_mm))
+
+    def sensors(self) -> Sensors:
+        """Two seconds of two coils on the tongue, which touch the palate in turn."""
+        time_s, positions = np.arange(400) / 200, {}
+        for name, share, lag in (("TT", 0.75, 0.0), ("TB", 0.15, np.pi)):
+            phase = 4 * np.pi * time_s + lag
+            y = share * self.length_mm + 3 * np.sin(phase)
+            lowered = np.outer(5 - 5 * np.cos(phase), [0, 0, 1])
+            positions[name] = self._on(np.zeros_like(y), y) - lowered
+        return Sensors(positions, dict.fromkeys(positions, time_s))
 
     def volume(
         self, *, voxel_mm: tuple[float, float, float] = (1.2, 1.2, 1.2), gap_mm: float = 6.0

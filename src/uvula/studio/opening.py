@@ -52,7 +52,8 @@ def open_studio(path: Path, **options: Any) -> "Studio":
         _refuse_others(given, (*SPATIAL_READING, "model", "landmarks"), f"a {kind}")
         model = uvula.read_model(given.pop("model"), "palate") if "model" in given else None
         start = existing(given.pop("landmarks")) if "landmarks" in given else None
-        return PalateWorkspace(path, read_spatial(path, **given), model, start)
+        part = " ".join(str(given[name]) for name in SPATIAL_READING[1:] if name in given)
+        return PalateWorkspace(path, read_spatial(path, **given), model, start, part)
     remedy = f" Give its recording, with --tracks {path.name}." if kind == "tracks" else ""
     raise UvulaError(
         f"{path} is a {kind} file, and the studio opens a recording, a results folder, a volume, "

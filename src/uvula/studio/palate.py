@@ -2,9 +2,12 @@
 
 import math
 import warnings
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from threading import Lock
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.parse import quote
 
 import numpy as np
 from starlette.routing import Route
@@ -16,10 +19,11 @@ from uvula.errors import UvulaError, UvulaWarning
 from uvula.io.files import stem_of
 from uvula.io.overwrite import overwrite_rule
 from uvula.io.own.model import shipped_model
-from uvula.palate.landmarks import respell
+from uvula.palate.landmarks import FIXING_POSE, respell
 from uvula.palate.model import PalateModel
+from uvula.palate.refusal import NoFitError, Remedy
 from uvula.palate.result import PalateFit
-from uvula.palate.trace import in_space
+from uvula.palate.trace import is_flat
 from uvula.palate.voxels import to_world
 from uvula.plot.style import grey_range
 from uvula.studio.views import HEADROOM, as_bytes
@@ -27,9 +31,28 @@ from uvula.studio.wire import Conflict, action, finite_array
 
 MAX_VOXELS = 2**25
 """Shown at most. A larger volume is thinned for the page, and still fitted whole."""
-FEWEST_LANDMARKS = 3
+SAME_MESH_MM = 1e-3
+REMEDIES = {
+    Remedy.EXCHANGE: "Press “Exchange Left and Right”.",
+    Remedy.FACING: "Under “Front teeth”, choose which way they are.",
+    Remedy.FRAME: "Move the landmarks on to the palate, or remove them.",
+    Remedy.LANDMARKS: "Place three or more landmarks on the palate.",
+    Remedy.LANDMARK_UNIT: "Check each landmark against the guide.",
+    Remedy.OTHER_SCAN: "You can place three or more landmarks, and tick “Fit the landmarks alone”.",
+    Remedy.PLACES: "Check each landmark against the guide.",
+    Remedy.READING: "Check any landmarks, or open the studio again with --unit or --channel.",
+}
+"""What this page can do about each."""
 
 Positions = dict[str, list[float]]
+
+
+class Outcome(NamedTuple):
+    """A fit, or why there is none."""
+
+    fit: PalateFit | None
+    refusal: str | None
+    doubts: list[str]
 
 
 class PalateWorkspace:
@@ -41,18 +64,27 @@ class PalateWorkspace:
         data: Volume | Mesh | Points,
         model: PalateModel | None = None,
         start: Path | None = None,
+        part: str = "",
     ) -> None:
-        """`start` holds landmarks to begin with. It is only ever read."""
-        self.name, self.data = path.name, data
+        """`start` holds landmarks to begin with. It is only ever read.
+
+        `part` names the channel, series or variable that was chosen from the file.
+        """
+        self.name, self.data = f"{path.name} {part}".strip(), data
         self.model: PalateModel = model or shipped_model("palate")
-        self.landmarks_path = path.with_name(f"{stem_of(path)}.landmarks.json")
-        self.mesh_path = path.with_name(f"{stem_of(path)}.palate.ply")
+        # The whole name, since an MRI and a scan of one person often differ only in their suffix.
+        own = ".".join(filter(None, [path.name, quote(part, safe="")]))
+        self.landmarks_path = path.with_name(f"{own}.landmarks.json")
+        self.mesh_path = path.with_name(f"{own}.palate.ply")
         self._saving, self._fitting = Lock(), Lock()
+        self._fitted = lru_cache(maxsize=4)(self._fit)
         if start and self.landmarks_path.exists() and not self.landmarks_path.samefile(start):
             raise UvulaError(
                 f"{self.landmarks_path} already holds the landmarks of {self.name}. "
                 "Leave out --landmarks, or move that file away."
             )
+        if not (start or part or self.landmarks_path.exists() or self.mesh_path.exists()):
+            start = _landmarks_beside(path)
         self._start = self._read(start) if start else {}
 
     def routes(self) -> list[Route]:
@@ -64,6 +96,7 @@ class PalateWorkspace:
         return {
             "name": self.name,
             "landmarksName": self.landmarks_path.name,
+            "meshName": self.mesh_path.name,
             "data": _shown(self.data),
             "model": {
                 "mean": model.shape.mean.astype(np.float32),
@@ -75,15 +108,17 @@ class PalateWorkspace:
         }
 
     def landmarks(self) -> dict[str, Any]:
-        stamp = str(stamp_of(self.landmarks_path) or "")
-        positions = self._read(self.landmarks_path) if stamp else self._start
-        return {"stamp": stamp, "positions": positions}
+        """With the stamps of the two files, which a later edit must show that it has seen."""
+        with self._saving:
+            stamp = _stamp(self.landmarks_path)
+            positions = self._read(self.landmarks_path) if stamp else self._start
+            return {"stamp": stamp, "meshStamp": _stamp(self.mesh_path), "positions": positions}
 
     def place(self, positions: Positions, seen: str) -> dict[str, str]:
         """Save the landmarks, if `seen` is the stamp of the file that they replace."""
         landmarks = _parsed(positions)
         with self._saving:
-            if seen != str(stamp_of(self.landmarks_path) or ""):
+            if seen != _stamp(self.landmarks_path):
                 raise Conflict(
                     "The landmarks were changed in another tab, so this edit was not saved. "
                     "The other version is now shown."
@@ -93,35 +128,57 @@ class PalateWorkspace:
             else:
                 self.landmarks_path.unlink(missing_ok=True)
             self._start = {}
-            return {"stamp": str(stamp_of(self.landmarks_path) or "")}
+            return {"stamp": _stamp(self.landmarks_path)}
 
-    def fit(self, positions: Positions) -> dict[str, Any]:
-        """Where the data refuses the landmarks, their own fit is shown, with the reason."""
-        # Fits take turns, since catching warnings is not safe across threads.
-        with self._fitting, warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", UvulaWarning)
-            refusal = None
-            try:
-                fit = self._fit(positions)
-            except UvulaError as error:
-                if len(positions) < FEWEST_LANDMARKS:
-                    raise
-                fit = uvula.fit_palate(landmarks=_parsed(positions), model=self.model)
-                refusal = str(error)
+    def fit(self, positions: Positions, facing: str = "", alone: bool = False) -> dict[str, Any]:
+        """The fit to the data and the landmarks, or to the landmarks `alone`; or its refusal."""
+        fit, refusal, doubts = self._outcome(positions, facing, alone)
+        if fit is None:
+            return {"refusal": refusal}
+        measures = uvula.palate_measures(fit.mesh, model=self.model)
         return {
             "vertices": fit.mesh.vertices.astype(np.float32),
+            "faces": fit.mesh.faces.astype(np.uint32),
             "sd": fit.sd_mm.astype(np.float32),
             "coefficients": fit.coefficients.tolist(),
             "summary": fit.summary(),
-            "refusal": refusal,
-            "doubts": sorted({str(w.message) for w in caught if w.category is UvulaWarning}),
+            "sizes": {
+                name: None if math.isnan(measures[name]) else [measures[name], sd]
+                for name, sd in fit.size_sd_mm.items()
+            },
+            "doubts": doubts,
+            "onDisk": self._on_disk(fit.mesh),
         }
 
-    def save(self, positions: Positions) -> dict[str, str]:
-        """Only a fit that the data supports is ever saved."""
-        with self._fitting, overwrite_rule():
-            uvula.write_mesh(self._fit(positions).mesh, self.mesh_path)
-        return {"name": self.mesh_path.name}
+    def save(
+        self, positions: Positions, seen: str, seen_mesh: str, facing: str = "", alone: bool = False
+    ) -> dict[str, str]:
+        """Save the fit, if the page has seen the landmarks' file and the mesh that it replaces."""
+        fit, refusal, _ = self._outcome(positions, facing, alone)
+        if fit is None:
+            raise UvulaError(f"The mesh was not saved. {refusal}")
+        with self._saving, overwrite_rule():
+            if (seen, seen_mesh) != (_stamp(self.landmarks_path), _stamp(self.mesh_path)):
+                raise Conflict(
+                    "The landmarks or the mesh were changed in another tab, so this mesh was not "
+                    "saved. The present landmarks are now shown."
+                )
+            uvula.write_mesh(fit.mesh, self.mesh_path)
+            return {"name": self.mesh_path.name, "meshStamp": _stamp(self.mesh_path)}
+
+    def _on_disk(self, mesh: Mesh) -> str:
+        """Whether the saved mesh is this one: "same", "other" or "none"."""
+        if not self.mesh_path.exists():
+            return "none"
+        with suppress(UvulaError):
+            saved = uvula.read_mesh(self.mesh_path)
+            if isinstance(saved, Mesh) and saved.vertices.shape == mesh.vertices.shape:
+                return (
+                    "same"
+                    if np.abs(saved.vertices - mesh.vertices).max() < SAME_MESH_MM
+                    else "other"
+                )
+        return "other"
 
     def _read(self, path: Path) -> Positions:
         saved = uvula.read_landmarks(path)
@@ -132,9 +189,46 @@ class PalateWorkspace:
             places = {name: to_world(self.data, place) for name, place in places.items()}
         return {name: place.tolist() for name, place in places.items()}
 
-    def _fit(self, positions: Positions) -> PalateFit:
-        landmarks = _parsed(positions) if positions else None
-        return uvula.fit_palate(self.data, landmarks=landmarks, model=self.model)
+    def _outcome(self, positions: Positions, facing: str, alone: bool) -> Outcome:
+        places = tuple((name, *place) for name, place in _parsed(positions).positions.items())
+        # Fits take turns, since catching warnings is not safe across threads.
+        with self._fitting:
+            return self._fitted(places, str(facing), bool(alone))
+
+    def _fit(self, places: tuple[tuple[Any, ...], ...], facing: str, alone: bool) -> Outcome:
+        if alone and len(places) < FIXING_POSE:
+            return Outcome(None, "Landmarks alone fix no palate until there are three.", [])
+        landmarks = (
+            Landmarks({name: np.array(place) for name, *place in places}) if places else None
+        )
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", UvulaWarning)
+            try:
+                fit = uvula.fit_palate(
+                    None if alone else self.data,
+                    landmarks=landmarks,
+                    model=self.model,
+                    facing=facing if facing and len(places) < FIXING_POSE else None,
+                )
+            except NoFitError as error:
+                return Outcome(None, f"{error.cause} {REMEDIES[error.remedy]}", [])
+            except UvulaError as error:
+                return Outcome(None, str(error), [])
+        return Outcome(
+            fit, None, sorted({str(w.message) for w in caught if w.category is UvulaWarning})
+        )
+
+
+def _stamp(path: Path) -> str:
+    return str(stamp_of(path) or "")
+
+
+def _landmarks_beside(path: Path) -> Path | None:
+    """NAME.landmarks.json, unless another file of that name might own it."""
+    stem = stem_of(path)
+    found = path.with_name(f"{stem}.landmarks.json")
+    is_shared = any(stem_of(other) == stem and other != path for other in path.parent.iterdir())
+    return found if found.is_file() and not is_shared else None
 
 
 def _parsed(positions: Positions) -> Landmarks:
@@ -155,5 +249,10 @@ def _shown(data: Volume | Mesh | Points) -> dict[str, Any]:
         }
     if isinstance(data, Mesh):
         return {"vertices": data.vertices.astype(np.float32), "faces": data.faces.astype(np.uint32)}
-    points = in_space(data.points).astype(np.float32)
-    return {"vertices": points, "flat": data.points.shape[1] == 2}
+    points = data.in_space()
+    is_midline = len(points) > 3 and is_flat(points)
+    return {
+        "vertices": points.astype(np.float32),
+        "flat": data.points.shape[1] == 2,
+        "isMidline": is_midline,
+    }

@@ -1,5 +1,6 @@
 """`uvula palate fit` and `extract`."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class LandmarkOptions:
     landmarks: Path | None = None
-    """Three or more of the seven landmarks. A volume needs them; a scan or a trace does not."""
+    """Any of the seven landmarks. They make the sizes surer; without data, give three or more."""
     landmark_sd_mm: float = 1.0
     """How far a landmark may be off, along each axis."""
     landmark_unit: Literal["m", "cm", "mm", "um"] = "mm"
@@ -74,7 +75,7 @@ def fit(
 
     ```
     uvula palate fit sweep.pos --channel 15 -o palate.ply --picture check.png
-    uvula palate fit head.nii.gz --landmarks marks.json -o palate.ply
+    uvula palate fit head.nii.gz -o palate.ply
     ```
 
     Parameters
@@ -174,15 +175,14 @@ def _write(
     fit: "PalateFit", data: "PalateData | uvula.Landmarks | None", output: Path, extras: Extras
 ) -> None:
     measures = uvula.palate_measures(fit.mesh, template_landmarks=fit.landmarks)
-    uvula.write_mesh(fit.mesh, output, scalars={"sd_mm": fit.sd_mm})
+    uvula.write_mesh(fit.mesh, output)
     if extras.vertices:
         places = dict(zip(("x_mm", "y_mm", "z_mm"), fit.mesh.vertices.T, strict=True))
         columns = {"vertex": range(len(fit.sd_mm)), **places, "sd_mm": fit.sd_mm}
         files.write_columns(columns, extras.vertices)
     if extras.report:
-        spreads = {name.replace("_mm", "_sd_mm"): sd for name, sd in sorted(fit.size_sd_mm.items())}
         modes = {f"mode_{k}_sd": value for k, value in enumerate(fit.coefficients, 1)}
-        row = {"mesh": str(output), **fit.summary(), **measures, **spreads, **modes}
+        row = {"mesh": str(output), **fit.summary(), **measures, **modes}
         files.write_columns([row], extras.report)
     if extras.picture and data is not None:
         from uvula.plot.palate import plot_fit
@@ -199,7 +199,8 @@ def _tell(fit: "PalateFit", measures: Mapping[str, float], output: Path) -> None
     print(f"Wrote {output}. The palate's front is towards {front}, and its top towards {top}.")
     for name in ("height_mm", "width_mm", "length_mm"):
         spread = f" (SD {fit.size_sd_mm[name]:.1f})" if fit.size_sd_mm else ""
-        print(f"  {name:<18}{measures[name]:.1f}{spread}")
+        size = "not measured" if math.isnan(measures[name]) else f"{measures[name]:.1f}{spread}"
+        print(f"  {name:<18}{size}")
     for name, value in fit.summary().items():
         print(f"  {name:<18}{value:.2f}")
     if len(fit.coefficients):

@@ -17,6 +17,8 @@ def measure(
 ) -> None:
     """Tabulate height, width, length, volume, doming, asymmetry and the midline profile.
 
+    Each measure has its SD. One that the data did not inform is empty.
+
     Parameters
     ----------
     meshes

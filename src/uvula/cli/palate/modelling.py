@@ -41,7 +41,7 @@ def train(
     picture
         The first modes and the three curves: PNG, SVG or PDF.
     """
-    from uvula.palate.templates import stack
+    from uvula.palate.templates import stack, template_parts
     from uvula.palate.train import quality
 
     inputs = (*meshes, template_landmarks)
@@ -51,7 +51,7 @@ def train(
     model = uvula.train_palate_model(
         named, template_landmarks=landmarks, modes=modes, mirror=mirror
     )
-    curves = quality(model, stack(named))
+    curves = quality(model, stack(template_parts(named, model)))
     uvula.write_model(model, output)
     if report:
         files.write_columns(curves, report)

@@ -1,62 +1,92 @@
-// The fit, which follows the landmarks, and its panel.
+// The fit, which follows the landmarks; its panel; and how the mesh on disk stands to it.
 
-import { call, latestOnly } from "../shared/api.js";
-import { $, element, note, toast } from "../shared/page.js";
+import { call, Conflict, latestOnly } from "../shared/api.js";
+import { allSaved, drained } from "../shared/outbox.js";
+import { $, count, element, note, toast } from "../shared/page.js";
+import { loadLandmarks, stamps } from "./landmarks.js";
+import { callPatiently } from "./patience.js";
 import { change, onChange, state } from "./state.js";
 
-const FEWEST = 3;
+const FIXING_POSE = 3;
+const SIZES = { height_mm: "Height", width_mm: "Width", length_mm: "Length" };
 const FIGURES = {
   residual_mm: "Distance to the data",
   median_sd_mm: "Typical uncertainty",
   largest_sd_mm: "Largest uncertainty",
 };
-let fitted = null;
+const ON_DISK = {
+  same: ["good", "Saved"],
+  other: ["warn", "The mesh on disk is out of date"],
+  none: ["warn", "The mesh is not saved yet"],
+};
+/** The request that the shown fit or refusal answers. */
+let answered = null;
 
-/** A scan or a trace is fitted without landmarks until there are enough. */
-const usable = (positions) => (Object.keys(positions).length >= FEWEST ? positions : {});
+const request = () => ({ positions: state.positions, facing: state.facing, alone: state.alone });
+const isCurrent = () => answered === JSON.stringify(request());
 
 export function followLandmarks() {
-  const follow = () => fitted !== JSON.stringify(usable(state.positions)) && refit();
+  $("facing").onchange = () => change({ facing: $("facing").value });
+  $("alone").onchange = () => change({ alone: $("alone").checked });
   onChange(follow);
   follow();
 }
 
-const refit = latestOnly(async () => {
-  const positions = usable(state.positions);
-  if (fitted === JSON.stringify(positions)) return;
-  fitted = JSON.stringify(positions);
-  if (state.data.voxels && fitted === "{}") {
-    return show(null, note("Place three landmarks that are not in one line, and the fit appears."));
-  }
-  $("fit").ariaBusy = true;
-  try {
-    const fit = await call("fit", { positions });
-    show(fit, ...report(fit, Object.keys(positions).length));
-  } catch (error) {
-    show(null, note(error.message, "problem"));
-  }
-});
-
-function show(fit, ...lines) {
-  $("fit").ariaBusy = false;
-  $("fit").replaceChildren(...lines);
-  $("save").disabled = !fit || Boolean(fit.refusal);
-  change({ fit });
+function follow() {
+  const { data, explored, fit, positions } = state;
+  if (!isCurrent()) refit();
+  $("fit").ariaBusy = !isCurrent();
+  $("save").disabled = !fit || Boolean(explored);
+  $("facing-row").hidden = !data.isMidline || Object.keys(positions).length >= FIXING_POSE;
+  $("alone-row").hidden = Boolean(data.flat);
+  $("facing").disabled = $("alone").disabled = Boolean(explored);
+  if (!allSaved()) return; // The outbox has the word until the landmarks are on disk.
+  const [kind, text] = !isCurrent() ? ["busy", "Fitting…"] : fit ? ON_DISK[fit.onDisk] : ["bad", "No mesh: the fit is refused"];
+  Object.assign($("saved"), { className: `pill ${kind}`, textContent: text });
 }
 
-function report({ summary, refusal, doubts }, landmarks) {
-  const figure = ([name, label]) =>
-    element("p", { className: "figure" }, label, element("b", {}, `${summary[name].toFixed(2)} mm`));
-  if (refusal) return [note(`Fitted to the landmarks alone. ${refusal}`, "doubt")];
+const refit = latestOnly(async () => {
+  if (isCurrent()) return;
+  const asked = request();
+  const reply = await callPatiently("fit", asked).catch((error) => ({ refusal: error.message }));
+  answered = JSON.stringify(asked);
+  $("fit").replaceChildren(...(reply.refusal ? [refusal(reply.refusal)] : report(reply, asked)));
+  change({ fit: reply.refusal ? null : reply });
+});
+
+const refusal = (text) => element("p", { className: "problem", role: "alert" }, element("b", {}, "No fit. "), text);
+
+function report({ sizes, summary, doubts }, { positions, alone }) {
+  const line = (label, value) => element("p", { className: "figure" }, label, element("b", {}, value));
+  const size = (found) => (found ? `${found[0].toFixed(1)} ± ${found[1].toFixed(1)} mm` : "not measured");
+  const placed = Object.keys(positions).length;
+  const source = alone ? `${count(placed, "landmark")} alone` : `the data and ${count(placed, "landmark")}`;
   return [
-    ...Object.entries(FIGURES).filter(([name]) => name in summary).map(figure),
-    note(landmarks ? `Fitted to the data and ${landmarks} landmarks.` : "Fitted without landmarks."),
+    ...Object.entries(SIZES).map(([name, label]) => line(`${label} ± SD`, size(sizes[name]))),
+    ...Object.entries(FIGURES).map(([name, label]) => line(label, `${summary[name].toFixed(2)} mm`)),
+    note(placed ? `Fitted to ${source}.` : "Fitted without landmarks."),
     ...doubts.map((doubt) => note(doubt, "doubt")),
   ];
 }
 
 export async function saveMesh() {
-  if ($("save").disabled) return;
-  const { name } = await call("save", { positions: usable(state.positions) });
-  toast(`Saved ${name}`);
+  if (!state.fit && isCurrent()) return toast("There is no fit to save.", "bad");
+  await drained();
+  try {
+    const seen = { seen: stamps.landmarks, seen_mesh: stamps.mesh };
+    const { name, meshStamp } = await call("save", { ...request(), ...seen });
+    stamps.mesh = meshStamp;
+    toast(`Saved ${name}`);
+  } catch (error) {
+    if (error instanceof Conflict) await loadLandmarks();
+    throw error;
+  } finally {
+    askAgain();
+  }
+}
+
+/** The server remembers the fit, so this only learns how the mesh on disk stands now. */
+export function askAgain() {
+  answered = null;
+  change();
 }

@@ -1,7 +1,7 @@
 // The list of landmarks, and the picture and words that say where the chosen one goes.
 
 import { $, element } from "../shared/page.js";
-import { choose, history, names } from "./landmarks.js";
+import { choose, history, names, shownPlaces } from "./landmarks.js";
 import { onChange, state } from "./state.js";
 
 const GUIDES = {
@@ -37,7 +37,11 @@ export async function showGuide() {
     }
     const done = "All are placed. Drag one to move it, or choose it above and click anew.";
     $("words").textContent = chosen ? (GUIDES[chosen]?.[1] ?? `Click to place ${chosen}.`) : done;
-    $("complete").disabled = !fit || data.flat || names().every((name) => positions[name]);
+    if (chosen && !positions[chosen] && shownPlaces()[chosen]) $("words").append(" A ring is only the fit's guess, until you drag it.");
+    $("guesses").disabled = !fit || data.flat || names().every((name) => positions[name]);
+    $("guesses").ariaPressed = state.showGuesses;
+    $("exchange").disabled = !Object.keys(positions).some((name) => /Left|Right/.test(name));
+    document.querySelector("aside.left").inert = Boolean(state.explored);
     $("undo").disabled = !history.done.length;
     $("redo").disabled = !history.undone.length;
   });

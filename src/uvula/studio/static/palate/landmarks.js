@@ -2,12 +2,13 @@
 
 import { call, Refusal } from "../shared/api.js";
 import { History } from "../shared/history.js";
-import { post } from "../shared/outbox.js";
+import { drained, post } from "../shared/outbox.js";
+import { callPatiently } from "./patience.js";
 import { change, state } from "./state.js";
 import { vertexOf } from "./vectors.js";
 
-/** The version of the file that this tab has seen. The server refuses edits to any other. */
-let stamp = "";
+/** The versions of the files that this tab has seen. The server refuses to replace any other. */
+export const stamps = { landmarks: "", mesh: "" };
 /** Counts readings of the file, since an edit that was made before one must not follow it. */
 let readings = 0;
 
@@ -17,15 +18,15 @@ export const names = () => Object.keys(state.model.landmarks);
 const firstMissing = (positions) => names().find((name) => !positions[name]) ?? null;
 
 export async function loadLandmarks() {
-  const saved = await call("landmarks");
-  stamp = saved.stamp;
+  const saved = await callPatiently("landmarks");
+  Object.assign(stamps, { landmarks: saved.stamp, mesh: saved.meshStamp });
   readings += 1;
   history.forget(() => true);
   change({ positions: saved.positions, chosen: firstMissing(saved.positions) });
 }
 
 export function choose(name) {
-  change({ chosen: name, cursor: state.positions[name] ?? state.cursor });
+  change({ chosen: name, cursor: shownPlaces()[name] ?? state.cursor });
 }
 
 /** Put the chosen landmark here, and go on to the next. With none chosen, only look there. */
@@ -35,7 +36,7 @@ export function put(point) {
   if (!state.chosen) return;
   set({ ...state.positions, [state.chosen]: point });
   // The slices are now beside the midline, where the next landmark lies.
-  if (state.chosen === "BackCenter") change({ cursor: state.positions.SlopeEndedCenter });
+  if (state.chosen === "BackCenter") change({ cursor: state.positions.SlopeEndedCenter ?? point });
 }
 
 export function remove() {
@@ -44,14 +45,23 @@ export function remove() {
   if (gone) set(rest);
 }
 
-/** Take the missing landmarks from the fit. */
-export function complete() {
-  if (!state.fit || state.data.flat) return;
-  const fitted = names().map((name) => [name, vertexOf(state.fit.vertices, state.model.landmarks[name])]);
-  set({ ...Object.fromEntries(fitted), ...state.positions });
+/** The landmarks that are placed and, if they are shown, the fit's guesses for the others. */
+export function shownPlaces() {
+  const { data, fit, model, positions, showGuesses } = state;
+  const guessed = showGuesses && fit && !data.flat ? names() : [];
+  const guesses = guessed.map((name) => [name, vertexOf(fit.vertices, model.landmarks[name])]);
+  return { ...Object.fromEntries(guesses), ...positions };
 }
 
-/** The gesture of dragging a landmark. `pointAt` gives the place under the pointer, or null. */
+export const toggleGuesses = () => change({ showGuesses: !state.showGuesses });
+
+export function exchangeSides() {
+  const other = (name) => name.replace(/Left|Right/, (side) => (side === "Left" ? "Right" : "Left"));
+  set(Object.fromEntries(Object.entries(state.positions).map(([name, place]) => [other(name), place])));
+}
+
+/** The gesture of dragging a landmark, which makes a guess one.
+ * `pointAt` gives the place under the pointer, or null. */
 export function moving(name, pointAt) {
   const before = state.positions;
   return {
@@ -73,10 +83,12 @@ async function save(positions) {
   try {
     await post(async () => {
       if (basis !== readings) throw new Refusal("The landmarks were read again, so an edit was dropped.");
-      ({ stamp } = await call("place", { positions, seen: stamp }));
+      stamps.landmarks = (await call("place", { positions, seen: stamps.landmarks })).stamp;
     });
   } catch (error) {
     await loadLandmarks();
     throw error;
+  } finally {
+    drained().then(() => change()); // The header then says how the mesh stands.
   }
 }

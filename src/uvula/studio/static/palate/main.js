@@ -1,16 +1,18 @@
 // Puts the palate page together.
 
-import { call } from "../shared/api.js";
 import { install } from "../shared/commands.js";
 import { contrastCommands } from "../shared/contrast.js";
 import { $, cover } from "../shared/page.js";
-import { followLandmarks, saveMesh } from "./fitting.js";
+import { askAgain, followLandmarks, saveMesh } from "./fitting.js";
 import { showGuide } from "./guide.js";
-import { choose, complete, history, loadLandmarks, names, remove } from "./landmarks.js";
+import { choose, exchangeSides, history, loadLandmarks, names, remove, toggleGuesses } from "./landmarks.js";
 import { setModes, showModes, toggleExploring } from "./modes.js";
+import { callPatiently } from "./patience.js";
 import { resetScene, turnScene, zoomScene } from "./scene.js";
-import { showSlices, stepSlice, zoomSlices } from "./slices.js";
+import { openOnFit, showSlices, stepSlice, zoomSlices } from "./slices.js";
 import { change, state } from "./state.js";
+
+const EDITS = ["remove", "guesses", "exchange", "undo", "redo", "save"];
 
 const zoom = (factor) => () => (state.data.voxels && !state.explored ? zoomSlices : zoomScene)(factor);
 const toggleFit = () => change({ showFit: ($("overlay").ariaPressed = !state.showFit) });
@@ -21,7 +23,8 @@ const commands = () => ({
     { gesture: "click", label: "Place the chosen landmark" },
     { gesture: "drag", label: "Move a landmark" },
     { id: "remove", key: "X", label: "Remove the chosen or the last one", run: remove },
-    { id: "complete", key: "F", label: "Take the missing ones from the fit", run: complete },
+    { id: "guesses", key: "F", label: "Show the fit's guesses for the missing ones", run: toggleGuesses },
+    { id: "exchange", key: "E", label: "Exchange Left and Right", run: exchangeSides },
     { id: "undo", key: "Control+Z", label: "Undo", run: () => history.undo() },
     { id: "redo", key: "Control+Shift+Z", label: "Redo", run: () => history.redo() },
   ],
@@ -52,18 +55,22 @@ const commands = () => ({
 
 cover({ title: "Opening" });
 try {
-  const { name, landmarksName, data, model } = await call("outline");
+  const { name, landmarksName, meshName, data, model } = await callPatiently("outline");
   Object.assign(state, { data, model });
   document.title = `${name} · uvula`;
   document.body.className = data.voxels ? "volume" : data.flat ? "flat" : "";
   $("name").textContent = name;
+  $("saved").title = meshName;
   $("landmarks-name").textContent = landmarksName;
   if (data.voxels) showSlices();
   showModes();
   await showGuide();
   await loadLandmarks();
   change({ cursor: state.positions.SlopeEndedCenter ?? state.cursor });
-  install(commands());
+  if (data.voxels) openOnFit();
+  // While the model is explored, the data is out of sight, so nothing may change or save it.
+  install(commands(), ({ id }) => !state.explored || !EDITS.includes(id));
+  addEventListener("focus", askAgain); // Another tab may have saved a mesh meanwhile.
   followLandmarks();
   cover(null);
 } catch (error) {

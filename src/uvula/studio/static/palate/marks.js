@@ -2,24 +2,30 @@
 
 import { dot } from "../shared/canvas.js";
 import { CHOSEN, MARK } from "./colours.js";
+import { shownPlaces } from "./landmarks.js";
 import { state } from "./state.js";
 
+/** A guess is a ring, and a landmark a dot. */
 export function drawMark(context, name, [x, y], isFaint) {
+  const isGuess = !state.positions[name];
   const number = Object.keys(state.model.landmarks).indexOf(name) + 1;
   context.globalAlpha = isFaint ? 0.35 : 1;
   dot(context, [x, y], 4.5, name === state.chosen ? CHOSEN : MARK);
+  if (isGuess) dot(context, [x, y], 2.5, "#000");
+  const label = `${number || name}${isGuess ? "?" : ""}`;
   Object.assign(context, { lineWidth: 3, textAlign: "left" });
   context.globalAlpha = 1;
   if (isFaint) return;
   context.fillStyle = CHOSEN;
-  context.strokeText(number || name, x + 7, y - 6);
-  context.fillText(number || name, x + 7, y - 6);
+  context.strokeText(label, x + 7, y - 6);
+  context.fillText(label, x + 7, y - 6);
 }
 
 /** The name of the landmark under the pointer. `toScreen` gives null for one that is not in view. */
 export function markAt([x, y], toScreen) {
-  return Object.keys(state.positions).find((name) => {
-    const at = toScreen(state.positions[name]);
+  const places = shownPlaces();
+  return Object.keys(places).find((name) => {
+    const at = toScreen(places[name]);
     return at && Math.hypot(at[0] - x, at[1] - y) < 8;
   });
 }

@@ -27,7 +27,12 @@ export function showModes() {
 }
 
 export function setModes(coefficients) {
-  rows.forEach(({ slider }, k) => (slider.value = coefficients[k] ?? 0));
+  rows.forEach(({ slider }, k) => {
+    const value = coefficients[k] ?? 0;
+    // A slider would cut a larger value down to its own limit.
+    const limit = Math.max(LIMIT_SD, Math.ceil(Math.abs(value)));
+    Object.assign(slider, { min: -limit, max: limit, value });
+  });
   generate();
 }
 
@@ -40,6 +45,7 @@ function generate() {
   rows.forEach(({ slider, value }, mode) => {
     const coefficient = slider.valueAsNumber;
     value.textContent = coefficient.toFixed(1);
+    value.className = Math.abs(coefficient) > LIMIT_SD ? "unusual" : "";
     for (let k = 0; coefficient && k < mean.length; k++) explored[k] += coefficient * basis[mode * mean.length + k];
   });
   change({ explored });

@@ -4,7 +4,7 @@ import { onDrag, onWheel, painter } from "../shared/canvas.js";
 import { $ } from "../shared/page.js";
 import { Camera } from "./camera.js";
 import { uncertaintyColour } from "./colours.js";
-import { moving, put } from "./landmarks.js";
+import { moving, put, shownPlaces } from "./landmarks.js";
 import { drawMark, markAt } from "./marks.js";
 import { normalsOf, Raster } from "./raster.js";
 import { onChange, state } from "./state.js";
@@ -13,12 +13,15 @@ import { boxOf, cross, minus, plus, unit, vertexOf } from "./vectors.js";
 const [BONE, PROBE, GUM] = [[214, 205, 194], [240, 240, 240], [232, 160, 150]];
 /** A fit lies in its scan. Drawn this much nearer, it shows wherever it is as close as that. */
 const LIFT_MM = 0.6;
+const FOLLOW_MM = 5;
 const canvas = $("scene");
 const buffer = new OffscreenCanvas(1, 1);
 const normals = new WeakMap();
 const cameras = { raw: null, data: null, model: null };
-/** The first fit turns the view to match the guide, unless the user has already taken hold of it. */
+/** The view turns to match the guide, unless the user has taken hold of it. */
 let isHandled = false;
+/** The landmarks of the fit that the view was last brought to. */
+let aimedAt = null;
 let raster = new Raster(1, 1);
 
 const redraw = painter(canvas, draw);
@@ -27,11 +30,24 @@ onChange(redraw);
 export function camera() {
   const { data, explored, fit, model } = state;
   if (explored) return (cameras.model ??= facingPalate(model.mean));
-  if (fit && !isHandled) cameras.data ??= facingPalate(fit.vertices, data.faces && data.vertices);
+  if (fit) follow(fit, data);
   return cameras.data ?? (cameras.raw ??= data.vertices && facingData(data));
 }
 
+/** Small changes of the fit leave the view still, so that landmarks can be placed in it. */
+function follow(fit, data) {
+  const places = Object.values(state.model.landmarks).map((vertex) => vertexOf(fit.vertices, vertex));
+  if (aimedAt && places.every((place, k) => Math.hypot(...minus(place, aimedAt[k])) < FOLLOW_MM)) return;
+  if (isHandled && data.faces) return; // The user is looking at the scan, which has not moved.
+  aimedAt = places;
+  const facing = facingPalate(fit.vertices, data.faces && data.vertices);
+  const held = isHandled && (cameras.data ?? cameras.raw);
+  if (held) held.centre = facing.centre;
+  else cameras.data = facing;
+}
+
 export function resetScene() {
+  aimedAt = null;
   Object.assign(cameras, { raw: null, data: null, model: null });
   isHandled = false;
   redraw();
@@ -51,9 +67,14 @@ onWheel(canvas, zoomScene);
 onDrag(canvas, (start, { button, shiftKey }) => {
   if (!state.data || !camera()) return;
   isHandled ||= !state.explored;
-  const places = button === 0 && !shiftKey && state.data.vertices && !state.explored;
-  const held = places && markAt(start, (point) => camera().toScreen(point));
-  if (held) return moving(held, pick);
+  const edits = button === 0 && !shiftKey && !state.explored;
+  const places = edits && state.data.vertices;
+  const held = edits && markAt(start, (point) => camera().toScreen(point));
+  if (held) {
+    // A landmark keeps to a scan. A trace or a volume has no surface, so there it keeps its depth.
+    const depth = camera().toScreen(shownPlaces()[held])[2];
+    return moving(held, (at) => (state.data.faces && pick(at)) || camera().toWorld([...at, depth]));
+  }
   let last = start;
   return {
     move(at) {
@@ -87,7 +108,7 @@ function pick(at) {
 }
 
 function draw(context, ...size) {
-  const { data, explored, fit, model, positions } = state;
+  const { data, explored, fit, model } = state;
   const view = data && camera();
   $("scene-empty").hidden = !data || Boolean(view);
   if (!view) return;
@@ -102,11 +123,11 @@ function draw(context, ...size) {
   else {
     if (data.faces) surface(data.vertices, data.faces, () => BONE);
     else if (data.vertices) raster.points(view.project(data.vertices, 3 * LIFT_MM), PROBE);
-    if (fit && state.showFit) surface(fit.vertices, model.faces, (k) => uncertaintyColour(fit.sd[k]), LIFT_MM);
+    if (fit && state.showFit) surface(fit.vertices, fit.faces, (k) => uncertaintyColour(fit.sd[k]), LIFT_MM);
   }
   buffer.getContext("2d").putImageData(raster.image, 0, 0);
   context.drawImage(buffer, 0, 0);
-  for (const [name, point] of Object.entries(explored ? {} : positions)) {
+  for (const [name, point] of Object.entries(explored ? {} : shownPlaces())) {
     const [x, y, depth] = view.toScreen(point);
     drawMark(context, name, [x, y], raster.depth[Math.floor(y) * width + Math.floor(x)] > depth + 4);
   }

@@ -5,7 +5,7 @@ import { greyScale } from "../shared/contrast.js";
 import { $, clamp } from "../shared/page.js";
 import { Viewport } from "../shared/viewport.js";
 import { uncertaintyColour } from "./colours.js";
-import { moving, put } from "./landmarks.js";
+import { moving, put, shownPlaces } from "./landmarks.js";
 import { drawMark, markAt } from "./marks.js";
 import { change, onChange, state } from "./state.js";
 import { boxOf, minus, transform, vertexOf } from "./vectors.js";
@@ -18,6 +18,8 @@ const PLANES = {
 };
 /** How far from a slice a landmark still counts as on it. */
 const ON_SLICE_MM = 1.5;
+/** How much of a head the slices show at first. */
+const OPENING_SPAN_MM = 90;
 /** Screen pixels per sample. A voxel is far larger. */
 const COARSENESS = 2;
 
@@ -31,6 +33,19 @@ export function showSlices() {
   stepMm = Math.min(...[0, 1, 2].map((k) => Math.hypot(...toWorld.map((row) => row[k]))), 2) / 2;
   slices.push(...Object.entries(PLANES).map(([id, plane]) => new Slice($(id), plane)));
   change({ cursor: box.centre });
+}
+
+/** Bring the cross to the first fit, and fill the slices with it, unless the user has been quicker. */
+export function openOnFit() {
+  let start = state.cursor;
+  onChange(() => {
+    if (!state.fit || !start) return;
+    const isUntouched = state.cursor === start && slices.every(({ view }) => view.zoom === 1);
+    start = null;
+    if (!isUntouched) return;
+    state.cursor = vertexOf(state.fit.vertices, state.model.landmarks.SlopeEndedCenter);
+    zoomSlices(Math.max(Math.max(...box.size) / OPENING_SPAN_MM, 1));
+  });
 }
 
 /** Move the slice that the pointer was last over. */
@@ -97,7 +112,7 @@ class Slice {
     polyline(context, [[x, 0], [x, height]], "#56b4e955", 1);
     polyline(context, [[0, y], [width, y]], "#56b4e955", 1);
     if (state.fit && state.showFit) this.#outline(context, state.fit);
-    for (const [name, point] of Object.entries(state.positions)) {
+    for (const [name, point] of Object.entries(shownPlaces())) {
       drawMark(context, name, this.toScreen(point), !this.isOn(point));
     }
     this.canvas.parentElement.querySelector("output").value = `${state.cursor[this.through].toFixed(1)} mm`;
@@ -128,8 +143,7 @@ class Slice {
   }
 
   /** A short line wherever a triangle crosses the slice. */
-  #outline(context, { vertices, sd }) {
-    const { faces } = state.model;
+  #outline(context, { vertices, faces, sd }) {
     const above = (vertex) => vertices[3 * vertex + this.through] - state.cursor[this.through];
     const lines = [];
     for (let face = 0; face < faces.length; face += 3) {

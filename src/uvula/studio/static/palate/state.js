@@ -10,8 +10,14 @@ export const state = {
   chosen: null,
   /** Where the three slices cross. */
   cursor: [0, 0, 0],
-  /** {vertices, sd, ...}, or null. */
+  /** The way to the front teeth along a midline, such as "-x"; empty if the fit is to find it. */
+  facing: "",
+  /** The data is left out of the fit. */
+  alone: false,
+  /** {vertices, faces, sd, ...}, or null. */
   fit: null,
+  /** The fit's own places for the missing landmarks are shown. They are neither saved nor fitted. */
+  showGuesses: false,
   showFit: true,
   /** While the model is explored: its vertices. */
   explored: null,
