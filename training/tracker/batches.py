@@ -54,17 +54,19 @@ def jittered_view(rng, standard, shape, jitter, *, turn=0.0, zoom=1.0, shift_mm=
     return np.column_stack([linear, [centre.real, centre.imag] - linear @ middle])
 
 
-def draw_batch(rng, pictures, n_others, standard, jitter):
+def draw_batch(rng, pictures, n_others, standard, jitter, *, twins=False):
+    """With `twins`, each picture comes twice in a row, in two views that differ a little."""
     images, views, shapes, hidden = [], [], [], []
     for picture in pictures:
         pixel_mm = 1 / abs(right_view(standard, picture.shape)[0])
         image = restyled(rng, picture.image, picture.shape, pixel_mm)
         image, shape, unseen = damaged(rng, image, picture.shape, pixel_mm)
         view = jittered_view(rng, standard, shape, jitter)
-        images.append(image)
-        views.append(view)
-        shapes.append((shape - view[:, 2]) @ np.linalg.inv(view[:, :2]).T)
-        hidden.append(unseen)
+        for own in (view, view @ _nudge(rng, standard, jitter)) if twins else (view,):
+            images.append(image)
+            views.append(own)
+            shapes.append((shape - own[:, 2]) @ np.linalg.inv(own[:, :2]).T)
+            hidden.append(unseen)
     for index in rng.integers(len(pictures), size=n_others):
         image, shape = pictures[index].image.astype(np.float32), pictures[index].shape
         if rng.random() < 0.25:
@@ -74,6 +76,7 @@ def draw_batch(rng, pictures, n_others, standard, jitter):
             fault = _wrong_view(rng, jitter)
         images.append(image)
         views.append(jittered_view(rng, standard, shape, jitter, **fault))
+    pictures = [picture for picture in pictures for _ in range(1 + twins)]
     exact = np.ones(len(standard))
     return Batch(
         [(image * np.float32(65535 / (image.max() + 1e-9))).astype(np.uint16) for image in images],
@@ -83,6 +86,12 @@ def draw_batch(rng, pictures, n_others, standard, jitter):
         np.array([exact if p.weights is None else p.weights for p in pictures], np.float32),
         np.array([picture.weights is None for picture in pictures]),
     )
+
+
+def _nudge(rng, standard, jitter):
+    """(3, 3): about as far as the views of two clips of one recording lie apart."""
+    small = Jitter(jitter.turn / 2, jitter.log_scale / 2, jitter.shift_mm / 2, log_stretch=0)
+    return np.vstack([jittered_view(rng, standard, standard, small), [0, 0, 1]])
 
 
 def _wrong_view(rng, jitter):

@@ -18,6 +18,7 @@ SHARDS = 20
 FINDER_STEPS = 5000
 SIMULATED_STEPS = 18000
 MIXED_STEPS = 24000
+TWIN_STEPS = 3000
 REAL_IN_BATCH = 10
 CLIPS = TRAIN + [clip for clip in MASKS if speaker(clip) in map(speaker, TRAIN)]
 """Two of the eight speakers are left out, so that the shipped model can be scored on them."""
@@ -44,6 +45,8 @@ def build_tracker(clips=CLIPS):
     real = [picture for own in real_pictures(first, clips).values() for picture in own.values()]
     sources = [(simulated, BATCH - REAL_IN_BATCH), (real, REAL_IN_BATCH)]
     fit(tracer, TRACER, sources, MIXED_STEPS, rate=RATE / 2, seed=1)
+    halves = [(simulated, BATCH // 2 - REAL_IN_BATCH), (real, REAL_IN_BATCH)]
+    fit(tracer, TRACER, halves, TWIN_STEPS, rate=RATE / 10, seed=2, twins=True)
     tracker = as_tracker(finder, tracer, provenance(clips, len(real)))
     calibration = replace(calibrated(tracker), unmodelled_sd=unmodelled_sd(first, TRAIN))
     return replace(tracker, calibration=calibration)

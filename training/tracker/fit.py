@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from training.tracker.batches import Jitter, draw_batch
-from training.tracker.loss import loss_of
+from training.tracker.loss import loss_of, twin_loss
 from training.tracker.muon import Muon
 from training.tracker.network import Block, Network
 from uvula.simulate.anatomy import random_head
@@ -56,7 +56,7 @@ TRACER = Role(
 )
 
 
-def fit(network, role, sources, steps, *, rate=RATE, seed=0):
+def fit(network, role, sources, steps, *, rate=RATE, seed=0, twins=False):
     """Train in place. `sources` holds (pictures, how many of them go into each batch)."""
     rng = np.random.default_rng(seed)
     inner = [part.convolution.weight for part in network.modules() if isinstance(part, Block)]
@@ -73,10 +73,12 @@ def fit(network, role, sources, steps, *, rate=RATE, seed=0):
     distances = []
     for step in range(1, steps + 1):
         pictures = [pool[k] for pool, count in sources for k in rng.integers(len(pool), size=count)]
-        batch = draw_batch(rng, pictures, role.n_others, network.standard, role.jitter)
+        batch = draw_batch(rng, pictures, role.n_others, network.standard, role.jitter, twins=twins)
         with torch.autocast("cpu", torch.bfloat16):
-            outputs = network(batch.images, batch.views, len(pictures))
+            outputs = network(batch.images, batch.views, len(batch.shapes))
         loss, distance = loss_of(*outputs, batch)
+        if twins:
+            loss = loss + twin_loss(outputs[0], batch)
         network.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 3.0)

@@ -21,6 +21,7 @@ NEARBY = VOCAL_TRACT.neighbours(3)
 """The stretch of the other curve that a point may be matched with."""
 GLOTTIS = [VOCAL_TRACT.indices(name)[-1] for name in ("larynx", "arytenoid")]
 """These points mark a height, so their place along the contour counts in full."""
+TWIN_WEIGHT = 1.5
 OVERLAP_MM = 0.35
 """A closure is right once the contours overlap by this much. Tracking then parts them."""
 
@@ -75,6 +76,23 @@ def loss_of(stages, log_odds, extras, batch):
         )
         loss = loss + 0.25 * _gap_loss(shapes, batch.shapes)
     return loss, distances
+
+
+def twin_loss(stages, batch):
+    """How far twins disagree. A frame should read the same in whatever file it is found."""
+    first, second = batch.views[: len(batch.shapes)].reshape(-1, 2, 2, 3)[..., :2].swapaxes(0, 1)
+    into_first = torch.from_numpy(np.linalg.solve(first, second)).transpose(1, 2)
+    truth, (before, after) = torch.from_numpy(batch.shapes), VOCAL_TRACT.neighbours().T
+    along = functional.normalize(truth[::2, after] - truth[::2, before], dim=-1)
+    loss = 0
+    for weight, shapes in zip((0.15, 0.3, 1), stages, strict=True):
+        misses = shapes - truth
+        apart = misses[::2] - misses[1::2] @ into_first
+        across = apart[..., 0] * along[..., 1] - apart[..., 1] * along[..., 0]
+        # The square counts against the rare frame that flips between two readings.
+        each = (across.square() + 0.05**2).sqrt() + across.square().clamp(max=4)
+        loss = loss + weight * (each + 0.3 * _length(apart, 0.1)).mean()
+    return TWIN_WEIGHT * loss
 
 
 def _gap_loss(shapes, truth):

@@ -30,7 +30,7 @@ class FrameSource(Protocol):
 
     @property
     def shape(self) -> tuple[int, int, int]:
-        """(frames, rows, columns). A video's header may claim more or fewer frames than decode."""
+        """(frames, rows, columns). `blocks` gives exactly this many frames."""
 
     def blocks(self) -> Iterator[Block]:
         """Every frame in order, holding only a block at a time."""

@@ -33,55 +33,62 @@ class Sighting(NamedTuple):
     view: View
     seen: Prediction
 
+    def only(self, kept: Array) -> "Sighting":
+        if kept.all():
+            return self
+        return Sighting(self.numbers[kept], self.images[kept], self.view, self.seen.rows(kept))
+
 
 def sightings(frames: Array, finder: Network, tracer: Network) -> Iterator[Sighting]:
     """Each frame that shows a tract, once. The others are passed over."""
     view = None
     for first in range(0, len(frames), BLOCK):
-        images = frames[first : first + BLOCK]
-        waiting, searched, failures = np.arange(len(images)), np.zeros(len(images), bool), 0
-        while len(waiting):
-            if view is not None:
-                lost = []
-                for found in _follow(images, waiting, view, tracer):
-                    if isinstance(found, Sighting):
-                        yield found._replace(numbers=first + found.numbers)
-                        view = found.view if 2 * len(found.numbers) > len(waiting) else view
-                    else:
-                        lost.append(found)
-                waiting = np.sort(np.concatenate(lost))
-            new_view = None
-            while new_view is None and failures < SEARCHES and not searched[waiting].all():
-                alike = _largest_group(images, waiting[~searched[waiting]])
-                searched[alike] = True
-                new_view = find_tract(images[alike[0]], finder, tracer)
-                failures += new_view is None or len(alike) == 1
-            if new_view is None:
-                break
-            is_first = view is None
-            sample = spread(np.arange(first, len(frames)) if is_first else first + waiting, SAMPLE)
-            view = _centred_on(frames[sample], new_view, tracer)
+        waiting = np.arange(first, min(first + BLOCK, len(frames)))
+        found = [] if view is None else _follow(frames, waiting, view, tracer)
+        unsearched, failures = _without(waiting, found), 0
+        while len(unsearched) and failures < SEARCHES:
+            alike = _largest_group(frames, unsearched)
+            new_view, more = find_tract(frames[alike[0]], finder, tracer), []
+            if new_view is not None:
+                lost = _without(waiting, found)
+                # The first view is for the whole stretch, and a later one for these frames.
+                among = np.arange(first, len(frames)) if view is None and not found else lost
+                new_view = _centred_on(frames[spread(among, SAMPLE)], new_view, tracer)
+                more = _follow(frames, lost, new_view, tracer)
+            found, failures = found + more, failures + (not more)
+            unsearched = np.setdiff1d(_without(unsearched, more), alike)
+        if found:
+            view = max(found, key=lambda sighting: len(sighting.numbers)).view
+        yield from found
 
 
-def _follow(
-    images: Array, waiting: Array, view: View, tracer: Network
-) -> Iterator[Sighting | Array]:
-    """Sightings in this view or near it, and the numbers of the frames that show no tract there."""
-    moved = False
-    while len(waiting):
-        own = _rows(images, waiting)
-        seen = tracer(own, [view])
-        shown = seen.log_odds > 0
-        near = _distances(seen.shapes, tracer.standard, tracer) < STRAYED
-        near[0] |= moved  # The view was centred on this frame, so it can come no nearer.
-        if len(kept := np.flatnonzero(shown & near)):
-            rows = slice(None) if len(kept) == len(waiting) else kept
-            yield Sighting(waiting[rows], own[rows], view, seen.rows(rows))
-        yield waiting[~shown]
-        waiting, shapes = waiting[shown & ~near], seen.shapes[shown & ~near]
-        if len(waiting):
-            together = _distances(shapes, shapes[0], tracer) < STRAYED / 2
-            view, moved = centred(view, tracer, shapes[together].mean(0)), True
+def _follow(frames: Array, numbers: Array, view: View, tracer: Network) -> list[Sighting]:
+    """Those of the frames that show a tract in this view, or near it."""
+    everything = _look(frames, numbers, view, tracer)
+    shapes, shown = everything.seen.shapes, everything.seen.log_odds > 0
+    near = _distances(shapes, tracer.standard, tracer) < STRAYED
+    found, strayed = [everything.only(shown & near)], np.flatnonzero(shown & ~near)
+    while len(strayed):
+        together = _distances(shapes[strayed], shapes[strayed[0]], tracer) < STRAYED / 2
+        together[0] = True
+        group, strayed = strayed[together], strayed[~together]
+        moved = centred(view, tracer, shapes[group].mean(0))
+        moved = _centred_on(frames[spread(numbers[group], SAMPLE)], moved, tracer)
+        again = _look(frames, numbers[group], moved, tracer)
+        found.append(again.only(again.seen.log_odds > 0))
+    return [sighting for sighting in found if len(sighting.numbers)]
+
+
+def _look(frames: Array, numbers: Array, view: View, tracer: Network) -> Sighting:
+    is_run = numbers[-1] - numbers[0] == len(numbers) - 1
+    images = frames[numbers[0] : numbers[-1] + 1] if is_run else frames[numbers]
+    return Sighting(numbers, images, view, tracer(images, [view]))
+
+
+def _without(numbers: Array, found: list[Sighting]) -> Array:
+    for sighting in found:
+        numbers = np.setdiff1d(numbers, sighting.numbers, assume_unique=True)
+    return numbers
 
 
 def _distances(shapes: Array, shape: Array, tracer: Network) -> Array:
@@ -118,7 +125,3 @@ def _largest_group(images: Array, numbers: Array) -> Array:
     best = np.where(likeness > ALIKE, likeness, 0).sum(1).argmax()
     others = (likeness[best] > ALIKE) & (numbers != numbers[candidates[best]])
     return np.append(numbers[candidates[best]], numbers[others])
-
-
-def _rows(images: Array, numbers: Array) -> Array:
-    return images if len(numbers) == len(images) else images[numbers]

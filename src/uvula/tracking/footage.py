@@ -1,10 +1,11 @@
 """A recording in stretches that fit in memory."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from uvula.data.recording import Block, Recording
+from uvula.data.recording import Recording
 from uvula.errors import UvulaError
 from uvula.shape.arrays import Array
 
@@ -13,6 +14,13 @@ MAX_BYTES = 2**26
 """What one stretch holds at most."""
 MIN_SIDE = 32
 """In pixels. A smaller image cannot show a vocal tract."""
+
+
+class Stretch(NamedTuple):
+    first: int
+    """The number of its first frame."""
+    frames: Array
+    time_s: Array
 
 
 def spread(items: Array, count: int) -> Array:
@@ -35,9 +43,9 @@ def stretch_length(recording: Recording) -> int:
     return min(MAX_FRAMES, max(1, MAX_BYTES // (2 * rows * columns)))
 
 
-def stretches(recording: Recording) -> Iterator[Block]:
+def stretches(recording: Recording) -> Iterator[Stretch]:
     """Consecutive stretches of frames. Where they end is the same for any format."""
-    size = stretch_length(recording)
+    size, first = stretch_length(recording), 0
     frames: list[Array] = []
     times: list[Array] = []
     for block in recording.blocks():
@@ -46,6 +54,7 @@ def stretches(recording: Recording) -> Iterator[Block]:
         while sum(map(len, frames)) >= size:
             held, held_s = np.concatenate(frames), np.concatenate(times)
             frames, times = [held[size:].copy()], [held_s[size:]]
-            yield Block(held[:size], held_s[:size])
+            yield Stretch(first, held[:size], held_s[:size])
+            first += size
     if sum(map(len, frames)):
-        yield Block(np.concatenate(frames), np.concatenate(times))
+        yield Stretch(first, np.concatenate(frames), np.concatenate(times))

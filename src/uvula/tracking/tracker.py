@@ -1,6 +1,7 @@
 """The default tracker: it finds the tract, traces every frame, and holds the result to anatomy."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import cv2
@@ -9,14 +10,14 @@ import xarray as xr
 
 from uvula.compiled import kernel
 from uvula.data.layout import Layout
-from uvula.data.recording import Block, Progress, Recording
+from uvula.data.recording import Progress, Recording
 from uvula.data.tracks import CONFIDENT, Flag, make_tracks
 from uvula.errors import UvulaError
 from uvula.shape.arrays import Array
 from uvula.threads import map_in_threads, one_blas_thread
 from uvula.tracking.anatomy import impose_anatomy
 from uvula.tracking.following import Sighting, sightings
-from uvula.tracking.footage import check_image_size, spread, stretches
+from uvula.tracking.footage import Stretch, check_image_size, spread, stretches
 from uvula.tracking.network import StripNetwork
 from uvula.tracking.onnx_network import OnnxNetwork
 from uvula.tracking.prediction import Prediction
@@ -44,14 +45,13 @@ class Calibration:
 
 
 class _Traces(NamedTuple):
-    """The tracks of one stretch, in the recording's own pixels."""
+    """The tracks of every frame, in the recording's own pixels."""
 
     shapes: Array
     sd_px: Array
     point_quality: Array
     quality: Array
     """0 for a frame that shows no tract"""
-    time_s: Array
 
 
 @dataclass(frozen=True)
@@ -83,23 +83,24 @@ class Tracker:
         if not 0 <= smooth_s <= 1:
             raise UvulaError(f"--smooth-s must be between 0 and 1 second, not {smooth_s}.")
         check_image_size(recording)
-        parts, done = [], 0
+        traces, done = _Traces(*Prediction.empty(recording.n_frames, len(self.layout))), 0
+        time_s = np.empty(recording.n_frames)
         threads = min(cv2.getNumThreads(), MAX_THREADS)
         with one_blas_thread():
-            for part in map_in_threads(self._trace, stretches(recording), threads):
-                if smooth_s and np.isnan(part.time_s).any():
+            for times in map_in_threads(
+                partial(self._trace, traces), stretches(recording), threads
+            ):
+                if smooth_s and np.isnan(times).any():
                     raise UvulaError(
                         f"{recording.name} has no timing, which smoothing needs. Give --fps."
                     )
-                parts.append(part)
-                done += len(part.time_s)
+                time_s[done : done + len(times)] = times
+                done += len(times)
                 if progress:
                     progress(done, recording.n_frames)
-        if not any(part.quality.any() for part in parts):
+        shapes, sd_px, point_quality, quality = traces
+        if not quality.any():
             raise no_tract(recording)
-        whole = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
-        shapes, sd_px, point_quality, quality, time_s = whole
-        del parts
 
         good = quality > 0
         if smooth_s:
@@ -137,12 +138,11 @@ class Tracker:
             sd = sd[:, tuning.sources] * tuning.error_ratios
         return sd
 
-    def _trace(self, stretch: Block) -> _Traces:
-        n_frames, n_points = len(stretch.frames), len(self.layout)
-        traces = _Traces(*Prediction.empty(n_frames, n_points), stretch.time_s)
+    def _trace(self, traces: _Traces, stretch: Stretch) -> Array:
+        """Fills in the stretch's frames, and returns their times."""
         for sighting in sightings(stretch.frames, self.finder, self.tracer):
-            self._enter(sighting, traces)
-        return traces
+            self._enter(sighting._replace(numbers=stretch.first + sighting.numbers), traces)
+        return stretch.time_s
 
     def _enter(self, sighting: Sighting, traces: _Traces) -> None:
         numbers, images, view, seen = sighting
