@@ -187,7 +187,11 @@ def hidden_parts():
         changes["Larynx cut off"] = frames[:, : round(shape[part("larynx")[0], 1])]
         for name, changed in changes.items():
             recording = uvula.Recording.from_array(changed, pixel_mm=PIXEL_MM)
-            table = uvula.tract_variables(uvula.track(recording))
+            try:
+                table = uvula.tract_variables(uvula.track(recording))
+            except uvula.UvulaError as refusal:
+                print(f"{clip.stem}, {name}: {refusal}")
+                continue
             rows[name].append(table[list(VARIABLES)].notna().mul(table.flag == "ok", axis=0).mean())
     show(pd.DataFrame({name: pd.concat(own, axis=1).mean(axis=1) for name, own in rows.items()}))
 
