@@ -7,7 +7,8 @@ from torch.nn import functional
 from training.tracker.batches import SKULL
 from training.tracker.network import CONTEXT_LAYER, NEIGHBOURS, PASSES, SKETCH_MM, Block, Flatten
 from uvula.tracking.dot_products import COLUMN_MULTIPLE, LARGEST_INPUT
-from uvula.tracking.network import Layer, Pass, StripNetwork
+from uvula.tracking.layers import Layer
+from uvula.tracking.network import Pass, StripNetwork
 from uvula.tracking.sampling import CELL, CELLS, STRIP_CHANNELS
 
 CLIPPED = 2e-5

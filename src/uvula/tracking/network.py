@@ -8,36 +8,21 @@ All layers run on bytes.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
+from math import isqrt
 
 import numpy as np
 
 from uvula.compiled import kernel
-from uvula.errors import UvulaError
 from uvula.shape.arrays import Array
 from uvula.tracking import sampling
-from uvula.tracking.dot_products import COLUMN_MULTIPLE, ROW_MULTIPLE, multiply
+from uvula.tracking.layers import BATCH, Layer, Stack, check_network
 from uvula.tracking.prediction import Prediction
 from uvula.tracking.sampling import CELL, CELLS, PATCH, STRIP, STRIP_CHANNELS
 from uvula.tracking.view import View, as_images
 
-BATCH = 16
-"""Frames that go through a layer together, so that its weights stay in the processor's cache."""
 CONTEXT_CHANNELS = 64
 """What a pass reads at each point, beside its strip."""
-
-
-@dataclass(frozen=True)
-class Layer:
-    """Any convolution: each place's outputs come from the channels of a few places before it."""
-
-    taps: Array
-    """(places, taps): which places of the layer before; -1 for the padding"""
-    weights: Array
-    """signed bytes (taps × channels / 4, outputs, 4)"""
-    scales: Array
-    """(outputs,)"""
-    biases: Array
-    """(1 or places, outputs)"""
 
 
 @dataclass(frozen=True)
@@ -81,17 +66,13 @@ class StripNetwork:
         for first in range(0, len(found.shapes), BATCH):
             rows = slice(first, first + BATCH)
             own = as_images(images[rows], factor) if lone is None else lone
-            self._predict(
-                own, matrices if len(views) == 1 else matrices[rows], stacks, found.rows(rows)
-            )
-        in_mm = found.shapes.reshape(len(found.shapes), -1)
-        in_mm -= np.tile(self.window[:2], len(self.standard_mm))
-        in_mm /= self.window[2]
-        errors, hidden = (
-            np.exp(found.errors) / self.window[2],
-            0.5 + 0.5 * np.tanh(found.hidden / 2),
-        )
-        return found._replace(errors=errors, hidden=hidden)
+            own_views = matrices if len(views) == 1 else matrices[rows]
+            self._predict(own, own_views, stacks, found.rows(rows))
+        shapes = found.shapes.reshape(len(found.shapes), -1)
+        shapes -= np.tile(self.window[:2], len(self.standard_mm))
+        shapes /= self.window[2]
+        chance_hidden = 0.5 + 0.5 * np.tanh(found.hidden / 2)
+        return found._replace(errors=np.exp(found.errors) / self.window[2], hidden=chance_hidden)
 
     def patches(self, images: Array, views: Sequence[View]) -> Array:
         cells = np.empty((max(len(images), len(views)) * CELLS**2, CELL**2), np.uint8)
@@ -108,121 +89,41 @@ class StripNetwork:
         matrices = np.array([view.matrix(factor) for view in views]) @ to_patch
         return factor, matrices.astype(np.float32)
 
-    def _predict(
-        self, images: Array, views: Array, stacks: list["_Stack"], out: Prediction
-    ) -> None:
+    def _predict(self, images: Array, views: Array, stacks: list[Stack], out: Prediction) -> None:
         """Fills `out` with shapes in standard millimetres, log errors and log odds."""
         trunk, (count, n_points) = stacks[0], out.errors.shape
         shading = sampling.cut_patches(images, views, self.window, trunk.buffers[0])
         sketch = trunk.run(count)[:count]
         np.add(sketch[:, : 2 * n_points].reshape(count, -1, 2), self.standard_mm, out=out.shapes)
         out.log_odds[:] = sketch[:, 2 * n_points]
-        for index, (one_pass, stack) in enumerate(zip(self.passes, stacks[1:], strict=True)):
+
+        frames = images, views, self.window, *shading
+        contours, rows = (out.shapes, self.standard_mm, self.neighbours), slice(count * n_points)
+        for one_pass, (before, stack) in zip(self.passes, pairwise(stacks), strict=True):
             strips = stack.buffers[0]
-            if index:
-                strips[: count * n_points, STRIP_CHANNELS:] = stacks[index].buffers[-2][
-                    : count * n_points
-                ]
-            else:
-                side = round(len(self.trunk[self.context_layer].taps) ** 0.5)
+            if before is trunk:
+                side = isqrt(len(self.trunk[self.context_layer].taps))
                 cells = sampling.surrounding_cells(out.shapes, self.window, side)
                 _blend(trunk.buffers[self.context_layer + 1], *cells, n_points, side**2, strips)
-            tangents = sampling.cut_strips(
-                images,
-                views,
-                self.window,
-                *shading,
-                out.shapes,
-                self.standard_mm,
-                self.neighbours,
-                one_pass.pattern,
-                strips,
-            )
+            else:
+                strips[rows, STRIP_CHANNELS:] = before.buffers[-2][rows]
+            tangents = sampling.cut_strips(*frames, *contours, one_pass.pattern, strips)
             _move(stack.run(count), tangents, out.shapes, out.errors, out.hidden)
 
     @cached_property
-    def _stacks(self) -> list["_Stack"]:
-        """The compiled code checks no index, so a damaged model has to be refused here."""
-        n_points = len(self.standard_mm)
-        stacks = [_Stack.of(self.trunk, CELLS**2, CELL**2)]
-        _check(len(self.trunk[-1].scales) > 2 * n_points and self.window.shape == (3,))
-        _check(
-            self.neighbours.shape == (n_points, 2)
-            and np.isin(self.neighbours, range(n_points)).all()
-        )
-        context = self.trunk[self.context_layer]
-        _check(len(context.taps) in (16, 64, 256) and len(context.scales) == CONTEXT_CHANNELS)
+    def _stacks(self) -> list[Stack]:
+        """The trunk, and then each pass."""
+        n_points, context = len(self.standard_mm), self.trunk[self.context_layer]
+        check_network(len(self.trunk[-1].scales) > 2 * n_points and self.window.shape == (3,))
+        check_network(self.neighbours.shape == (n_points, 2))
+        check_network(np.isin(self.neighbours, range(n_points)).all())
+        check_network(len(context.taps) >= 4 and len(context.scales) == CONTEXT_CHANNELS)
+        stacks = [Stack.of(self.trunk, CELLS**2, CELL**2)]
         for one_pass in self.passes:
-            _check(
-                one_pass.pattern.shape == (2, STRIP) and len(one_pass.layers[-1].taps) == n_points
-            )
-            stacks.append(
-                _Stack.of(one_pass.layers, n_points, STRIP_CHANNELS + len(context.scales))
-            )
-            context = one_pass.layers[-2]
+            check_network(one_pass.pattern.shape == (2, STRIP))
+            check_network(all(len(layer.taps) == n_points for layer in one_pass.layers))
+            stacks.append(Stack.of(one_pass.layers, n_points, STRIP_CHANNELS + CONTEXT_CHANNELS))
         return stacks
-
-
-@dataclass(frozen=True)
-class _Stack:
-    """Layers made ready for a batch, with a buffer before and after each.
-
-    A buffer's last row stays zero, as the padding.
-    """
-
-    layers: list[Layer]
-    buffers: list[Array]
-
-    @classmethod
-    def of(cls, layers: Sequence[Layer], places: int, channels: int) -> "_Stack":
-        batched, buffers = [], [np.empty((BATCH * places + 1, channels), np.uint8)]
-        for layer in layers:
-            (rows, n_taps), outputs = layer.taps.shape, len(layer.scales)
-            period = ROW_MULTIPLE if len(layer.biases) == 1 else len(layer.biases)
-            _check(
-                layer.weights.shape == (n_taps * channels // 4, outputs, 4)
-                and layer.taps.max() < places
-            )
-            _check(period % ROW_MULTIPLE == outputs % COLUMN_MULTIPLE == 0)
-            in_batch = layer.taps + places * np.arange(BATCH)[:, None, None]
-            taps = np.where(layer.taps < 0, BATCH * places, in_batch).reshape(-1, n_taps)
-            biases = np.broadcast_to(layer.biases, (period, outputs))
-            parts = (taps, np.int32), (layer.weights, np.int8), (layer.scales, "f4"), (biases, "f4")
-            batched.append(Layer(*(_aligned(np.asarray(*part)) for part in parts)))
-            kind = np.float32 if layer is layers[-1] else np.uint8
-            buffers.append(np.empty((BATCH * rows + 1, outputs), kind))
-            places, channels = rows, outputs
-        return cls(batched, buffers)
-
-    def with_new_buffers(self) -> "_Stack":
-        """So that threads share nothing."""
-        buffers = [np.empty_like(buffer) for buffer in self.buffers]
-        for buffer in buffers:
-            buffer[-1] = 0
-        return _Stack(self.layers, buffers)
-
-    def run(self, count: int) -> Array:
-        """The last layer's outputs for the first `count` frames in the first buffer."""
-        for layer, inputs, outputs in zip(
-            self.layers, self.buffers, self.buffers[1:], strict=False
-        ):
-            rows = -(-count * len(layer.taps) // BATCH // ROW_MULTIPLE) * ROW_MULTIPLE
-            multiply(inputs, layer.taps, layer.weights, layer.scales, layer.biases, outputs[:rows])
-        return self.buffers[-1]
-
-
-def _check(holds: bool | np.bool_) -> None:
-    if not holds:
-        raise UvulaError("The model's network is damaged.")
-
-
-def _aligned(values: Array) -> Array:
-    """A copy that starts on a line of the cache, from where a vector loads in one step."""
-    memory = np.empty(values.nbytes + 64, np.uint8)
-    start = -memory.ctypes.data % 64
-    copy = memory[start : start + values.nbytes].view(values.dtype).reshape(values.shape)
-    copy[...] = values
-    return copy
 
 
 @kernel
