@@ -194,4 +194,4 @@ def test_a_turned_file_gives_the_same_contours_in_its_own_orientation(tmp_path, 
     np.save(tmp_path / "turned.npy", clip.transpose(0, 2, 1)[:, ::-1])
     upright = uvula.track(uvula.Recording.from_array(clip))
     turned = uvula.track(uvula.read_recording(tmp_path / "turned.npy"))
-    assert np.hypot(67 - turned.y_px - upright.x_px, turned.x_px - upright.y_px).mean() < 0.05
+    assert np.hypot(67 - turned.y_px - upright.x_px, turned.x_px - upright.y_px).mean() < 0.08

@@ -44,7 +44,7 @@ def sightings(frames: Array, finder: Network, tracer: Network) -> Iterator[Sight
     view = None
     for first in range(0, len(frames), BLOCK):
         waiting = np.arange(first, min(first + BLOCK, len(frames)))
-        found = [] if view is None else _follow(frames, waiting, view, tracer)
+        found: list[Sighting] = [] if view is None else _follow(frames, waiting, view, tracer)
         unsearched, failures = _without(waiting, found), 0
         while len(unsearched) and failures < SEARCHES:
             alike = _largest_group(frames, unsearched)
