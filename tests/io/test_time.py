@@ -163,6 +163,38 @@ def test_a_hole_moves_no_frame(tmp_path, frames, save_video, name, codec, pixels
         assert np.array_equal(recording.take([k])[0], found[k]), k
 
 
+@pytest.mark.parametrize(("codec", "pixels"), [("rawvideo", "bgr24"), ("png", "gray")])
+@pytest.mark.parametrize("share", [0.0, 0.4, 0.45])
+@pytest.mark.parametrize("read", [uvula.read_recording, uvula.read_audio])
+def test_a_hole_in_an_avi_without_an_index_is_refused(
+    tmp_path, frames, save_video, codec, pixels, share, read
+):
+    path = save_video(tmp_path / "a.avi", frames, codec, pixels, sound_at=0)
+    data = bytearray(path.read_bytes().rpartition(b"idx1")[0])
+    first = data.index(b"movi") + 4
+    start, length = first + int(share * (len(data) - first)), (len(data) - first) // 8
+    data[start : start + length] = bytes(length)
+    path.write_bytes(data)
+    with pytest.raises(uvula.UvulaError, match="lost its index"):
+        read(path)
+
+
+@pytest.mark.parametrize("into_chunk", [0, 2, 6, 8, 50])
+@pytest.mark.parametrize("zeros", [0, 5000])
+@pytest.mark.filterwarnings("ignore::uvula.UvulaWarning")
+def test_an_avi_that_is_only_cut_short_keeps_its_times(
+    tmp_path, frames, save_video, into_chunk, zeros
+):
+    stamps = [*range(5), *range(8, 33)]
+    path = save_video(tmp_path / "a.avi", frames, "png", "gray", stamps=stamps, sound_at=0)
+    data = path.read_bytes()
+    last_frame = data.rindex(b"00dc", 0, data.rindex(b"idx1"))
+    path.write_bytes(data[: last_frame + into_chunk] + bytes(zeros))
+    found, time_s = everything(uvula.read_recording(path))
+    assert np.array_equal(found[:29], frames[:29])
+    assert np.allclose(time_s[:29], np.array(stamps[:29]) / 25)
+
+
 def test_a_real_video_with_a_hole_keeps_its_time(tmp_path, real_data):
     source = real_data / "rtmri/contours/train/F1_360.avi"
     data = bytearray(source.read_bytes())
@@ -174,3 +206,11 @@ def test_a_real_video_with_a_hole_keeps_its_time(tmp_path, real_data):
     assert np.array_equal(time_s, true_s)
     assert np.array_equal(found[46:], whole[46:])
     assert np.array_equal(recording.take([77]), whole[[77]])
+    # This file has two indexes: OpenDML's `ix00`, and then the older `idx1`.
+    (tmp_path / "b.avi").write_bytes(data.rpartition(b"idx1")[0])
+    found, time_s = everything(uvula.read_recording(tmp_path / "b.avi"))
+    assert np.array_equal(time_s, true_s)
+    assert np.array_equal(found[46:], whole[46:])
+    (tmp_path / "c.avi").write_bytes(data.rpartition(b"ix00")[0])
+    with pytest.raises(uvula.UvulaError, match="lost its index"):
+        uvula.read_recording(tmp_path / "c.avi")

@@ -16,6 +16,7 @@ from av.video.reformatter import ColorRange
 from uvula.data.recording import BLOCK_PIXELS, Block
 from uvula.errors import UvulaError, UvulaWarning
 from uvula.io.guard import reading
+from uvula.io.recordings import avi
 from uvula.shape.arrays import Array
 
 # FFmpeg goes by content, and a playlist under a video's name would have it open other files.
@@ -34,16 +35,12 @@ def open_container(path: Path, what: str = "a video") -> Iterator[InputContainer
     options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
     with reading(path, what):
         with av.open(name, container_options=options | {"fflags": "+sortdts"}) as file:
-            if file.format.name != "avi" or all(map(_is_indexed, file.streams.video)):
+            if not avi.lacks_index(file):
                 yield file
                 return
+        avi.check_countable(path)
         with av.open(name, container_options=options) as file:
             yield file
-
-
-def _is_indexed(stream: av.VideoStream) -> bool:
-    index = stream.index_entries
-    return len(index) > 0 and index[len(index) - 1].timestamp + 1 == stream.frames
 
 
 def has_limited_range(codec: av.VideoCodecContext, first: av.VideoFrame | None) -> bool:
