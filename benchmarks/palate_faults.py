@@ -1,6 +1,7 @@
 """Wrong landmarks and doubtful midlines: python -m benchmarks.palate_faults [PART...]
 
 No wrong mesh should pass, and no right input should be blamed. The parts are people and heads.
+`--quick` gives each case one set of landmarks, in turn, and not all six.
 """
 
 import sys
@@ -21,6 +22,8 @@ from uvula.palate.closest import closest
 SHIFT_MM = 8
 SETS = [LANDMARKS[:count] for count in range(3, 8)] + [(LANDMARKS[0], *LANDMARKS[5:])]
 """As the studio's guide asks for them, and the three that lie furthest apart."""
+TURNS = cycle(SETS)
+IS_QUICK = "--quick" in sys.argv
 WORSE_MM = 0.7
 """A mesh is wrong if it is this much further from the truth than that from the right landmarks."""
 SLID_MM = 5.0
@@ -43,10 +46,9 @@ def outcomes(name, data, landmarks, model, truth=None):
     def error_mm(found):
         return closest(found.mesh, truth).distance.mean()
 
-    whole = fit(dict(landmarks.positions))
-    if truth is None and not isinstance(whole, str):
+    if truth is None and not isinstance(whole := fit(dict(landmarks.positions)), str):
         truth = model.template_part(whole.mesh).vertices
-    for names in SETS:
+    for names in [next(TURNS)] if IS_QUICK else SETS:
         right = {key: landmarks.positions[key] for key in names}
         shift = SHIFT_MM * next(SHIFTS) @ to_data
         fits = {
@@ -89,5 +91,5 @@ def of_heads():
 if __name__ == "__main__":
     warnings.simplefilter("ignore", uvula.UvulaWarning)
     for name, part in {"people": of_people, "heads": of_heads}.items():
-        if name in sys.argv[1:] or len(sys.argv) == 1:
+        if name in sys.argv or not {"people", "heads"} & set(sys.argv):
             print(pd.Series(Counter(part())).unstack(fill_value=0).to_string())

@@ -9,7 +9,6 @@ from scipy.io import loadmat
 
 from uvula.palate.curves import (
     MODES,
-    PRIOR_PEOPLE,
     End,
     PlaneTrace,
     fit_curve,
@@ -33,6 +32,10 @@ HARD_ROWS, SOFT_ROWS, SOFT_ROW_MM = 8, 12, 2.0
 FIRST_HARD_END_MM, FIRST_SAG_PER_MM2, FIRST_SD_PER_MM = 9.0, 1 / 150, 0.25
 """A drawn rear to start from."""
 LEAST_SD_PER_MM = 0.1
+LEAST_NOISE_MM = 0.04
+PRIOR_PEOPLE = 6
+TRACED_PRIOR_PEOPLE = 1.5
+"""The surface's prior counts as so many people; as fewer for traces, which hardly show rugae."""
 TONGUE_POINTS = 60
 TONGUE_BUMPS, TONGUE_BUMP_SD_MM = Kernel((1e3, 45.0, 45.0), symmetry=0), 4.0
 """The averaged tongues lack what speech does to them."""
@@ -71,7 +74,7 @@ def with_rear(model, chosen):
         model, edge, behind, -FIRST_SAG_PER_MM2 * behind**2, FIRST_SD_PER_MM * behind
     )
 
-    traced = traced_midline(model, chosen)
+    traced = learn_curves(model.midline, _rough_fits(model, chosen), PRIOR_PEOPLE)
     fits = [fit_curve(traced, *each) for each in _rough_fits(model, chosen)]
     pairs = zip(fits, chosen, strict=True)
     ends = [fit.pose.inverse()(each.hard_end)[0] for fit, each in pairs if each.tongue is not None]
@@ -86,7 +89,7 @@ def with_rear(model, chosen):
 
 
 def traced_midline(model, chosen):
-    return learn_curves(model.midline, _rough_fits(model, chosen))
+    return learn_curves(model.midline, _rough_fits(model, chosen), TRACED_PRIOR_PEOPLE)
 
 
 def scanned_midline(model, shapes):
@@ -123,7 +126,7 @@ def _rough_fits(model, chosen):
     """Each trace with its rough pose and its ends. A probe's front is not known, and is sought."""
     found, (front, back) = [], palate_ends(model)
     for each in chosen:
-        trace = PlaneTrace.of(each.midline)
+        trace = PlaneTrace.of(each.midline, LEAST_NOISE_MM)
         if each.tongue is None:
             fits = palate_fits(model, trace, [1, 0], [0, 1])
             found.append((trace, max(fits, key=lambda fit: fit.evidence).pose, (front, back)))

@@ -55,8 +55,8 @@ def test_a_curve_is_learned_from_traces_that_each_show_a_part(model):
     for last in range(45, 75, 2):
         points = (before.mean + bump)[:last]
         pose = start_pose(before, points, points[0], np.array([0, 1]), 0)
-        traces.append((PlaneTrace.of(points), pose, palate_ends(model)))
-    learned = learn_curves(before, traces[1:])
+        traces.append((PlaneTrace.of(points, 0.04), pose, palate_ends(model)))
+    learned = learn_curves(before, traces[1:], prior_people=6)
     assert fit_curve(learned, *traces[0]).evidence > fit_curve(before, *traces[0]).evidence + 5
 
 

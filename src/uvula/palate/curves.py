@@ -24,7 +24,6 @@ POSE_SD = np.array([0.5, 30.0, 30.0])
 """Radians and millimetres in one round."""
 MODES = 36
 NOISE_REACH_MM = 2.0
-LEAST_NOISE_MM = 0.04
 STRAY_SD = 2.5
 """A point that is further off than this costs little more."""
 OTHER_SURFACE_MM = 1.0
@@ -33,8 +32,6 @@ UNEXPLAINED_PER_MM = 0.8
 """The log probability lost for each millimetre of trace that runs on past the model."""
 TEETH_MM = 10.0
 LEARNING_ROUNDS = 6
-PRIOR_PEOPLE = 6
-"""What is believed before learning counts as much as this many traces."""
 
 
 class End(NamedTuple):
@@ -63,7 +60,7 @@ class PlaneTrace:
     """The length of trace that each point stands for."""
 
     @classmethod
-    def of(cls, points: Array, least_noise_mm: float = LEAST_NOISE_MM) -> "PlaneTrace":
+    def of(cls, points: Array, least_noise_mm: float) -> "PlaneTrace":
         """The noise is how far the points are from parabolas through their neighbours."""
         gaps = cdist(points, points)
         near = np.median(np.sum(gaps < NOISE_REACH_MM, axis=1))
@@ -158,12 +155,15 @@ def fit_curve(
 
 
 def learn_curves(
-    before: ShapeModel, fits: list[tuple[PlaneTrace, Similarity, tuple[End, End]]]
+    before: ShapeModel,
+    fits: list[tuple[PlaneTrace, Similarity, tuple[End, End]]],
+    prior_people: float,
 ) -> ShapeModel:
     """The model of traces that each show a part of the curve, by expectation-maximisation.
 
     Each trace, given with its rough pose and its ends, is completed by the present model. The next
-    model is that of the completed curves, of the doubt about them, and of the model `before`.
+    model is that of the completed curves, of the doubt about them, and of the model `before`,
+    which counts as much as `prior_people` traces.
     """
     model = before
     for _ in range(LEARNING_ROUNDS):
@@ -174,9 +174,9 @@ def learn_curves(
         factors = [
             curves - curves.mean(0),
             np.tensordot(np.concatenate(doubts), model.basis, 1),
-            np.sqrt(PRIOR_PEOPLE) * before.basis,
+            np.sqrt(prior_people) * before.basis,
         ]
-        scaled = np.concatenate(factors) / np.sqrt(len(found) + PRIOR_PEOPLE)
+        scaled = np.concatenate(factors) / np.sqrt(len(found) + prior_people)
         # Traces have no frame of their own, so the model would drift out of its own.
         home = align(curves.mean(0), before.mean, scale=False)
         model = from_factors(home(curves.mean(0)), scaled @ home.rotation.T).truncate(MODES)

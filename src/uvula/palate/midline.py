@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from uvula.palate.anatomy import direction_name
-from uvula.palate.curves import LEAST_NOISE_MM, CurveFit, End, PlaneTrace, fit_curve, start_pose
+from uvula.palate.curves import CurveFit, End, PlaneTrace, fit_curve, start_pose
 from uvula.palate.model import MIDLINE_STEP_MM, PalateModel
 from uvula.palate.refusal import NoFitError, Remedy
 from uvula.palate.solver import Estimate
@@ -19,6 +19,8 @@ from uvula.shape.posterior import Observations, join
 from uvula.shape.procrustes import Similarity
 
 MOST_POINTS = 120
+LEAST_NOISE_MM = 0.025
+"""Of a drawn curve, which has next to none of its own."""
 STARTS_MM = ((0, 0), (7, 0), (15, 0), (0, 6), (0, 13))
 """How far a trace may run on to the teeth, and how far it may start short of them."""
 TONGUE_STARTS_MM = ((0, 0), (0, 12))
