@@ -1,5 +1,6 @@
 """The palate model's atlas: average pictures of the head round the palate."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,6 +33,8 @@ USUAL_LOWERED = 0.78
 USUAL_SIMULATED = 0.7
 USUAL_LAYERED = 0.9
 """The correlation of each picture with a head of its kind that was left out of it."""
+REAL_SLIDE_MM = 5.0
+"""Lips and teeth hold a real head's picture more firmly than a simulated one is held."""
 NEAR_MM = 14.0
 FAR_WEIGHT = 0.6
 """The pictures fade over this distance from the palate, to this share."""
@@ -63,7 +66,8 @@ def real_looks(model, real):
     """Of the heads as they are, and with the tongue painted away."""
     fits = [_fitted(model, h.volume, h.landmarks) for h in real if h.kind != "signal-void"]
     vowels = [(lowered(*fit, gap_mm), fit[1]) for fit in fits for gap_mm in LOWERED_MM]
-    return _look(model, fits, USUAL_AT_REST), _look(model, vowels, USUAL_LOWERED)
+    looks = _look(model, fits, USUAL_AT_REST), _look(model, vowels, USUAL_LOWERED)
+    return tuple(replace(look, slide_mm=REAL_SLIDE_MM) for look in looks)
 
 
 def simulated_look(model, folders):

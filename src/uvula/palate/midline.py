@@ -45,8 +45,7 @@ TONGUE_LEAD = 12.0
 """A short or smooth stretch of palate may be much like a tongue, so one must lead clearly."""
 DOUBTFUL_TONGUE_LEAD = 2.5
 LEAST_EXPLAINED = 0.6
-WHOLE = 0.9
-"""The share of a trace that a palate must explain, and a tongue, which has no teeth at its end."""
+"""The share of a trace that must lie on the palate."""
 COMPLETED_SD_MM = 0.03
 SLIDING_SD_MM = 5.0
 SIDEWAYS_SD_MM = 0.3
@@ -120,9 +119,7 @@ def read_midline(
         for front, up in ways
         for fit in _fits(tongue, trace, front, up, TONGUE_STARTS_MM, TONGUE_ENDS)
     ]
-    as_tongue = max(
-        (Reading(fit, plane).worth for fit in tongues if fit.explained > WHOLE), default=-np.inf
-    )
+    as_tongue = max(Reading(fit, plane).worth for fit in tongues)
     # A tongue's curve can take in a tooth, which the palate's does not reach.
     as_tongue -= best.fit.teeth_cost
     return best, list(_rivals(best, readings, as_tongue, is_told=forwards is not None))

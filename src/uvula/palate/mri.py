@@ -37,8 +37,9 @@ LEVEL_SD = 0.045
 """In voxels: the error that neighbours share, through the grey levels taken for air and tissue."""
 CLEAR_LEAD = 0.05
 """The likeness by which a sighting must beat those elsewhere."""
-OFF_MM = (4.5, 7.5, 5.5)
-"""How far a user's landmarks may all be from the atlas's: sideways, forwards and up."""
+ASIDE_MM = 4.5
+ABOVE_MM = 5.5
+"""How far the true landmarks may all be from the atlas's: to either side, and up or down."""
 SIGHTED_SD_MM = 2.2
 """Of each of the atlas's landmarks, along each axis."""
 SIGHTED_PLACES = 40
@@ -70,12 +71,13 @@ def fit_marked_volume(volume: Volume, marks: Marks, atlas: Atlas) -> PalateFit:
     best = max(filter(None, found), key=lambda sighting: sighting.likeness, default=None)
     if best is None or best.likeness < RECOGNISED:
         return _fit(marks.model, volume, None, marks, others)
-    others += [] if marks.found_pose else _upright(marks, _marks_of(marks.model, best))
+    others += [] if marks.found_pose else _upright(marks, best)
     return _fit(marks.model, volume, best, marks, others)
 
 
-def _upright(marks: Marks, sighted: Marks) -> list[Rival]:
+def _upright(marks: Marks, sighting: Sighting) -> list[Rival]:
     """Whether the landmarks stand in the head as the atlas does."""
+    sighted = _marks_of(marks.model, sighting)
 
     def offsets(each: Marks) -> Array:
         return np.array([place - sighted.positions[name] for name, place in each.positions.items()])
@@ -84,15 +86,21 @@ def _upright(marks: Marks, sighted: Marks) -> list[Rival]:
     if swapped.var(0).sum() < own.var(0).sum() / 4:
         return [Rival(np.inf, rivals.swapped())]
     offset = np.median(own, axis=0)
-    shares = np.abs(sighted.start.rotation.T @ offset) / OFF_MM / max(marks.sd_mm, 1)
+    shares = (
+        np.abs(sighted.start.rotation.T @ offset) / _tolerance_mm(sighting) / max(marks.sd_mm, 1)
+    )
     return [Rival(shares.max() - 1, rivals.shifted(offset))]
+
+
+def _tolerance_mm(sighting: Sighting) -> Array:
+    return np.array([ASIDE_MM, sighting.look.slide_mm, ABOVE_MM])
 
 
 def _is_elsewhere(other: Sighting, best: Sighting) -> bool:
     """Sightings that only slide along the palate lead to the same fit."""
     frame = anatomical_frame(dict(zip(LANDMARKS, best.landmarks, strict=True)))
     apart = np.abs(frame(other.landmarks) - frame(best.landmarks)).mean(0)
-    return bool(np.any(apart > OFF_MM))
+    return bool(np.any(apart > _tolerance_mm(best)))
 
 
 def _seven(marks: Marks) -> Array:

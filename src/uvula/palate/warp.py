@@ -62,6 +62,8 @@ class Look:
     """(7, 3), in the order of `LANDMARKS`"""
     usual: float
     """Its correlation with a new head of its kind."""
+    slide_mm: float = 7.5
+    """How far forwards or back of the true landmarks it may come to lie."""
 
     @cached_property
     def grid_terms(self) -> Array:
