@@ -5,7 +5,8 @@ import pandas as pd
 
 import uvula
 from benchmarks.common import DATA, MP4, show
-from benchmarks.tracking_simulated import CLOSED_MM, GAPS
+from benchmarks.tracking_simulated import CLOSED_MM
+from uvula.measure.variables import GAPS
 
 CLIP_FRAMES = 100
 RTMRI = DATA / "rtmri"
@@ -21,7 +22,7 @@ RECORDINGS = {
 
 def gaps(frames, pixel_mm):
     tracks = uvula.track(uvula.Recording.from_array(frames, pixel_mm=pixel_mm))
-    return uvula.tract_variables(tracks)[GAPS].to_numpy()
+    return uvula.tract_variables(tracks)[list(GAPS)].to_numpy()
 
 
 def agreement(ours, whole):

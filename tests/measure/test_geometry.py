@@ -9,6 +9,7 @@ from scipy.optimize import brentq
 import uvula
 from uvula.data.layout import VOCAL_TRACT, Layout
 from uvula.data.tracks import shapes_of
+from uvula.measure.anatomy import head_axes
 from uvula.measure.grid import LINES, semi_polar_grid
 from uvula.measure.tube import resonances_hz
 from uvula.measure.variables import RESONANCES, VARIABLES, sd_name
@@ -57,7 +58,7 @@ def test_apertures_of_simulated_tracts_are_within_a_tenth_of_a_millimetre(speech
     for variable, first, second in [
         ("lip_aperture_mm", part("lower_lip"), part("upper_lip")),
         ("velic_opening_mm", part("velum"), part("pharynx")),
-        ("tongue_tip_degree_mm", part("tongue"), part("hard_palate")[:5]),
+        ("tongue_tip_degree_mm", part("tongue")[:14], part("hard_palate")),
     ]:
         truth = [nearest(resample(s[first], 300), s[second])[0].min() for s in shapes]
         assert np.ptp(truth) > 3
@@ -73,7 +74,9 @@ def test_round_lips_open_by_their_gap_and_overlap_is_contact(speech, tracks_from
     shape[part("lower_lip")] = shape[part("upper_lip")] * [1, -1] + [0, 2 * y + gap_mm]
     row = uvula.tract_variables(tracks_from(shape[None], sd_px=0.5)).iloc[0]
     assert row.lip_aperture_mm == pytest.approx(max(gap_mm, 0), abs=1e-3)
-    assert row.lip_aperture_sd_mm == pytest.approx(np.hypot(0.5, 0.5))
+    is_apart = gap_mm > 2
+    assert (row.lip_aperture_sd_mm == pytest.approx(np.hypot(0.5, 0.5))) == is_apart
+    assert 0 < row.lip_aperture_sd_mm < 0.71
 
 
 def test_a_tongue_pushed_through_the_palate_is_in_contact(speech, tracks_from):
@@ -119,8 +122,7 @@ def test_measures_ignore_where_the_head_is(shapes, tracks_from, seed, mirrored, 
 
 def test_positions_follow_their_articulators_against_a_shared_reference(speech, tracks_from):
     still = shapes_of(speech.tracks)[:1].astype(float) * 2.94
-    forwards = np.subtract(*still[0, part("hard_palate")[[0, -1]]])
-    forwards /= np.linalg.norm(forwards)
+    forwards = head_axes(still[0], VOCAL_TRACT)[1][0]
     moved = still.copy()
     moved[:, part("upper_lip", "lower_lip")] += 4 * forwards
     moved[:, part("larynx", "arytenoid")] += 3 * forwards[::-1] * [1, -1]  # Down the image.

@@ -136,3 +136,33 @@ def test_real_stops_are_released_at_their_bursts(real_data):
         row = uvula.gestures(measured, closure, variable=variable, labels=["stop"]).iloc[0]
         assert row.release_s - 0.03 < burst_s < row.release_velocity_s + 0.03
         assert row.amplitude_mm > 4
+
+
+def gesture_of(corners, span_s):
+    curve = variables(lambda t: np.interp(t, *corners), fps=100)
+    grid = textgrid(phones=[(*span_s, "k")])
+    return uvula.gestures(curve, grid, variable="lip_aperture", labels=["k"]).iloc[0]
+
+
+def test_landmarks_belong_to_the_movement_that_makes_the_constriction():
+    """Larger and faster movements lead from rest into the vowel, and from the next one back."""
+    row = gesture_of(
+        ([0.62, 0.7, 0.94, 1, 1.1, 1.16, 1.4, 1.48], [12, 3, 2.5, 0, 0, 2.5, 3, 12]), (1, 1.12)
+    )
+    found = row[["onset_s", "target_s", "release_s", "offset_s"]].to_numpy(float)
+    np.testing.assert_allclose(found, [0.94, 1, 1.1, 1.16], atol=0.015)
+
+
+def test_a_constriction_that_is_held_has_a_target_and_no_release():
+    row = gesture_of(([0.9, 1], [3, 0]), (1, 1.1))
+    assert (row.target_s, row.flag) == (pytest.approx(1, abs=0.015), "ok")
+    assert row[["release_s", "offset_s", "release_velocity_mm_s"]].isna().all()
+    assert gesture_of(([0.5, 1.6], [20, 0]), (1, 1.1)).flag == "no_gesture"
+
+
+def test_a_column_of_any_unit_and_size_has_gestures():
+    own = variables(np.sin).assign(airflow=lambda t: 1e-3 * np.cos(4 * np.pi * t.time_s))
+    grid = textgrid(phones=[(0.7, 0.8, "p")])
+    row = uvula.gestures(own, grid, variable="Airflow", labels=["p"]).iloc[0]
+    assert (row.maximum_s, row.extreme) == pytest.approx((0.75, -1e-3), rel=0.02)
+    assert row.peak_velocity_per_s == pytest.approx(4e-3 * np.pi, rel=0.05)

@@ -1,7 +1,7 @@
 """From tracks to numbers: tract variables, area functions, tables per phone, and accuracy."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 import numpy as np
@@ -19,7 +19,14 @@ from uvula.measure import accuracy, anatomy, intervals, tube
 from uvula.measure.gestures import RISING, gesture_table, landmark_tier
 from uvula.measure.grid import LINES, Grid, semi_polar_grid
 from uvula.measure.speaker import fixed_blocks, name_of, reference_mm
-from uvula.measure.variables import RESONANCES, find_variable, variables_of
+from uvula.measure.variables import (
+    RESONANCE_ERROR,
+    RESONANCES,
+    find_variable,
+    sd_name,
+    variables_of,
+    without_unit,
+)
 from uvula.shape.arrays import Array
 from uvula.threads import one_blas_thread
 from uvula.tracking.correspondence import layout_for, shapes_from
@@ -76,7 +83,7 @@ def tract_variables(
 ) -> pd.DataFrame:
     """One row per frame: each tract variable and its SD, three resonances, quality and flag.
 
-    Positions are in a frame fixed to the hard palate. `reference` is a shape (points, 2) in pixels
+    Positions are in the anatomical frame. `reference` is a shape (points, 2) in pixels
     of the tracks' size, as from `reference_shape`: give all recordings of a speaker the same one.
     `alpha` and `beta` are as in `tract_profile`, and change only the resonances.
     """
@@ -90,13 +97,17 @@ def tract_variables(
         columns = variables_of(block, tract.length, fixed, layout)
         unseen = np.isnan(columns["tract_length_mm"]) | tube.has_blind_stretch(block.quality, sides)
         resonances[unseen] = np.nan
-        table = pd.DataFrame(columns | dict(zip(RESONANCES, resonances.T, strict=True)))
-        blocks.append(table.where(pd.Series(np.isfinite(tract.length)), axis=0))
-    table = pd.concat(blocks, ignore_index=True)
-    table.insert(0, "frame", tracks.frame.values)
-    table.insert(1, "time_s", tracks.time_s.values)
-    table["quality"] = tracks.quality.values
-    table["flag"] = FLAGS[tracks.flag.values]
+        for name, hz in zip(RESONANCES, resonances.T, strict=True):
+            columns[name], columns[sd_name(name)] = hz, RESONANCE_ERROR * hz
+        blocks.append(np.where(np.isfinite(tract.length), list(columns.values()), np.nan))
+    return frame_table(tracks, dict(zip(columns, np.hstack(blocks), strict=True)))
+
+
+def frame_table(tracks: xr.Dataset, columns: Mapping[str, Array]) -> pd.DataFrame:
+    """A row per frame, in the form that `measure_intervals`, `gestures` and the figures take."""
+    first = {"frame": tracks.frame.values, "time_s": tracks.time_s.values}
+    last = {"quality": tracks.quality.values, "flag": FLAGS[tracks.flag.values]}
+    table = pd.DataFrame({**first, **columns, **last})
     table.attrs["audio_start_s"] = float(tracks.attrs.get("audio_start_s", 0.0))
     return table
 
@@ -258,15 +269,16 @@ def gestures(
     """One row of gesture landmarks for each interval that has one of these labels.
 
     The gesture goes `towards` the variable's minimum, or its maximum for the velic opening, the
-    lip protrusion and the larynx height. `threshold` is a share of the peak velocity. Times are on
-    the TextGrid's clock. A row without a gesture stays, with the flag "no_gesture".
+    lip protrusion, heights and intensities. Any column of numbers will do. `threshold` is a share
+    of the peak velocity. Times are on the TextGrid's clock. A row without a gesture stays, with the
+    flag "no_gesture".
     """
-    variable = find_variable(variable)
+    variable = find_variable(variable, list(variables.select_dtypes("number")))
     if not 0 < threshold < 1:
         raise UvulaError(f"--threshold is a share of peak velocity, from 0 to 1, not {threshold}.")
     frame_s = intervals.audio_times(variables, audio_offset_s)
     rows = intervals.with_labels(_intervals(textgrid, tier, word_tier), labels)
-    sign = 1.0 if (towards == "maximum" if towards else variable in RISING) else -1.0
+    sign = 1.0 if (towards == "maximum" if towards else variable.endswith(RISING)) else -1.0
     table = gesture_table(variables, frame_s, rows, variable, sign=sign, threshold=threshold)
     _warn_of_outside(table, frame_s)
     return table
@@ -274,7 +286,7 @@ def gestures(
 
 def with_gesture_tier(textgrid: TextGrid, table: pd.DataFrame) -> TextGrid:
     """The TextGrid with one more tier, which has a point for each landmark from `gestures`."""
-    tier = landmark_tier(table, f"{table['variable'].iloc[0].removesuffix('_mm')} gestures")
+    tier = landmark_tier(table, f"{without_unit(table['variable'].iloc[0])} gestures")
     times = [textgrid.start_s, textgrid.end_s, *(point.start_s for point in tier.intervals)]
     others = [old for old in textgrid.tiers if old.name != tier.name]
     return TextGrid((*others, tier), min(times), max(times))

@@ -10,7 +10,7 @@ from uvula.data.layout import Layout
 from uvula.data.tracks import Flag, layout_of, shapes_of
 from uvula.errors import UvulaError
 from uvula.measure import speaker
-from uvula.measure.anatomy import palate_axes
+from uvula.measure.anatomy import head_axes
 from uvula.measure.frame import fix_to_palate, typical_shape
 from uvula.shape.arrays import Array
 from uvula.tracking.anatomy import impose_anatomy
@@ -27,7 +27,7 @@ MOST_CANDIDATES = 200
 
 class Head(NamedTuple):
     typical_mm: Array
-    """(points, 2): the recording's median shape, in the frame of its palate"""
+    """(points, 2): the recording's median shape, in its anatomical frame"""
     centre_mm: Array
     """(2,): where the middle of the hard palate lies in the image"""
     axes: Array
@@ -66,7 +66,7 @@ def head_of(tracks: xr.Dataset) -> Head:
     typical = speaker.reference_shape([sample]) * pixel_mm
     seen = np.nanmedian(shapes_of(sample), axis=0) * np.float64(pixel_mm)
     centre = seen[layout.indices("hard_palate")].mean(0)
-    return Head(typical, centre, palate_axes(seen, layout)[1])
+    return Head(typical, centre, head_axes(seen, layout)[1])
 
 
 def matching_groups(heads: Sequence[Head], layout: Layout) -> list[list[int]]:

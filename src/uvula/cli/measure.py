@@ -44,7 +44,7 @@ def measure(
     output
         The table: .csv, .xlsx or .parquet.
     reference
-        Tracks of the same speaker to take the palate's frame and the grid from. Give every
+        Tracks of the same speaker to take the anatomical frame and the grid from. Give every
         recording of a speaker the same ones.
     steps
         Time points per interval, from its start to its end. By default one, at the midpoint.

@@ -46,7 +46,7 @@ def plot(
     end
         The last second to show.
     reference
-        Tracks of the same speaker to take the palate's frame and the grid from.
+        Tracks of the same speaker to take the anatomical frame and the grid from.
     """
     from uvula.api.pairing import sound_beside
     from uvula.plot.figures import USUAL_VARIABLES

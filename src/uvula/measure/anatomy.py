@@ -1,12 +1,20 @@
 """The places on a shape that measures start from, found by the articulators' names."""
 
+from itertools import pairwise
+from typing import NamedTuple
+
 import numpy as np
 
 from uvula.data.layout import Layout
 from uvula.errors import UvulaError
 from uvula.shape.arrays import Array
+from uvula.shape.curves import arc_length
 
 NEEDED = ("lower_lip", "tongue", "larynx", "upper_lip", "hard_palate", "velum", "pharynx")
+SHIPPED_TONGUE = (8 / 35, 13 / 35, 28 / 35)
+"""Where the tip, the blade's end and the root's start lie, as shares of the tongue's points."""
+EVEN_TONGUE = (6 / 35, 11 / 35, 27 / 35)
+"""The same where points are evenly spaced from the floor of the mouth, as in labels."""
 
 
 def check_articulators(layout: Layout, name: str) -> None:
@@ -59,10 +67,72 @@ def outer_wall(shape: Array, layout: Layout) -> Array:
     return shape.take(np.concatenate(stretches), axis=0)
 
 
-def palate_axes(shape: Array, layout: Layout) -> tuple[Array, Array]:
-    """The hard palate's front end, and rows that point forwards along its chord and upwards."""
-    front, back = shape[layout.indices("hard_palate")[[0, -1]]]
-    forwards = (front - back) / np.linalg.norm(front - back)
+def head_axes(shape: Array, layout: Layout) -> tuple[Array, Array]:
+    """The hard palate's front end, and rows that point forwards and upwards.
+
+    Forwards is from the upper half of the rear wall to the upper lip. That long line is alike in
+    all speakers, whereas the palate's chord tilts with the height of its dome.
+    """
+    front, pharynx = shape[layout.indices("hard_palate")[0]], layout.indices("pharynx")
+    line = shape[layout.indices("upper_lip")].mean(0) - shape[pharynx[: len(pharynx) // 2]].mean(0)
+    forwards = line / np.linalg.norm(line)
     across = np.array([-forwards[1], forwards[0]])
-    upwards = across * np.sign((front - shape[layout.indices("tongue")].mean(0)) @ across)
-    return front, np.array([forwards, upwards])
+    roof, tongue = (shape[layout.indices(part)].mean(0) for part in ("hard_palate", "tongue"))
+    return front, np.array([forwards, across * np.sign((roof - tongue) @ across)])
+
+
+def polar_origin(shape: Array, layout: Layout) -> Array:
+    """A place inside the tongue: midway between the upper gum and the foot of the rear wall."""
+    return np.asarray(
+        shape[[layout.indices("hard_palate")[0], layout.indices("pharynx")[-1]]].mean(0)
+    )
+
+
+def polar_angle_deg(offsets: Array) -> Array:
+    """Of offsets (..., 2) from that origin: 0 is forwards, 90 upwards and 180 backwards."""
+    return np.asarray(90 - np.degrees(np.arctan2(offsets[..., 0], offsets[..., 1])))
+
+
+def along_wall(points: Array, reference: Array, layout: Layout) -> Array:
+    """How far from the lips the outer wall meets the ray through each point (..., 2).
+
+    The wall's nearest place would not do: all the points around a corner would share one.
+    """
+    wall, origin = outer_wall(reference, layout), polar_origin(reference, layout)
+    gum = (layout.indices("upper_lip") >= lip_edge(layout, "upper_lip")).sum()
+    arc, angles = arc_length(wall)[gum:], polar_angle_deg(wall[gum:] - origin)
+    rising = angles == np.maximum.accumulate(angles)
+    found = polar_angle_deg(points - origin)
+    # In front of the gum, where the unseen teeth are, the wall goes on at the same radius.
+    before = np.radians(np.maximum(angles[0] - found, 0)) * np.linalg.norm(wall[gum] - origin)
+    return np.asarray(np.interp(found, angles[rising], arc[rising]) - before)
+
+
+class TongueParts(NamedTuple):
+    """Stretches of the tongue's points. Each shares its end with the next."""
+
+    underside: Array
+    blade: Array
+    """From the tip, about 2 cm back."""
+    body: Array
+    root: Array
+
+    @property
+    def surface(self) -> Array:
+        """From the tip to the vallecula."""
+        return np.arange(self.blade[0], self.root[-1] + 1)
+
+
+def tongue_parts(layout: Layout) -> TongueParts:
+    """By fixed shares of the points, so that no measure depends on the recording's other frames."""
+    tongue = layout.indices("tongue")
+    shares = SHIPPED_TONGUE if has_jaw(layout) else EVEN_TONGUE
+    ends = [round(share * (len(tongue) - 1)) for share in (0, *shares, 1)]
+    return TongueParts(
+        *(tongue[max(min(first, last - 1), 0) : max(last, 1) + 1] for first, last in pairwise(ends))
+    )
+
+
+def has_jaw(layout: Layout) -> bool:
+    """The snake and release 0.1 track no bone but the palate."""
+    return all(layout.articulators.count(part) > 2 for part in ("mandible", "upper_incisor"))

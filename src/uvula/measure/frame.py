@@ -1,31 +1,31 @@
-"""The frame that moves with the head: x forwards along the hard palate, y upwards."""
+"""The anatomical frame, which moves with the head: x forwards and y upwards, from the upper gum."""
 
 import numpy as np
 
 from uvula.data.layout import Layout
-from uvula.measure.anatomy import palate_axes
+from uvula.measure.anatomy import head_axes
 from uvula.shape.arrays import Array
 
 SLIDING = 0.02
 """The weight of a rigid point's position along its contour, where no edge shows it."""
 
 
-def in_palate_frame(shape: Array, layout: Layout) -> Array:
+def in_head_frame(shape: Array, layout: Layout) -> Array:
     """One shape in its own frame, whichever way the head faces."""
-    origin, axes = palate_axes(shape, layout)
+    origin, axes = head_axes(shape, layout)
     return np.asarray((shape - origin) @ axes.T)
 
 
 def typical_shape(shapes: Array, layout: Layout) -> Array:
     """The median of finite shapes (frames, points, 2) once the head's motion is taken out."""
-    typical = in_palate_frame(shapes[len(shapes) // 2], layout)
+    typical = in_head_frame(shapes[len(shapes) // 2], layout)
     for _ in range(2):
-        typical = in_palate_frame(np.median(fix_to_palate(shapes, typical, layout), axis=0), layout)
+        typical = in_head_frame(np.median(fix_to_palate(shapes, typical, layout), axis=0), layout)
     return typical
 
 
 def fix_to_palate(shapes: Array, reference: Array, layout: Layout) -> Array:
-    """Move each shape rigidly onto a reference that is in the palate's frame.
+    """Move each shape rigidly onto a reference that is in the anatomical frame.
 
     A palate is nearly flat, so its points slide along it with the upper lip. They therefore count
     across the contour, and the top of the rear wall, on the base of the skull, stops the sliding.

@@ -6,7 +6,7 @@ import numpy as np
 
 from uvula.compiled import kernel
 from uvula.data.layout import Layout
-from uvula.measure.anatomy import glottis_points, lip_points, oral_pharynx, palate_axes
+from uvula.measure.anatomy import glottis_points, head_axes, lip_points, oral_pharynx
 from uvula.shape.arrays import Array
 
 LINES = 92
@@ -68,7 +68,7 @@ def semi_polar_grid(shape: Array, layout: Layout) -> Grid:
 
     The grid takes its place, size and units from the shape (points, 2), so it needs no pixel size.
     """
-    _, (forwards, up) = palate_axes(shape, layout)
+    _, (forwards, up) = head_axes(shape, layout)
     wall = shape[oral_pharynx(shape, layout)]
     upwards = (wall[0] - wall[-1]) / np.linalg.norm(wall[0] - wall[-1])
     backwards = (upwards @ forwards) * up - (upwards @ up) * forwards

@@ -94,18 +94,23 @@ def between_frames(frame_s: Array, time_s: Array) -> tuple[Array, Array, Array]:
 
 def sample(variables: pd.DataFrame, frame_s: Array, rows: pd.DataFrame) -> pd.DataFrame:
     """Rows from `at_steps` with every measure, interpolated, and the worse frame's flag."""
-    time_s = rows.time_s.to_numpy()
-    before, after, share = between_frames(frame_s, time_s)
+    before, after, share = between_frames(frame_s, rows.time_s.to_numpy())
     measures = variables.drop(columns=["frame", "time_s", "flag"]).select_dtypes("number")
     first, second = measures.iloc[before].to_numpy(float), measures.iloc[after].to_numpy(float)
     values = pd.DataFrame(first + share[:, None] * (second - first), columns=measures.columns)
-    rank = pd.Index(WORST_FIRST).get_indexer(variables["flag"])
+    return rows.join(values.assign(flag=flags_at(variables["flag"].to_numpy(), frame_s, rows)))
+
+
+def flags_at(frame_flags: Array, frame_s: Array, rows: pd.DataFrame) -> Array:
+    """For rows from `at_steps`: the worse flag of the two frames, or why no frame will do."""
+    time_s = rows.time_s.to_numpy()
+    before, after, share = between_frames(frame_s, time_s)
+    rank = pd.Index(WORST_FIRST).get_indexer(pd.Index(frame_flags))
     flags = np.array(WORST_FIRST)[np.minimum(rank[before], rank[after])]
     unseen = np.minimum(time_s - frame_s[before], frame_s[after] - time_s) > _period_s(frame_s)
     unseen |= (rows.n_frames == 0) & (rows.duration_s > 0)
     unseen &= np.isin(flags, ("ok", "corrected"))
-    flags = np.select([np.isnan(share), unseen], [OUTSIDE, BETWEEN_FRAMES], flags)
-    return rows.join(values.assign(flag=flags))
+    return np.select([np.isnan(share), unseen], [OUTSIDE, BETWEEN_FRAMES], flags)
 
 
 def _period_s(frame_s: Array) -> float:

@@ -1,4 +1,4 @@
-"""Tracks as shapes in millimetres, in the frame of their speaker's palate."""
+"""Tracks as shapes in millimetres, in their speaker's anatomical frame."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -9,7 +9,7 @@ import xarray as xr
 from uvula.data.tracks import Flag, layout_of, shapes_of
 from uvula.errors import UvulaError
 from uvula.measure.anatomy import check_articulators, outer_wall
-from uvula.measure.frame import fix_to_palate, in_palate_frame, typical_shape
+from uvula.measure.frame import fix_to_palate, in_head_frame, typical_shape
 from uvula.measure.intervals import between_frames
 from uvula.shape.arrays import Array
 from uvula.shape.curves import arc_length
@@ -58,7 +58,7 @@ def reference_shape(recordings: Sequence[xr.Dataset], *, like: xr.Dataset | None
 
 
 def reference_mm(tracks: xr.Dataset, reference: Array | None) -> Array:
-    """A reference in the tracks' pixel size, or their speaker's or own, in the palate's frame."""
+    """A reference in the tracks' pixel size, or their speaker's or own, in the anatomical frame."""
     layout = layout_of(tracks)
     check_articulators(layout, name_of(tracks))
     if reference is None and "reference_px" in tracks.attrs:
@@ -69,7 +69,7 @@ def reference_mm(tracks: xr.Dataset, reference: Array | None) -> Array:
             f"The reference has shape {shape.shape}, but the tracks of {name_of(tracks)} need "
             f"{(len(layout), 2)} without NaN. Make it from tracks of the same model."
         )
-    fixed = in_palate_frame(shape, layout) * pixel_mm_of(tracks)
+    fixed = in_head_frame(shape, layout) * pixel_mm_of(tracks)
     length_mm = arc_length(outer_wall(fixed, layout))[-1]
     if not SHORTEST_WALL_MM < length_mm < LONGEST_WALL_MM:
         raise UvulaError(
@@ -81,7 +81,7 @@ def reference_mm(tracks: xr.Dataset, reference: Array | None) -> Array:
 
 
 class Block(NamedTuple):
-    """Some frames, in millimetres in the palate's frame."""
+    """Some frames, in millimetres in the anatomical frame."""
 
     shapes: Array
     """(frames, points, 2)"""

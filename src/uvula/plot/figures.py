@@ -13,7 +13,7 @@ from uvula.data.tracks import layout_of
 from uvula.errors import UvulaError
 from uvula.measure.intervals import audio_times, describe_intervals, with_labels
 from uvula.measure.speaker import reference_mm, shapes_at
-from uvula.measure.variables import find_variable, sd_name
+from uvula.measure.variables import GAPS, find_variable, sd_name
 from uvula.plot.style import BLUE, COLOURS, VERMILION, new_figure
 from uvula.plot.timeline import AXIS_IN, Timeline
 from uvula.shape.arrays import Array
@@ -56,7 +56,7 @@ def plot_variables(
     with new_figure(PAGE_IN, sum(timeline.heights(panels)) + AXIS_IN) as figure:
         for axes, name in zip(timeline.draw(figure, panels), chosen, strict=True):
             values, sd = rows[name].to_numpy(), rows[sd_name(name)].to_numpy()
-            least = 0 if name.endswith(("aperture_mm", "degree_mm", "opening_mm")) else None
+            least = 0 if name in GAPS else None
             lower = np.clip(values - sd, least, np.inf)
             axes.fill_between(time_s, lower, values + sd, color=BLUE, alpha=0.2, linewidth=0)
             axes.plot(time_s, values, color=BLUE, linewidth=1)

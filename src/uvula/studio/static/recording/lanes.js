@@ -89,7 +89,7 @@ export function variable(name, colour) {
       [low, high] = [Math.min(low, least), Math.max(high, most)];
       runs.at(-1).push([(left + right) / 2, least], [(left + right) / 2, most]);
     });
-    const yOf = (value) => height - 4 - ((value - low) / Math.max(high - low, 1)) * (height - 8);
+    const yOf = (value) => height - 4 - ((value - low) / Math.max(high - low, name.endsWith("_share") ? 0.01 : 1)) * (height - 8);
     for (const run of runs) polyline(context, run.map(([x, value]) => [x, yOf(value)]), colour, 1.5);
   };
 }

@@ -15,7 +15,9 @@ let span = { start: 0, end: FIRST_SECONDS };
 let seconds = FIRST_SECONDS;
 let rows = [];
 
-const plainName = (name) => name.replace(/_mm$/, "").replaceAll("_", " ");
+const UNITS = { mm: " mm", deg: "°" };
+const withUnit = (value, name, unit = UNITS[name.split("_").at(-1)]) => (unit ? value.toFixed(1) + unit : value.toFixed(2));
+const plainName = (name) => name.replace(/_(mm|deg)$/, "").replaceAll("_", " ");
 const timeAt = (x, stretch, target) => stretch.start + (x / target.clientWidth) * (stretch.end - stretch.start);
 const percent = (time, { start, end }) => (100 * (time - start)) / (end - start);
 const redrawOverview = painter($("overview"), (...canvas) => {
@@ -130,8 +132,8 @@ function showCursor() {
   if (!clip) return;
   $("cursor").style.translate = `${percent(clip.times[frame], span)}cqw`;
   for (const { name, value } of rows.filter(({ name }) => name)) {
-    const mm = clip.measures.get(name, frame);
-    value.textContent = Number.isFinite(mm) ? `${mm.toFixed(1)} mm` : "";
+    const found = clip.measures.get(name, frame);
+    value.textContent = Number.isFinite(found) ? withUnit(found, name) : "";
   }
 }
 
