@@ -9,6 +9,7 @@ from __future__ import annotations
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -36,7 +37,7 @@ def read_recording(path: Path, series: str | None = None) -> Recording:
 
     found = {}
     for name, slices in _series(path).items():
-        planes = _grouped(slices, lambda k: tuple(round(v, 1) for v in k.position + k.directions))
+        planes = _grouped(slices, lambda k: _plane(k.position + k.directions))
         if len(planes) == 1:
             found[name] = slices
         elif len(planes) < len(slices):
@@ -79,6 +80,12 @@ def holds_volume(path: Path, series: str | None = None) -> bool:
         return False
     found = _series(path)
     return _is_volume(found[series] if series in found else max(found.values(), key=len))
+
+
+@lru_cache(128)
+def _plane(geometry: tuple[float, ...]) -> tuple[float, ...]:
+    """Rounded, since the frames of one plane differ in their last digits."""
+    return tuple(round(value, 1) for value in geometry)
 
 
 def _is_volume(slices: Sequence[Slice]) -> bool:

@@ -115,13 +115,16 @@ class Pixels:
             whole = _decoded(storage) if whole is None else whole
             self.last_decoded = {storage.file: whole}
             return whole[places]
-        size, parts = math.prod(storage.shape) * storage.layout["bits_allocated"] // 8, []
+        size = math.prod(storage.shape) * storage.layout["bits_allocated"] // 8
+        stored = np.empty((len(places), size), np.uint8)
         with storage.file.open("rb") as file:
-            for place in places:
+            for frame, place in zip(stored, places, strict=True):
                 file.seek(storage.offset + place * size)
-                parts.append(file.read(size))
+                if file.readinto(frame) < size:
+                    raise ValueError("fewer pixels than the header claims")
         layout: Any = storage.layout | {"number_of_frames": len(places)}
-        frames, _ = get_decoder(storage.syntax).as_array(b"".join(parts), validate=False, **layout)
+        decoder = get_decoder(storage.syntax)
+        frames, _ = decoder.as_array(stored.ravel().data, validate=False, **layout)
         return frames.reshape(-1, *storage.shape)
 
 
