@@ -2,6 +2,7 @@
 
 import math
 import re
+import zipfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -48,6 +49,25 @@ def check_size(
             f"{path} claims to hold {size / 2**30:,.1f} GiB, and uvula loads at most "
             f"{limit // 2**30} GiB at once. It is damaged, or needs cropping."
         )
+
+
+def check_file(path: Path, *, limit: int = MAX_BYTES) -> None:
+    """Refuse a file that is too large to load, by its unpacked size if it is an archive."""
+    size = path.stat().st_size
+    if suffix_of(path) in (".xlsx", ".zip"):
+        with zipfile.ZipFile(path) as archive:
+            size = sum(entry.file_size for entry in archive.infolist())
+    check_size(path, [size], limit=limit)
+
+
+def read_bytes(path: Path) -> bytes:
+    check_file(path)
+    return path.read_bytes()
+
+
+def shape_text(shape: Sequence[int]) -> str:
+    """As `92×68×68`, for a message."""
+    return "×".join(map(str, shape))
 
 
 def check_version(path: Path, found: float, newest: int) -> None:

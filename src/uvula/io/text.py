@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from uvula.errors import UvulaError, UvulaWarning
-from uvula.io.guard import check_size
+from uvula.io.guard import check_file
 
 _WINDOWS = "cp1252"
 """What Windows saves in Western Europe and the Americas. No file says that it is in this."""
@@ -64,7 +64,7 @@ def open_text(path: Path) -> Iterator[TextIO]:
 
 
 def read_text(path: Path) -> str:
-    check_size(path, [path.stat().st_size])
+    check_file(path)
     with open_text(path) as file:
         return file.read()
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from uvula.data.labels import Contour
 from uvula.data.layout import VOCAL_TRACT, runs
+from uvula.io.tables.cells import plain
 from uvula.shape.arrays import Array
 
 CONTOUR_OF = dict(zip(VOCAL_TRACT.articulators, VOCAL_TRACT.contours, strict=True))
@@ -34,7 +35,7 @@ class Curve:
 
 def own_name(name: str, synonyms: Mapping[str, str] | None = None) -> str:
     """`Lower Lip` is our `lower_lip`; any other name stays as typed, in one normal form."""
-    bare = "".join(filter(str.isalnum, normalize("NFKC", name).casefold()))
+    bare = plain(name)
     return _OWN_NAMES.get(bare) or (synonyms or {}).get(bare, normalize("NFC", name))
 
 

@@ -16,7 +16,7 @@ import numpy as np
 from uvula.data.labels import Labels
 from uvula.data.recording import Recording
 from uvula.errors import UvulaError, UvulaWarning
-from uvula.io.guard import MAX_BYTES, check_size
+from uvula.io.guard import MAX_BYTES, check_file, read_bytes
 from uvula.io.labels.curves import Curve, is_own_name, join_curves, split_contours
 from uvula.io.overwrite import EXPORT_MARK, is_marked
 from uvula.io.recordings.declared import ShownSource
@@ -54,17 +54,14 @@ def read_rois(
     is_picture = n_frames == 1 and not label_offset
     numbers = [0] * len(rois) if is_picture else _frame_numbers(path, rois, n_frames)
     # ImageJ shows pixels as they are stored. It opens few videos, so those were converted for it.
-    is_stored = recording and not (
-        recording.name.lower().endswith(VIDEO_SUFFIXES) or is_marked(path)
-    )
+    is_stored = recording and not recording.name.lower().endswith(VIDEO_SUFFIXES)
     source = recording.source if recording and is_stored else None
+    turned = source if isinstance(source, ShownSource) and not is_marked(path) else None
     frames = defaultdict(list)
     for frame, (name, roi) in zip(numbers, rois, strict=True):
         if roi.composite:
             raise UvulaError(f"{path}: {name} is a composite of several outlines. Split it.")
-        points = _outline(roi)
-        if isinstance(source, ShownSource):
-            points = source.shown_points(points)
+        points = turned.shown_points(_outline(roi)) if turned else _outline(roi)
         name = _articulator(name)
         if re.fullmatch(r"incisi?or.hard.palate", name, re.IGNORECASE):
             name, points = "hard_palate", _underside(points)
@@ -193,10 +190,8 @@ def _underside(outline: Array) -> Array:
 
 def _entries(path: Path) -> list[tuple[str, bytes]]:
     if path.suffix.lower() == ".roi":
-        check_size(path, [path.stat().st_size])
-        return [(path.name, path.read_bytes())]
+        return [(path.name, read_bytes(path))]
+    check_file(path, limit=max(MAX_BYTES, path.stat().st_size))
     with zipfile.ZipFile(path) as archive:
-        unpacked = sum(entry.file_size for entry in archive.infolist())
-        check_size(path, [unpacked], limit=max(MAX_BYTES, path.stat().st_size))
         names = [name for name in archive.namelist() if not Path(name).name.startswith(".")]
         return [(name, archive.read(name)) for name in names if name.lower().endswith(".roi")]

@@ -15,7 +15,7 @@ from uvula.errors import UvulaError
 from uvula.io.guard import check_version
 from uvula.io.labels.curves import own_name
 from uvula.io.tables.cells import plain
-from uvula.io.tables.read import numbers, read_table
+from uvula.io.tables.read import numbers, read_table, respelled
 from uvula.io.tables.results import write_csv_parts
 
 if TYPE_CHECKING:
@@ -31,51 +31,31 @@ COLUMNS = {
     "x_px": ("x",),
     "y_px": ("y",),
 }
-_FURTHER = (
-    "sd_px",
-    "point_quality",
-    "quality",
-    "flag",
-    "pixel_mm",
-    "about",
-    "format_version",
-    "fingerprint",
-)
+_NUMBERS = ("time_s", "point", "x_px", "y_px", "sd_px", "point_quality", "quality", "pixel_mm")
+"""Columns that may have gaps. One that is absent is all gaps."""
+_TEXTS = ("contour", "articulator", "flag", "about", "fingerprint")
 _FINGERPRINT = re.compile(rf"{ANY}|\d+x\d+x\d+-([0-9a-f]{{8}})+")
 
 
 def read_points(path: Path) -> pd.DataFrame:
     """The table with its numbers parsed, in order of frame, then contour, then point."""
     required = ("frame", "contour", "x_px", "y_px")
-    columns, text = (
-        COLUMNS | dict.fromkeys(_FURTHER, ()),
-        ("contour", "articulator", "flag", "about", "fingerprint"),
-    )
-    table = read_table(path, columns, required=required, text=text)
+    columns = dict.fromkeys((*_NUMBERS, *_TEXTS, "format_version"), ()) | COLUMNS
+    table = read_table(path, columns, required=required, text=_TEXTS)
     table = table.loc[:, ~table.columns.duplicated()]
     if "format_version" in table:
         versions = numbers(table.format_version, path, gaps=True)
         check_version(path, np.nanmax(versions, initial=0), FORMAT_VERSION)
-    for name in (
-        "frame",
-        "time_s",
-        "point",
-        "x_px",
-        "y_px",
-        "sd_px",
-        "point_quality",
-        "quality",
-        "pixel_mm",
-    ):
-        given = name in table
-        table[name] = numbers(table[name], path, gaps=name != "frame") if given else np.nan
+    table["frame"] = numbers(table.frame, path)
+    for name in _NUMBERS:
+        table[name] = numbers(table[name], path, gaps=True) if name in table else np.nan
     wrong = (table.frame < 0) | (table.frame % 1 != 0) | (table.frame > 2**31)
     _refuse(path, wrong, "the frame must be a whole number, counted from 0")
     _refuse(path, table.x_px.isna() != table.y_px.isna(), "a point needs both x_px and y_px")
     table["frame"] = table.frame.astype(int)
-    table["contour"] = _own_spelling(table.contour)
+    table["contour"] = respelled(table.contour, own_name)
     _refuse(path, (table.contour == "") & table.x_px.notna(), "a point needs a contour name")
-    parts = _own_spelling(table.get("articulator", table.contour))
+    parts = respelled(table.get("articulator", table.contour), own_name)
     if (unnamed := parts == "").any():
         parts = parts.astype(object).mask(unnamed, table.contour.astype(object))
     table["articulator"] = parts
@@ -134,15 +114,6 @@ def write_tidy_labels(labels: Labels, path: Path) -> None:
     # Each frame carries the fingerprint, so that it outlasts the deletion of other frames.
     fingerprint = np.where(table.frame.duplicated(), "", labels.fingerprint or "")
     write_csv_parts([table.assign(format_version=FORMAT_VERSION, fingerprint=fingerprint)], path)
-
-
-def _own_spelling(names: pd.Series) -> pd.Series:
-    """The names as we spell them, as categories in the order in which they first come."""
-    import pandas as pd
-
-    codes, typed = pd.factorize(names)
-    merged, spelled = pd.factorize(np.array([own_name(name) for name in typed], object))
-    return pd.Series(pd.Categorical.from_codes(merged[codes], spelled), names.index)
 
 
 def _refuse(path: Path, wrong: pd.Series, rule: str) -> None:

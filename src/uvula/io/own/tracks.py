@@ -12,7 +12,7 @@ import numpy as np
 
 from uvula.errors import UvulaError
 from uvula.io import matlab
-from uvula.io.files import PathLike, existing, replacing
+from uvula.io.files import PathLike, existing
 from uvula.io.guard import check_size, check_version
 from uvula.io.own.tidy import COLUMNS, read_points
 from uvula.io.protect import check_not_labels
@@ -60,8 +60,7 @@ def write_tracks(tracks: xr.Dataset, path: PathLike) -> None:
     from uvula.io import formats
 
     check_tracks_output(path)
-    with replacing(path) as partial:
-        formats.writer(partial, "tracks")(tracks, partial)
+    formats.write(tracks, Path(path), "tracks")
 
 
 def read_netcdf(path: Path) -> xr.Dataset:

@@ -11,7 +11,7 @@ import numpy as np
 
 from uvula.data.recording import Recording
 from uvula.errors import UvulaError
-from uvula.io.guard import check_size, choose
+from uvula.io.guard import check_size, choose, shape_text
 from uvula.io.labels.span import template_frames
 from uvula.io.matlab import MatFile
 from uvula.io.recordings.stack import StackSource
@@ -37,7 +37,7 @@ def read_matlab(path: Path, variable: str | None = None) -> Recording:
         return Recording.from_array(template_frames(path))
     if h5py.is_hdf5(path):
         return read_hdf5(path, variable=variable)
-    usable = {k: _sizes(shape) for k, shape in shapes.items() if frame_axes(shape)}
+    usable = {k: shape_text(shape) for k, shape in shapes.items() if frame_axes(shape)}
     if not usable:
         raise UvulaError(
             f"{path} holds no array of frames, only {', '.join(shapes) or 'nothing'}. "
@@ -53,7 +53,7 @@ def read_hdf5(path: Path, variable: str | None = None) -> Recording:
     with h5py.File(path) as file:
         names: list[str] = []
         file.visit(names.append)
-        usable = {name: _sizes(file[name].shape) for name in names if _holds_frames(file[name])}
+        usable = {name: shape_text(file[name].shape) for name in names if _holds_frames(file[name])}
         name = choose(path, "array of frames", "variable", usable, variable and variable.strip("/"))
         dataset = file[name]
         # The USC 75-speaker corpus's `recon` came from MATLAB too, but does not say so.
@@ -90,7 +90,7 @@ def _recording(
     axes = frame_axes(shape)
     if axes is None:
         raise UvulaError(
-            f"{path} holds an array of {_sizes(shape)}, where a recording needs "
+            f"{path} holds an array of {shape_text(shape)}, where a recording needs "
             "frames × rows × columns."
         )
     if (colour := _colour_axis(shape)) is not None:
@@ -165,7 +165,3 @@ def _colour_axis(shape: tuple[int, ...]) -> int | None:
     """Video libraries and MATLAB hand over even a grey recording as red, green and blue."""
     is_colour = len(shape) == 4 and 1 not in shape and 3 in shape
     return 3 - shape[::-1].index(3) if is_colour else None
-
-
-def _sizes(shape: tuple[int, ...]) -> str:
-    return "×".join(map(str, shape))

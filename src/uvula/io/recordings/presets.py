@@ -1,9 +1,9 @@
 """The pixel size and frame rate of the public corpora."""
 
-import re
 from typing import NamedTuple
 
 from uvula.errors import UvulaError
+from uvula.io.tables.cells import plain
 
 
 class Preset(NamedTuple):
@@ -23,8 +23,8 @@ _OTHER_SPELLINGS = {"usc75speaker": "usc-75", "göttingen": "goettingen", "gotti
 
 def find_preset(corpus: str) -> Preset:
     """By name, whatever its letter case and punctuation."""
-    names = {name.replace("-", ""): name for name in PRESETS} | _OTHER_SPELLINGS
-    name = names.get(re.sub(r"[\W_]", "", corpus.casefold()))
+    names = {plain(name): name for name in PRESETS} | _OTHER_SPELLINGS
+    name = names.get(plain(corpus))
     if name is None:
         raise UvulaError(f"No corpus is named {corpus!r}. Give --corpus: {', '.join(PRESETS)}.")
     return PRESETS[name]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from uvula.io.tables.read import numbers
+from uvula.io.tables.read import number_columns
 from uvula.io.units import length_mm, required_mm
 from uvula.shape.arrays import Array
 
@@ -58,7 +58,7 @@ def coordinates(path: Path, table: pd.DataFrame, places: Sequence[int]) -> tuple
 
     Columns that declare different units come in the first of them.
     """
-    points = np.column_stack([numbers(table.iloc[:, place], path, gaps=True) for place in places])
+    points = number_columns(table, places, path)
     units = [split_unit(table.columns[place])[1] for place in places]
     first = next(filter(None, units), None)
     if first is None:

@@ -8,6 +8,7 @@ import numpy as np
 from uvula.data.recording import Recording
 from uvula.data.spatial import Volume
 from uvula.errors import UvulaError
+from uvula.io.guard import shape_text
 from uvula.io.recordings.arrays import one_plane
 from uvula.io.recordings.declared import as_declared, with_interval
 from uvula.io.recordings.stack import StackSource, intensities
@@ -33,7 +34,7 @@ def is_volume(shape: tuple[int, ...]) -> bool:
 def as_volume(image: Image, path: Path) -> Volume:
     shape = image.voxels.shape
     if not is_volume(shape):
-        sizes = "×".join(map(str, shape))
+        sizes = shape_text(shape)
         raise UvulaError(f"{path} holds {sizes} voxels, where a volume has three dimensions.")
     return Volume(intensities(image.voxels.T).T.reshape(shape[:3]), image.affine)
 
@@ -43,7 +44,7 @@ def as_recording(image: Image, path: Path, series: str | None) -> Recording:
     shape, frames = image.voxels.shape, image.voxels.T.squeeze()
     long = [axis for axis, length in enumerate(shape) if length > 1]
     if len(long) < 2:
-        raise UvulaError(f"{path} holds no picture, only {'×'.join(map(str, shape))} voxels.")
+        raise UvulaError(f"{path} holds no picture, only {shape_text(shape)} voxels.")
     if len(long) > 3:  # The planes lie along the shortest axis of space.
         across = min(reversed(long[:3]), key=shape.__getitem__)
         long.remove(across)

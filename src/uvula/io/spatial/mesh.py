@@ -9,7 +9,7 @@ import numpy as np
 
 from uvula.data.spatial import Mesh, Points
 from uvula.errors import UvulaError
-from uvula.io.guard import check_size, suffix_of
+from uvula.io.guard import read_bytes, suffix_of
 from uvula.io.spatial.space import LPS_TO_RAS, in_millimetres
 from uvula.io.units import length_mm
 from uvula.shape.arrays import Array
@@ -23,8 +23,7 @@ _HEADER_BYTES = 4096
 
 
 def read_mesh(path: Path, unit: str | None = None) -> Mesh | Points:
-    check_size(path, [path.stat().st_size])
-    data = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
+    data = read_bytes(path).removeprefix(b"\xef\xbb\xbf")
     vertices, faces, sd_mm = _parse(data, suffix_of(path))
     if b"SPACE=LPS" in data[:1024]:
         vertices = vertices * LPS_TO_RAS

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from uvula.data.spatial import Volume
-from uvula.io.guard import check_size
+from uvula.io.guard import read_bytes
 from uvula.io.recordings.stack import intensities
 from uvula.io.text import read_json
 
@@ -22,5 +22,4 @@ def read_scan(path: Path) -> Volume:
 
 
 def holds_scan(path: Path) -> bool:
-    check_size(path, [path.stat().st_size])
-    return b'"spacings"' in path.read_bytes()
+    return b'"spacings"' in read_bytes(path)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
@@ -15,11 +15,11 @@ import numpy as np
 from uvula.data.spatial import Points
 from uvula.errors import UvulaError
 from uvula.io import matlab
-from uvula.io.guard import check_size, choose
+from uvula.io.guard import choose, read_bytes
 from uvula.io.spatial.axes import axis_spellings, coordinates, find_axes, split_unit
 from uvula.io.tables import results
 from uvula.io.tables.cells import plain
-from uvula.io.tables.read import numbers, read_table
+from uvula.io.tables.read import number_columns, numbers, read_table
 from uvula.io.units import duration_s, required_mm
 from uvula.shape.arrays import Array
 
@@ -66,8 +66,7 @@ def _sensors(values: Array) -> Channels:
 
 
 def read_carstens(path: Path) -> Channels:
-    check_size(path, [path.stat().st_size])
-    data, start, count = path.read_bytes(), 0, 12  # The AG500 writes no header.
+    data, start, count = read_bytes(path), 0, 12  # The AG500 writes no header.
     rates = [_AG500_RATE_HZ]
     if data.startswith(b"AG50"):
         start = int(data.split(b"\n", 2)[1])
@@ -189,7 +188,7 @@ def _times(path: Path, table: pd.DataFrame, units_s: dict[int, float]) -> Array 
     """The first column of times that holds numbers, in seconds."""
     for place, unit_s in units_s.items():
         with suppress(UvulaError):  # A trace may carry the time of day.
-            return _points(path, table, [place])[:, 0] * unit_s
+            return numbers(table.iloc[:, place], path, gaps=True) * unit_s
     return None
 
 
@@ -202,20 +201,17 @@ def _by_width(path: Path, table: pd.DataFrame) -> Channels:
             "Add a first line that names the columns: point, x, y or else x, y, z."
         )
     if width in (2, 3):
-        return Channels({"1": _points(path, table, range(width))})
+        return Channels({"1": number_columns(table, range(width), path)})
     if width % _CARSTENS_VALUES == 0 and all(kind.kind in "if" for kind in table.dtypes):
-        return _sensors(_points(path, table, range(width)).reshape(count, -1, _CARSTENS_VALUES))
+        values = number_columns(table, range(width), path)
+        return _sensors(values.reshape(count, -1, _CARSTENS_VALUES))
     if width >= 2 * _AAA_FAN_LINES:  # One spline a row, after the columns that describe it.
-        splines = _points(path, table, range(width - 2 * _AAA_FAN_LINES, width))
+        splines = number_columns(table, range(width - 2 * _AAA_FAN_LINES, width), path)
         return Channels({str(k): spline.reshape(-1, 2) for k, spline in enumerate(splines, 1)})
     raise UvulaError(
         f"{path} is not a trace that uvula knows. It needs two or three columns of numbers, "
         "or a header that names x and y, or x, y and z."
     )
-
-
-def _points(path: Path, table: pd.DataFrame, places: Iterable[int]) -> Array:
-    return np.column_stack([numbers(table.iloc[:, place], path, gaps=True) for place in places])
 
 
 def _by_speaker(table: pd.DataFrame, points: Array) -> dict[str, Array]:

@@ -6,7 +6,7 @@ import csv
 import io
 import re
 import warnings
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from itertools import islice
 from pathlib import Path
@@ -17,7 +17,7 @@ import numpy as np
 
 from uvula.errors import UvulaError
 from uvula.io.files import PathLike, existing
-from uvula.io.guard import MAX_BYTES, ascii_head, check_size, reading, suffix_of
+from uvula.io.guard import MAX_BYTES, ascii_head, check_file, reading, suffix_of
 from uvula.io.overwrite import is_marked
 from uvula.io.tables.cells import GAPS, plain, unguarded
 from uvula.io.tables.dialect import find_dialect, split
@@ -60,7 +60,6 @@ def read_table(
     numbers, and all text comes as categories, which takes far less time and memory.
     """
     path, known = existing(path), _known(columns)
-    check_size(path, [path.stat().st_size], limit=MAX_TABLE_BYTES)
     with reading(path, "a table"), _opened(path) as file:
         head = list(islice(file, _HEAD_LINES))
         least = 2 if may_be_bare else 1  # One known word above bare numbers is a title's.
@@ -116,6 +115,20 @@ def numbers(cells: pd.Series, path: PathLike, *, gaps: bool = False) -> Array:
     return np.asarray(values)
 
 
+def number_columns(table: pd.DataFrame, places: Iterable[int], path: PathLike) -> Array:
+    """These columns as floats (rows, places), with NaN in gaps."""
+    return np.column_stack([numbers(table.iloc[:, place], path, gaps=True) for place in places])
+
+
+def respelled(cells: pd.Series, spelled: Callable[[str], str]) -> pd.Series:
+    """The cells in another spelling, as categories in the order in which they first come."""
+    import pandas as pd
+
+    codes, typed = pd.factorize(cells)  # A blank's code is -1, so it takes the last.
+    merged, names = pd.factorize(np.array([*map(spelled, typed.tolist()), ""], object))
+    return pd.Series(pd.Categorical.from_codes(merged[codes], names), cells.index)
+
+
 def _known(columns: Spellings) -> dict[str, str]:
     return {plain(other): name for name, others in columns.items() for other in (name, *others)}
 
@@ -126,7 +139,10 @@ def _tidied(cell: object) -> str:
 
 
 def _opened(path: Path) -> AbstractContextManager[TextIO]:
-    return _sheet_as_text(path) if suffix_of(path) == ".xlsx" else open_text(path)
+    if suffix_of(path) == ".xlsx":
+        return _sheet_as_text(path)
+    check_file(path, limit=MAX_TABLE_BYTES)
+    return open_text(path)
 
 
 def _parse(path: Path, file: TextIO, separator: str, width: int, texts: list[int]) -> pd.DataFrame:
@@ -149,9 +165,7 @@ def _parse(path: Path, file: TextIO, separator: str, width: int, texts: list[int
     except pd.errors.ParserError as error:
         raise UvulaError(f"{path} has rows of unequal length, or an unclosed quote.") from error
     for place in [place for place, kind in table.dtypes.items() if kind.kind not in "iuf"]:
-        codes, found = pd.factorize(table[place])  # A blank's code is -1, so it takes the last.
-        merged, cells = pd.factorize(np.array([*map(_tidied, found.tolist()), ""], object))
-        table[place] = pd.Categorical.from_codes(merged[codes], cells)
+        table[place] = respelled(table[place], _tidied)
     return table
 
 
@@ -179,15 +193,9 @@ def _without_blanks(path: Path, table: pd.DataFrame, names: list[str]) -> pd.Dat
 
 
 def _sheet_as_text(path: Path, most_rows: int | None = None) -> io.StringIO:
-    import zipfile
-
     import openpyxl
 
-    with zipfile.ZipFile(path) as archive:
-        unpacked = sum(entry.file_size for entry in archive.infolist())
-    check_size(
-        path, [unpacked], limit=MAX_TABLE_BYTES if most_rows and is_marked(path) else MAX_BYTES
-    )
+    check_file(path, limit=MAX_TABLE_BYTES if most_rows and is_marked(path) else MAX_BYTES)
     text = io.StringIO()
     with path.open("rb") as file:
         sheet = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets[0]

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from uvula.errors import UvulaError
-from uvula.io.guard import check_size
+from uvula.io.guard import check_file, check_size
 from uvula.io.overwrite import EXPORT_MARK
 from uvula.io.tables.cells import guarded, unguarded
 from uvula.io.tables.read import MAX_TABLE_BYTES, header_of
@@ -40,7 +40,7 @@ def holds_results(path: Path) -> bool:
 def read_csv(path: Path) -> pd.DataFrame:
     import pyarrow as pa
 
-    check_size(path, [path.stat().st_size], limit=MAX_TABLE_BYTES)
+    check_file(path, limit=MAX_TABLE_BYTES)
     return pa.concat_tables(_typed_parts(path)).to_pandas()
 
 
@@ -56,10 +56,7 @@ def read_parquet(path: Path) -> pd.DataFrame:
 def read_sheet(path: Path) -> pd.DataFrame:
     import pandas as pd
 
-    with zipfile.ZipFile(path) as archive:
-        check_size(
-            path, [sum(entry.file_size for entry in archive.infolist())], limit=MAX_TABLE_BYTES
-        )
+    check_file(path, limit=MAX_TABLE_BYTES)
     return pd.read_excel(path, dtype=object, keep_default_na=False, na_values=[""]).infer_objects()
 
 
