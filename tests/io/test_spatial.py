@@ -264,3 +264,9 @@ def test_an_aaa_spline_loses_its_gaps(tmp_path):
     cells = ["s1", "0.0", "swallow", *"**" * 20, *map(str, TRACE[:, :2].ravel()), *"**" * 19]
     (tmp_path / "aaa.tsv").write_text("\t".join(cells) + "\t\n")
     assert np.array_equal(uvula.read_trace(tmp_path / "aaa.tsv").points, TRACE[:, :2])
+
+
+def test_an_empty_column_of_a_trace_is_named(tmp_path):
+    (tmp_path / "a.csv").write_text("x,y,z\n-20,-11,\n0,3,\n20,-5,\n")
+    with pytest.raises(uvula.UvulaError, match="column z holds no numbers"):
+        uvula.read_trace(tmp_path / "a.csv")

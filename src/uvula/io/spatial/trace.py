@@ -134,6 +134,9 @@ def read_csv(path: Path) -> Channels:
     if len(places) not in (2, 3):
         return _by_width(path, table)
     points, unit = coordinates(path, table, places)
+    if len(points) and (is_empty := np.isnan(points).all(axis=0)).any():
+        column = table.columns[places[is_empty.argmax()]]
+        raise UvulaError(f"{path}: column {column} holds no numbers. Fill it, or remove it.")
     times_s = {} if time_s is None else _by_speaker(table, time_s)
     return Channels(_by_speaker(table, points), unit, (letters or "xy")[:2], times_s)
 
