@@ -15,6 +15,11 @@ def wide(path):
     pd.DataFrame({"Time (ms)": 1000 * TIME_S, **columns}).to_csv(path, index=False)
 
 
+def trailing(path):
+    wide(path)
+    path.write_text(path.read_text().replace("\n", ",\n"))
+
+
 def tidy(path):
     parts = [
         pd.DataFrame(points / 10, columns=["x_cm", "y_cm", "z_cm"]).assign(sensor=k, time=TIME_S)
@@ -31,7 +36,9 @@ def mview(path):
     savemat(path, {"take": np.array(rows, fields)})
 
 
-@pytest.mark.parametrize(("write", "name"), [(wide, "s.csv"), (tidy, "s.csv"), (mview, "s.mat")])
+@pytest.mark.parametrize(
+    ("write", "name"), [(wide, "s.csv"), (trailing, "s.csv"), (tidy, "s.csv"), (mview, "s.mat")]
+)
 def test_every_layout_gives_the_same_sensors(tmp_path, write, name):
     write(tmp_path / name)
     found = uvula.read_sensors(tmp_path / name)
@@ -70,6 +77,19 @@ def test_times_are_never_guessed(tmp_path):
     path.write_text("time,x,y,z\n0,0,0,1\n0.1,9,0,9\n0,20,0,3\n")
     with pytest.raises(uvula.UvulaError, match="do not rise"):
         uvula.read_sensors(path)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("time,A_x,A_y,A_z\n0,1,2,3\n1,20,2,3\nsoon,30,2,3\n", "not numbers"),
+        ("time,A_x,A_y,A_z,B_x,B_y\n0,1,2,3,4,5\n1,20,2,3,4,5\n", "z for the sensor B"),
+    ],
+)
+def test_a_faulty_table_is_named(tmp_path, text, message):
+    (tmp_path / "s.csv").write_text(text)
+    with pytest.raises(uvula.UvulaError, match=message):
+        uvula.read_sensors(tmp_path / "s.csv")
 
 
 def test_a_midline_keeps_the_axes_that_head_it(tmp_path):

@@ -75,7 +75,7 @@ def _time_s(path: Path, stored: Array | None, count: int, rate_hz: float | None)
         )
     if not (np.isfinite(stored).all() and (np.diff(stored) > 0).all()):
         raise UvulaError(
-            f"{path} has times that are missing or do not rise from sample to sample. "
+            f"{path} has times that are missing, are not numbers, or do not rise. "
             "Keep one recording in a file, or give --rate-hz."
         )
     return stored

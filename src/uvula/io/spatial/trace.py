@@ -121,7 +121,7 @@ def read_csv(path: Path) -> Channels:
     times = {k: unit_s for k, name in enumerate(names) if (unit_s := _time_unit_s(name))}
     time_s = _times(path, table, times)
     places, letters = find_axes(table, "xyz")
-    sensors = _wave_sensors(path, table, names) or ({} if places else _named_sensors(table))
+    sensors = _wave_sensors(path, table, names) or ({} if places else _named_sensors(path, table))
     if sensors:
         found = {name: coordinates(path, table, columns) for name, columns in sensors.items()}
         in_mm = {k: points * required_mm(unit or "mm", path) for k, (points, unit) in found.items()}
@@ -170,14 +170,19 @@ def _wave_sensors(path: Path, table: pd.DataFrame, names: list[str]) -> dict[str
     return {ids[place]: columns for place, *columns in blocks}
 
 
-def _named_sensors(table: pd.DataFrame) -> dict[str, list[int]]:
+def _named_sensors(path: Path, table: pd.DataFrame) -> dict[str, list[int]]:
     """Columns such as TT_x, TT_y and TT_z. Carstens's Ch3_X is of the sensor 3."""
     headings = [split_unit(heading)[0] for heading in table]
     names, sensors = [plain(heading) for heading in headings], {}
+    partial = []
     for found in filter(None, (re.fullmatch(r"(?i)(.+?)[\W_]*x", k) for k in headings)):
         wanted = [plain(found[1]) + axis for axis in "xyz"]
         if set(wanted) <= set(names):
             sensors[re.sub(r"(?i)^ch\W*(?=\d+$)", "", found[1])] = list(map(names.index, wanted))
+        elif sum(name in names for name in wanted) == 2:
+            partial.append(found[1])
+    if sensors and partial:  # Two such columns alone are a midline.
+        raise UvulaError(f"{path} needs columns of x, y and z for the sensor {partial[0]}.")
     return dict(sorted(sensors.items(), key=lambda item: int(item[0]) if item[0].isdigit() else 0))
 
 
@@ -188,11 +193,11 @@ def _time_unit_s(name: str) -> float | None:
 
 
 def _times(path: Path, table: pd.DataFrame, units_s: dict[int, float]) -> Array | None:
-    """The first column of times that holds numbers, in seconds."""
+    """The first column of times that holds numbers, in seconds; NaN if none of them does."""
     for place, unit_s in units_s.items():
         with suppress(UvulaError):  # A trace may carry the time of day.
             return numbers(table.iloc[:, place], path, gaps=True) * unit_s
-    return None
+    return np.full(len(table), np.nan) if units_s else None
 
 
 def _by_width(path: Path, table: pd.DataFrame) -> Channels:

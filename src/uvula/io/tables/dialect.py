@@ -109,7 +109,9 @@ def _with_header(bare: Dialect, head: list[str]) -> Dialect:
         return Dialect(separator, [cell and f"column {cell}" for cell in row], first + 1)
     above = split(head[first - 1].lstrip("#% "), separator)
     named = _with_row_names(Dialect(separator, above, first), head)
-    is_header = len(named.header) == len(row) and all(above[1:]) and not _count_numbers(above)
+    # A separator at the end of each line makes a column that needs no name.
+    is_named = all(name or not cell for name, cell in zip(named.header[1:], row[1:], strict=False))
+    is_header = len(named.header) == len(row) and is_named and not _count_numbers(above)
     is_title = separator == " " and not re.search(r'["xyzXYZ]\s*$', head[first - 1])
     return named if first and is_header and not is_title else bare
 
