@@ -17,8 +17,8 @@ from uvula.tracking.tracker import Calibration
 
 SPEAKERS = 150
 FRAMES = 12
-HELD = 0.9
-"""The share of simulated errors within 1.645 SD."""
+HELD = 0.92
+"""The share of errors within 1.645 SD. Real anatomy, which is harder, then holds about 0.9."""
 DOUBTFUL_ERROR_PX = 1.3
 """In patch pixels, or 3 mm: an error that hides the difference between a vowel and a closure."""
 DOUBTFUL_GLOTTIS_PX = 3.0
