@@ -67,17 +67,16 @@ def test_real_stops_close(real_data, tmp_path):
     tracks = uvula.track(uvula.read_recording(real_data / VCV, corpus="usc-75"))
     uvula.write_table(uvula.tract_variables(tracks), tmp_path / "frames.csv")
     counts = score(real_data, "stops", tmp_path / "frames.csv")
-    assert min(counts["closed"], counts["open"], counts["velum_shut"]) >= 15
+    assert min(counts["closed"], counts["open"], counts["velum_shut"]) >= 16
 
 
 def test_a_real_frame_reads_the_same_wherever_its_file_is_cut(real_data):
     frames = uvula.read_recording(real_data / VCV).take(range(1200))
     whole = gaps_of(frames, 2.38)
-    for kept in (slice(100, None), slice(650, 750)):
-        misses = gaps_of(frames[kept], 2.38) - whole[kept]
-        # A short clip learns its palate from few postures, which moves the tip's gap the most.
-        assert np.sqrt((misses**2).mean()) < (0.2 if kept.stop else 0.15)
-        assert np.abs(misses).max() < (1.3 if kept.stop else 1)
+    in_clips = np.concatenate([gaps_of(clip, 2.38) for clip in np.split(frames, 12)])
+    for misses in (gaps_of(frames[100:], 2.38) - whole[100:], in_clips - whole):
+        assert np.sqrt((misses**2).mean(0)).max() < 0.15
+        assert np.mean(np.abs(misses) <= 1) >= 0.999
 
 
 def test_a_real_head_with_dark_muscle_is_tracked(real_data):

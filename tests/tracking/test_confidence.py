@@ -46,7 +46,7 @@ def test_only_the_measures_of_a_hidden_part_are_empty(request, frames, source, h
         video = request.getfixturevalue("real_data") / "rtmri/contours/test/M3_033.avi"
         frames = uvula.read_recording(video).take(range(80))
     table = uvula.tract_variables(track(spoiled(frames, track(frames), how)))
-    assert table[[*lost, *map(sd_name, lost)]].isna().mean(axis=None) > 0.5
+    assert table[[*lost, *map(sd_name, lost)]].isna().all(axis=None)
     assert table[list(kept)].notna().mean().min() > 0.9
     assert (table.flag == "ok").mean() > 0.9
 

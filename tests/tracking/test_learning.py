@@ -40,24 +40,45 @@ def test_correspondence_does_not_depend_on_where_the_clicks_fell(clicks, anchor)
     assert shape[:, 0] == pytest.approx(expected)
 
 
-@pytest.mark.parametrize(("numbers", "share"), [([20], 0.85), (range(0, 48, 5), 0.6)])
-def test_adapting_lowers_the_error_on_other_frames(speech, tracks, distance, numbers, share):
-    model = uvula.adapt(speech.labels(numbers), speech.recording)
+def in_the_air(speech):
+    """The same speech as a labeller would draw it, who keeps half a pixel clear of the tongue."""
+    tracks, tongue = speech.tracks.copy(deep=True), VOCAL_TRACT.indices("tongue")[8:-4]
+    along = np.gradient(shapes_of(tracks)[:, tongue] @ [1, 1j], axis=1)
+    outwards = -0.5j * along / abs(along)
+    tracks.x_px.values[:, tongue] += outwards.real
+    tracks.y_px.values[:, tongue] += outwards.imag
+    return replace(speech, tracks=tracks)
+
+
+@pytest.mark.parametrize(("numbers", "share"), [([20], 0.75), (range(0, 48, 5), 0.5)])
+def test_adapting_follows_a_way_of_drawing(speech, tracks, distance, numbers, share):
+    drawn = in_the_air(speech)
+    model = uvula.adapt(drawn.labels(numbers), speech.recording)
     adapted = uvula.track(speech.recording, model=model)
     others = np.setdiff1d(np.arange(48), numbers)
-    truth = shapes_of(speech.tracks)[others]
-    before, after = (distance(truth, t.isel(frame=others)) for t in (tracks, adapted))
+    truth = shapes_of(drawn.tracks)[others]
+    before, after = (distance(truth, t.isel(frame=others), ["lower"]) for t in (tracks, adapted))
     assert after < share * before
 
 
+def test_adapting_to_one_clip_carries_over_to_another(speech, frames, distance):
+    first = uvula.Recording.from_array(frames[:20])
+    model = uvula.adapt(speech.labels(range(0, 20, 2)), first)
+    other = uvula.Recording.from_array(np.pad(frames[20:], ((0, 0), (0, 0), (7, 0))))
+    truth = shapes_of(speech.tracks)[20:] + np.array([7, 0])
+    before, after = (distance(truth, uvula.track(other, model=m)) for m in (None, model))
+    assert after < before
+
+
 def test_adapting_to_a_tongue_alone_leaves_the_rest(speech, tracks, distance):
-    model = uvula.adapt(only(speech, range(0, 48, 5), tongue="tongue"), speech.recording)
+    drawn = in_the_air(speech)
+    model = uvula.adapt(only(drawn, range(0, 48, 5), tongue="tongue"), speech.recording)
     adapted = uvula.track(speech.recording, model=model)
-    tongue, truth = VOCAL_TRACT.indices("tongue"), shapes_of(speech.tracks)[7]
+    tongue, truth = VOCAL_TRACT.indices("tongue"), shapes_of(drawn.tracks)[7]
     before, after = (
         nearest(shapes_of(t)[7, tongue], truth[:64])[0].mean() for t in (tracks, adapted)
     )
-    assert after < 0.8 * before
+    assert after < 0.6 * before
     assert distance(shapes_of(adapted), tracks, ["wall"]) < 0.05
 
 

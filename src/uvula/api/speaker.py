@@ -17,7 +17,7 @@ from uvula.tracking.anatomy import impose_anatomy
 
 SHIFTED_MM, TURNED_DEG = 4.0, 4.0
 """A head that lies this far from the speaker's usual place was repositioned."""
-MOST_MISFIT_MM = {("hard_palate",): 0.9, ("hard_palate", "pharynx"): 2.7}
+MOST_MISFIT_MM = {("hard_palate",): 0.6, ("hard_palate", "pharynx"): 3.0}
 """How far these parts may differ (RMS, after a rigid fit) between recordings of one person.
 Just above the most that `benchmarks/belonging.py` finds within a speaker, across sessions."""
 SAMPLED_FRAMES = 256

@@ -155,7 +155,7 @@ def _constrictions(block: Block, reference: Array, layout: Layout) -> Measured:
 def _positions(block: Block, length: Array, reference: Array, layout: Layout) -> Measured:
     shapes, sd, _ = block
     lips = layout.indices("lower_lip"), layout.indices("upper_lip")
-    lip_fronts = [lip[: len(lip) // 2 + 1] for lip in lips]
+    lip_fronts = [lip[len(lip) // 4 : len(lip) // 2 + 1] for lip in lips]
     glottis, surface = glottis_points(layout), tongue_parts(layout).surface
     lips_sd, glottis_sd = sd[:, lip_points(layout)].mean(1), sd[:, glottis].mean(1)
 
