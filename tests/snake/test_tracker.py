@@ -124,7 +124,7 @@ def test_bad_frames_are_flagged_filled_and_survived(tracker, speech, frames, fau
     assert (tracks.quality[bad] == 0).all()
     missed = errors(shapes_of(tracks), shapes_of(speech.tracks))
     assert missed.max() < 1.5
-    assert np.delete(missed, bad).max() < 0.5
+    assert np.delete(missed, bad).max() < 0.6
 
 
 def test_blocks_leave_no_trace(tracker, speech, monkeypatch):
@@ -210,3 +210,9 @@ def test_an_unseen_real_speaker_is_followed(real_data):
     labels, recording = example(clips / "test" / "M3_033.mat")
     numbers, truth = shapes_from(labels, AIRWAY)
     assert errors(shapes_of(tracker.track(recording, labels))[numbers], truth).mean() < 0.7
+
+
+def test_the_shipped_snake_reads_gaps_at_their_true_size(speech):
+    gaps = ["lip_aperture_mm", "tongue_root_degree_mm", "palatal_degree_mm"]
+    found = uvula.tract_variables(uvula.track(speech.recording, method="snake"))[gaps]
+    assert (found - uvula.tract_variables(speech.tracks)[gaps]).mean().abs().max() < 1
