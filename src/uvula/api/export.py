@@ -12,13 +12,16 @@ from uvula.io.protect import check_not_labels
 
 
 def export(source: PathLike, output: PathLike, *, to: str | None = None, **options: Any) -> None:
-    """Convert tracks, labels, a volume, a mesh, a trace or landmarks. `options` are the reader's.
+    """Convert tracks, labels, a volume, a mesh, a trace, landmarks, intervals or sound.
 
+    `options` are the reader's. A recording's sound goes to `.wav`.
     The suffix of `output` picks the format; `to="span"` picks SPAN's layout for a `.mat`.
     """
     source, output = existing(source), Path(output)
     check_output(output, source)
     kind = kind_of(source, options.get("series"))
+    if kind == "recording" and output.suffix.lower() == ".wav":
+        kind = "sound"
     writable = [each for each in FORMATS[kind] if each.write]
     if not writable:
         raise UvulaError(f"{source} holds a {kind}, which uvula does not export.")
@@ -36,5 +39,7 @@ def export(source: PathLike, output: PathLike, *, to: str | None = None, **optio
     if kind != "labels":
         check_not_labels(output)
     content = read_as(kind, source, **options)
+    if content is None:
+        raise UvulaError(f"{source} has no sound.")
     with replacing(output) as partial:
         fitting[0](content, partial)

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ import xarray as xr
 from uvula.data.clock import SAME_RATE, steady_times
 from uvula.data.labels import Labels
 from uvula.data.textgrid import TextGrid
-from uvula.data.tracks import Flag, layout_of, shapes_of
+from uvula.data.tracks import Flag, flag_names, layout_of, shapes_of
 from uvula.errors import UvulaError, UvulaWarning
 from uvula.io.labels.imagej import on_one_picture
 from uvula.io.recordings.presets import find_preset, preset_pixel_mm
@@ -32,7 +32,6 @@ from uvula.threads import one_blas_thread
 from uvula.tracking.correspondence import layout_for, shapes_from
 
 PROFILE = ("distance_mm", "aperture_mm", "area_cm2", "centre_x_mm", "centre_y_mm")
-FLAGS = np.array([flag.name.lower() for flag in Flag], object)
 MOST_STEPS = 1000
 
 
@@ -106,7 +105,7 @@ def tract_variables(
 def frame_table(tracks: xr.Dataset, columns: Mapping[str, Array]) -> pd.DataFrame:
     """A row per frame, in the form that `measure_intervals`, `gestures` and the figures take."""
     first = {"frame": tracks.frame.values, "time_s": tracks.time_s.values}
-    last = {"quality": tracks.quality.values, "flag": FLAGS[tracks.flag.values]}
+    last = {"quality": tracks.quality.values, "flag": flag_names(tracks.flag.values)}
     table = pd.DataFrame({**first, **columns, **last})
     table.attrs["audio_start_s"] = float(tracks.attrs.get("audio_start_s", 0.0))
     return table
@@ -168,8 +167,33 @@ def articulator_quality(tracks: xr.Dataset) -> pd.DataFrame:
 
 def profile_table(profile: xr.Dataset) -> pd.DataFrame:
     """The result of `tract_profile` with one row per frame and grid line."""
-    table = profile[[*PROFILE, "flag"]].to_dataframe(["frame", "line"]).reset_index()
-    return table[["frame", "time_s", "line", *PROFILE]].assign(flag=FLAGS[table["flag"]])
+    return long_table(profile)
+
+
+def long_table(measured: xr.Dataset) -> pd.DataFrame:
+    """A profile or contours with one row per frame and item, which is a line or a point."""
+    frames = pd.DataFrame({name: measured[name].values for name in ("frame", "time_s")})
+    values = {name: own.values for name, own in _per_item(measured).items()}
+    return _by_item(measured, frames, values, flag_names(measured.flag.values))
+
+
+def _per_item(measured: xr.Dataset) -> dict[str, xr.DataArray]:
+    found = measured.data_vars.items()
+    return {str(name): own for name, own in found if own.ndim == 2 and own.dims[0] == "frame"}
+
+
+def _by_item(
+    measured: xr.Dataset, rows: pd.DataFrame, values: Mapping[str, Array], flags: Array
+) -> pd.DataFrame:
+    """Each row once for every item, with the item's names and its `values` (rows, items)."""
+    row, item = np.indices(next(iter(values.values())).shape).reshape(2, -1)
+    columns: dict[str, Any] = {name: rows[name].array.take(row) for name in rows.columns}
+    for name in ("contour", "articulator", "point", "line"):
+        if name in measured.coords:
+            own = measured[name].values
+            columns[name] = own[item] if own.dtype.kind == "i" else pd.Categorical(own)[item]
+    columns |= {name: own.ravel() for name, own in values.items()}
+    return pd.DataFrame(columns | {"flag": pd.array(flags, "str").take(row)}, copy=False)
 
 
 def evaluate(tracks: xr.Dataset, labels: Labels) -> pd.DataFrame:
@@ -233,7 +257,7 @@ def measure_intervals(
     steps: int = 1,
     audio_offset_s: float = 0.0,
 ) -> pd.DataFrame:
-    """The result of `tract_variables` or `tract_profile`, in each labelled interval of a tier.
+    """A table of frames, `tract_profile` or `tract_contours`, in each labelled interval.
 
     One step is the midpoint; more run evenly from start to end. `audio_offset_s` is when the
     sound starts on the video's clock, beyond what the video file says. Rows outside the video stay,
@@ -247,9 +271,14 @@ def measure_intervals(
     if isinstance(variables, pd.DataFrame):
         table = intervals.sample(variables, frame_s, rows)
     else:
-        lines = {k: profile_table(variables.sel(line=[k])) for k in variables.line.values}
-        parts = [intervals.sample(lines[k], frame_s, rows).assign(line=k) for k in lines]
-        table = pd.concat(parts).sort_index(kind="stable", ignore_index=True)
+        before, after, share = intervals.between_frames(frame_s, rows.time_s.to_numpy())
+        share = share[:, None].astype(np.float32)
+        values = {
+            name: own.values[before] + share * (own.values[after] - own.values[before])
+            for name, own in _per_item(variables).items()
+        }
+        flags = intervals.flags_at(flag_names(variables.flag.values), frame_s, rows)
+        table = _by_item(variables, rows, values, flags)
     _warn_of_outside(table, frame_s)
     return table
 
@@ -273,11 +302,34 @@ def gestures(
     of the peak velocity. Times are on the TextGrid's clock. A row without a gesture stays, with the
     flag "no_gesture".
     """
+    return gestures_of(
+        variables, textgrid, variable, labels, tier, word_tier, towards, threshold, audio_offset_s
+    )
+
+
+def gestures_of(
+    variables: pd.DataFrame,
+    textgrid: TextGrid,
+    variable: str,
+    labels: Sequence[str],
+    tier: str | None,
+    word_tier: str | None,
+    towards: str | None,
+    threshold: float,
+    audio_offset_s: float,
+    *,
+    may_lack_labels: bool = False,
+) -> pd.DataFrame:
+    """As `gestures`. If it `may_lack_labels`, it may have no rows."""
     variable = find_variable(variable, list(variables.select_dtypes("number")))
     if not 0 < threshold < 1:
         raise UvulaError(f"--threshold is a share of peak velocity, from 0 to 1, not {threshold}.")
     frame_s = intervals.audio_times(variables, audio_offset_s)
-    rows = intervals.with_labels(_intervals(textgrid, tier, word_tier), labels)
+    rows = _intervals(textgrid, tier, word_tier)
+    if may_lack_labels:
+        rows = rows[intervals.has_label(rows, labels)].reset_index(drop=True)
+    else:
+        rows = intervals.with_labels(rows, labels)
     sign = 1.0 if (towards == "maximum" if towards else variable.endswith(RISING)) else -1.0
     table = gesture_table(variables, frame_s, rows, variable, sign=sign, threshold=threshold)
     _warn_of_outside(table, frame_s)
@@ -285,11 +337,14 @@ def gestures(
 
 
 def with_gesture_tier(textgrid: TextGrid, table: pd.DataFrame) -> TextGrid:
-    """The TextGrid with one more tier, which has a point for each landmark from `gestures`."""
-    tier = landmark_tier(table, f"{without_unit(table['variable'].iloc[0])} gestures")
-    times = [textgrid.start_s, textgrid.end_s, *(point.start_s for point in tier.intervals)]
-    others = [old for old in textgrid.tiers if old.name != tier.name]
-    return TextGrid((*others, tier), min(times), max(times))
+    """The TextGrid with a tier for each variable of `gestures`, with a point for each landmark."""
+    tiers = [
+        landmark_tier(rows, f"{without_unit(str(variable))} gestures")
+        for variable, rows in table.groupby("variable", sort=False)
+    ]
+    times = [textgrid.start_s, textgrid.end_s, *(p.start_s for t in tiers for p in t.intervals)]
+    others = [old for old in textgrid.tiers if old.name not in {tier.name for tier in tiers}]
+    return TextGrid((*others, *tiers), min(times), max(times))
 
 
 def _intervals(textgrid: TextGrid, tier: str | None, word_tier: str | None) -> pd.DataFrame:

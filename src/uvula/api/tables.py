@@ -1,8 +1,9 @@
 """A recording's tables. `uvula measure`, a corpus run and the studio all take them from here."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import uvula
 from uvula.errors import UvulaError
@@ -28,6 +29,16 @@ class Sampling:
             raise UvulaError(f"--steps must be 1 or more, not {self.steps}.")
 
 
+@dataclass(frozen=True, kw_only=True)
+class Gestures:
+    """Which gestures to find; the options are as in `uvula.gestures`."""
+
+    labels: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For each variable, the labels of its intervals."""
+    towards: Literal["minimum", "maximum"] | None = None
+    threshold: float = 0.2
+
+
 @dataclass(frozen=True)
 class Tables:
     """Each table is made when it is first asked for, and those that share work do it once."""
@@ -41,25 +52,62 @@ class Tables:
     """By default the speaker's, if the tracks were pooled, or else their own."""
     alpha: "Coefficients" = None
     beta: "Coefficients" = None
+    recording: "uvula.Recording | None" = None
+    """With it, the frames also have the intensity of the usual regions and of `regions`."""
+    regions: "Sequence[uvula.Region]" = ()
+    own_columns: "pd.DataFrame | None" = None
+    """The user's measures, by `frame`, or by `time_s` on the sound's clock."""
 
     @cached_property
     def frames(self) -> "pd.DataFrame":
-        """The tract variables, with a row per frame."""
-        return uvula.tract_variables(self.tracks, **self._geometry)
+        """The tract variables and any further columns, with a row per frame."""
+        from uvula.measure.intervals import with_columns
+
+        table = uvula.tract_variables(self.tracks, **self._geometry)
+        if self.recording:
+            greys = uvula.region_intensity(
+                self.recording, self.tracks, regions=self.regions, reference=self.reference
+            )
+            table = with_columns(table, greys.drop(columns=["time_s", "quality", "flag"]), 0)
+        if self.own_columns is not None:
+            table = with_columns(table, self.own_columns, self.audio_offset_s)
+        return table
 
     @cached_property
     def profile(self) -> "xr.Dataset":
         """The aperture and area functions, over frames and grid lines."""
         return uvula.tract_profile(self.tracks, **self._geometry)
 
-    def tokens(self, *, of_profile: bool = False) -> "pd.DataFrame":
-        """The tract variables or the profile, at each step of each labelled interval."""
-        measured = self.profile if of_profile else self.frames
+    @cached_property
+    def contours(self) -> "xr.Dataset":
+        """In millimetres, over frames and points."""
+        return uvula.tract_contours(self.tracks, reference=self.reference)
+
+    def tokens(self, measured: "pd.DataFrame | xr.Dataset | None" = None) -> "pd.DataFrame":
+        """The frames, or another of these results, at each step of each labelled interval."""
+        measured = self.frames if measured is None else measured
         return uvula.measure_intervals(measured, steps=self.sampling.steps, **self._intervals)
 
-    def gestures(self, **options: Any) -> "pd.DataFrame":
-        """A row per gesture. `options` are further ones of `uvula.gestures`."""
-        return uvula.gestures(self.frames, **self._intervals, **options)
+    def gestures(self, wanted: Gestures, *, may_lack_labels: bool = False) -> "pd.DataFrame":
+        """A row per gesture. In a corpus, a recording `may_lack_labels` that others have."""
+        import pandas as pd
+
+        from uvula.api.measure import gestures_of
+
+        found = [
+            gestures_of(
+                self.frames,
+                variable=variable,
+                labels=labels,
+                towards=wanted.towards,
+                threshold=wanted.threshold,
+                may_lack_labels=may_lack_labels,
+                **self._intervals,
+            )
+            for variable, labels in wanted.labels.items()
+        ]
+        table = pd.concat(found, ignore_index=True)
+        return table.assign(flag=table.pop("flag"))
 
     @property
     def _geometry(self) -> dict[str, Any]:

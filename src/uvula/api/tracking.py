@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from uvula.api.inputs import Inputs
 from uvula.data.labels import Example, Labels
 from uvula.data.recording import Progress, Recording
 from uvula.data.tracks import Flag, shapes_of
 from uvula.errors import UvulaError
+from uvula.io.files import PathLike
 from uvula.io.own.model import shipped_model
 from uvula.tracking.correspondence import layout_for
 from uvula.tracking.learn import learn
@@ -28,7 +31,7 @@ MIN_TRAINING_FRAMES = 5
 
 
 def track(
-    recording: Recording,
+    recording: Recording | PathLike,
     *,
     model: "Tracker | SnakeTracker | None" = None,
     method: Method | None = None,
@@ -41,6 +44,8 @@ def track(
 
     Parameters
     ----------
+    recording
+        From `read_recording`, or the path of one.
     model
         From `adapt`, `train` or `read_model`. By default, the shipped one for `method`.
     method
@@ -53,6 +58,8 @@ def track(
         The snake's parameters. By default, the ones it was trained with.
     """
     _check_method(method)
+    if not isinstance(recording, Recording):
+        recording = Inputs(video=Path(recording)).read()
     if model is None:
         model = shipped_model("snake" if method == "snake" else "tracker")
     own_method = "auto" if isinstance(model, Tracker) else "snake"

@@ -21,6 +21,7 @@ VERBS = {
     "measure": "Turn tracks into a table in millimetres.",
     "studio": "See, correct and retrain in the browser.",
     "plot": "Draw figures for print.",
+    "factors": "Find a speaker's factors of jaw, tongue, lips, velum and larynx.",
     "render": "Draw the contours over the video.",
     "suggest": "Pick the frames most worth labelling.",
     "adapt": "Tune a tracker to one speaker from a few labelled frames.",

@@ -15,12 +15,13 @@ def export(
     Parameters
     ----------
     file
-        Tracks, labels, a table of measures, a volume, a mesh, a trace or landmarks.
+        Tracks, labels, a table of measures, a volume, a mesh, a trace, landmarks, a table of
+        intervals, or a recording with sound.
     output
         Its suffix picks the format. Tracks: .csv, .nc, .mat (MATLAB), .zip (ImageJ ROIs) or .tif
         (masks). Labels: .csv or .zip. Meshes: .ply, .stl or .obj. Traces: .csv or .ply.
         Landmarks: .json, .csv, .mrk.json or .fcsv. Volumes: .nii, .nii.gz, .nrrd or .mha.
-        Tables: .csv, .xlsx or .parquet.
+        Tables: .csv, .xlsx or .parquet. Intervals: .TextGrid. Sound: .wav.
     to
         The format by name. Only `span`, for SPAN's track layout in a .mat, needs saying.
     """

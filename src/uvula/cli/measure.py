@@ -1,18 +1,18 @@
 """`uvula measure`"""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from cyclopts import Group, Parameter
 
 import uvula
-from uvula.cli.measuring import SEVERAL, Annotation, Calibration, Paths, Words
+from uvula.cli.measuring import SEVERAL, Annotation, Calibration, Columns, GestureOptions, Paths
 from uvula.cli.options import Output
 from uvula.errors import UvulaError
 from uvula.io.files import check_output
 
 _PHONES = Parameter(group="Phones")
-_GESTURES = Parameter(group=Group("Gestures", sort_key=6))
+_GESTURES = Parameter(group="Gestures")
 _TUBE = Parameter(group=Group("Area function", sort_key=7))
 
 
@@ -22,17 +22,16 @@ def measure(
     *,
     output: Output,
     reference: Paths = (),
+    contours: Annotated[bool, Parameter(negative=())] = False,
     annotation: Annotation | None = None,
     steps: Annotated[int | None, _PHONES] = None,
     word_tier: Annotated[str | None, _PHONES] = None,
-    gesture: Annotated[str | None, _GESTURES] = None,
-    labels: Annotated[Words, _GESTURES] = (),
-    towards: Annotated[Literal["minimum", "maximum"] | None, _GESTURES] = None,
-    threshold: Annotated[float, _GESTURES] = 0.2,
+    gestures: GestureOptions | None = None,
     textgrid_out: Annotated[Path | None, _GESTURES] = None,
     profile: Annotated[bool, _TUBE, Parameter(negative=())] = False,
     alpha: Annotated[tuple[float, ...], _TUBE, SEVERAL] = (),
     beta: Annotated[tuple[float, ...], _TUBE, SEVERAL] = (),
+    columns: Columns | None = None,
     calibration: Calibration | None = None,
 ) -> None:
     """Turn tracks into a table in millimetres: a row per frame, per phone, or per gesture.
@@ -46,18 +45,12 @@ def measure(
     reference
         Tracks of the same speaker to take the anatomical frame and the grid from. Give every
         recording of a speaker the same ones.
+    contours
+        Write the contours in millimetres, Cartesian and polar, with a row per point.
     steps
         Time points per interval, from its start to its end. By default one, at the midpoint.
     word_tier
         The tier of the enclosing words. By default the one named "words".
-    gesture
-        Find gesture landmarks in this variable, such as lip_aperture.
-    labels
-        The intervals to find gestures in, such as p b m.
-    towards
-        Where a gesture goes. By default a minimum; for the velum, protrusion and larynx a maximum.
-    threshold
-        The share of peak velocity at which a movement starts and ends.
     textgrid_out
         Also write the TextGrid with a new tier of the landmarks.
     profile
@@ -67,19 +60,24 @@ def measure(
     beta
         β, likewise.
     """
-    from uvula.api.tables import Sampling, Tables
+    from uvula.api.measure import long_table
+    from uvula.api.tables import Gestures, Sampling, Tables
     from uvula.io.tables.write import check_table_output
 
     annotation, calibration = annotation or Annotation(), calibration or Calibration()
-    inputs = tracks, annotation.textgrid, *reference
+    gestures, columns = gestures or GestureOptions(), columns or Columns()
+    gesture = gestures.by_variable()
+    inputs = tracks, annotation.textgrid, columns.columns, *reference
     check_output(output, *inputs)
     check_table_output(output)
     if textgrid_out:
         check_output(textgrid_out, *inputs, suffixes=(".textgrid",))
-    if not gesture and (labels or towards or textgrid_out):
-        raise UvulaError("--labels, --towards and --textgrid-out go with --gesture VARIABLE.")
-    if gesture and (profile or steps or not labels):
-        raise UvulaError("--gesture needs --labels, and takes neither --profile nor --steps.")
+    if textgrid_out and not gesture:
+        raise UvulaError("--textgrid-out goes with --gesture VARIABLE.")
+    if bool(gesture) + profile + contours > 1 or (gesture and steps):
+        raise UvulaError(
+            "Give one of --gesture, --profile and --contours. A gesture has no --steps."
+        )
     needs = {
         "--gesture": gesture,
         "--steps": steps,
@@ -97,16 +95,18 @@ def measure(
         reference=calibration.reference(tracked, reference),
         alpha=alpha or None,
         beta=beta or None,
+        **columns.read(tracks, tracked, needs_video=any(k.endswith("intensity") for k in gesture)),
     )
     if textgrid and gesture:
         table = tables.gestures(
-            variable=gesture, labels=labels, towards=towards, threshold=threshold
+            Gestures(labels=gesture, towards=gestures.towards, threshold=gestures.threshold)
         )
         if textgrid_out:
             uvula.write_textgrid(uvula.with_gesture_tier(textgrid, table), textgrid_out)
-    elif textgrid:
-        table = tables.tokens(of_profile=profile)
+    elif profile or contours:
+        measured = tables.profile if profile else tables.contours
+        table = tables.tokens(measured) if textgrid else long_table(measured)
     else:
-        table = uvula.profile_table(tables.profile) if profile else tables.frames
+        table = tables.tokens() if textgrid else tables.frames
     uvula.write_table(table, output)
     print(f"Wrote {len(table)} rows to {output}.")

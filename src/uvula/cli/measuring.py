@@ -1,8 +1,8 @@
-"""The options that `measure`, `plot` and `render` share."""
+"""The options that `measure`, `run`, `plot`, `factors` and `render` share."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
@@ -46,7 +46,7 @@ class Calibration:
 @dataclass(frozen=True, kw_only=True)
 class Annotation:
     textgrid: Path | None = None
-    """A Praat TextGrid of the recording's sound."""
+    """A Praat TextGrid of the recording's sound, or a table with start, end and label."""
     tier: str | None = None
     """Which tier, by name or by number. By default the only one, or the one named "phones"."""
     audio_offset: float = 0.0
@@ -57,3 +57,66 @@ class Annotation:
         if self.textgrid is None and needed_for:
             raise UvulaError(f"{needed_for} needs a TextGrid. Give --textgrid.")
         return uvula.read_textgrid(self.textgrid) if self.textgrid else None
+
+
+@Parameter(name="*", group=Group("Gestures", sort_key=6))
+@dataclass(frozen=True, kw_only=True)
+class GestureOptions:
+    gesture: Words = ()
+    """Find landmarks in this column, such as lip_aperture. Several may each name their labels:
+    lip_aperture=p,b tongue_tip_degree=t,d."""
+    labels: Words = ()
+    """The intervals to find gestures in, such as p b m."""
+    towards: Literal["minimum", "maximum"] | None = None
+    """Where a gesture goes. By default a minimum, but a maximum for the velum, protrusion, heights
+    and intensities."""
+    threshold: float = 0.2
+    """The share of peak velocity at which a movement starts and ends."""
+
+    def by_variable(self) -> dict[str, list[str]]:
+        """Each variable's labels."""
+        if not self.gesture and (self.labels or self.towards):
+            raise UvulaError("--labels and --towards go with --gesture VARIABLE.")
+        wanted: dict[str, list[str]] = {}
+        for variable, _, own in (word.partition("=") for word in self.gesture):
+            if not (own or self.labels):
+                raise UvulaError(f"--gesture needs --labels, or its own: {variable}=p,b.")
+            wanted.setdefault(variable, []).extend(own.split(",") if own else self.labels)
+        return wanted
+
+
+@Parameter(name="*", group=Group("More columns", sort_key=8))
+@dataclass(frozen=True, kw_only=True)
+class CorpusColumns:
+    intensity: Annotated[bool, Parameter(negative=())] = False
+    """Add the brightness of regions at the lips, tongue tip, tongue body and velum."""
+    regions: Words = ()
+    """And of your own, as NAME:X,Y,RADIUS: hyoid:-40,-45,4 in mm, or hyoid:31,44,1.5px."""
+    columns: Path | None = None
+    """A table of your own measures, by frame or time_s; for a corpus also by recording."""
+
+
+@Parameter(name="*", group=Group("More columns", sort_key=8))
+@dataclass(frozen=True, kw_only=True)
+class Columns(CorpusColumns):
+    video: Path | None = None
+    """The recording, for intensities. By default the one beside the tracks."""
+
+    def read(self, path: Path, tracks: "xr.Dataset", *, needs_video: bool) -> dict[str, Any]:
+        """The fields of `Tables` for these tracks, which were read from `path`."""
+        from uvula.io.tables.series import read_series, rows_of
+
+        fields: dict[str, Any] = {"regions": [uvula.Region.from_text(r) for r in self.regions]}
+        name = Path(tracks.attrs.get("recording", "?"))
+        if self.intensity or self.regions or needs_video:
+            video = self.video or path.parent / name.name
+            if not (self.video or video.exists()):
+                raise UvulaError(
+                    f"Intensities need {name}, which is not beside {path}. Give --video."
+                )
+            fields["recording"] = uvula.read_recording(video)
+        if self.columns:
+            fields["own_columns"] = rows_of(read_series(self.columns), name.stem)
+            if fields["own_columns"].empty:
+                raise UvulaError(f"{self.columns} has no rows for the recording {name.stem}.")
+        return fields

@@ -14,6 +14,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress
 
 import uvula
+from uvula.cli.measuring import CorpusColumns, GestureOptions
 from uvula.cli.options import Output
 from uvula.cli.reading import LabelOptions, RecordingOptions
 from uvula.cli.snake import SnakeOptions
@@ -36,6 +37,11 @@ def run(
     check: Annotated[bool, Parameter(negative=())] = False,
     pictures: bool = True,
     parquet: Annotated[bool, Parameter(negative=())] = False,
+    contours: Annotated[bool, Parameter(negative=())] = False,
+    profile: Annotated[bool, Parameter(negative=())] = False,
+    per_frame: Annotated[bool, Parameter(negative=())] = False,
+    gestures: GestureOptions | None = None,
+    columns: CorpusColumns | None = None,
     tier: Annotated[str | None, _PHONES] = None,
     word_tier: Annotated[str | None, _PHONES] = None,
     steps: Annotated[int, _PHONES] = 1,
@@ -71,6 +77,12 @@ def run(
         Show the worst frames in the report. With --no-pictures it has no image of a participant.
     parquet
         Also write frames.parquet and tokens.parquet, which are smaller and load faster.
+    contours
+        Also write contours.csv: each token's contours in millimetres, Cartesian and polar.
+    profile
+        Also write profile.csv: each token's aperture and area functions.
+    per_frame
+        Write those two for every frame instead, as is done where there are no TextGrids.
     tier
         The tier of the tokens, by name or number. By default the only one, or "phones".
     word_tier
@@ -95,6 +107,7 @@ def run(
     scheduler
         Work on the Dask cluster at this address, such as tcp://127.0.0.1:8786.
     """
+    gestures, columns = gestures or GestureOptions(), columns or CorpusColumns()
     try:
         with _progress() as progress:
             results = uvula.run_corpus(
@@ -112,6 +125,15 @@ def run(
                 adapt=adapt,
                 pictures=pictures,
                 parquet=parquet,
+                contours=contours,
+                profile=profile,
+                per_frame=per_frame,
+                gestures=gestures.by_variable(),
+                towards=gestures.towards,
+                threshold=gestures.threshold,
+                intensity=columns.intensity,
+                regions=[uvula.Region.from_text(text) for text in columns.regions],
+                columns=columns.columns,
                 snake=snake,
                 workers=workers,
                 scheduler=scheduler,
@@ -129,7 +151,7 @@ def run(
 
 def _summarise(results: "Results", output: Path, *, checked_only: bool) -> None:
     from uvula.corpus.methods import count
-    from uvula.corpus.results import FRAMES, REPORT, TOKENS
+    from uvula.corpus.results import RECORDINGS, REPORT, TABLES
 
     done = [e for e in results.recordings if e.tracks or (checked_only and e.n_frames)]
     frames = count(sum(entry.n_frames for entry in done), "frame")
@@ -137,7 +159,8 @@ def _summarise(results: "Results", output: Path, *, checked_only: bool) -> None:
     for topic, text in _findings(results, done):
         print(f"  {topic:<13} {text}")
     if not checked_only:
-        written = [output / name for name in (FRAMES, TOKENS, REPORT) if (output / name).exists()]
+        names = [name for name in (*TABLES, REPORT) if name != RECORDINGS]
+        written = [output / name for name in names if (output / name).exists()]
         print(f"Wrote {', '.join(map(str, written))}.")
     for entry in results.failures:
         part = "The tokens of " * bool(entry.tracks)

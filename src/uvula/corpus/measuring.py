@@ -10,7 +10,8 @@ import pandas as pd
 
 import uvula
 from uvula.api.tables import Sampling, Tables
-from uvula.corpus.results import Entry
+from uvula.corpus.extras import Extras
+from uvula.corpus.results import CONTOURS, FRAMES, GESTURES, PROFILE, TOKENS, Entry
 from uvula.corpus.snapshot import read_snapshot
 from uvula.corpus.tracking import read_raw
 from uvula.errors import UvulaError
@@ -51,15 +52,15 @@ def pool_speaker(output: Path, *, raws: Sequence[Path]) -> list[dict[str, Any]]:
 
 def measure_recording(
     tracks_output: Path,
-    frames_output: Path,
-    tokens_output: Path | None = None,
-    *,
+    *part_outputs: Path,
     entry: Entry,
     raw: Path,
     reference: tuple[Path, int] | None,
     snapshot: Path,
     links: "Sequence[Link]",
     sampling: Sampling,
+    extras: Extras,
+    own_columns: pd.DataFrame | None,
 ) -> dict[str, Any]:
     """Write a recording's final tracks, and its rows of each table. Returns its summary.
 
@@ -67,6 +68,7 @@ def measure_recording(
     """
     from uvula.api.links import with_links
     from uvula.api.speaker import with_anatomy
+    from uvula.corpus.tongues import save_tongues
 
     (tracks, head), (labels, textgrid) = read_raw(raw), read_snapshot(snapshot)
     if reference:
@@ -74,24 +76,58 @@ def measure_recording(
     uvula.write_tracks(with_links(tracks, links), tracks_output)
     if not labels.is_empty:
         tracks = uvula.with_corrections(tracks, labels)
-    tables = Tables(tracks, textgrid, sampling, entry.offset_s)
-    uvula.write_table(with_identity(tables.frames, entry), frames_output)
-    summary, error = _summary(tracks), None
-    if tokens_output:
+    tables = Tables(
+        tracks,
+        textgrid,
+        sampling,
+        entry.offset_s,
+        recording=entry.read() if extras.intensity else None,
+        regions=extras.regions,
+        own_columns=own_columns,
+    )
+    summary, error, written, tokens = _summary(tracks), None, [], pd.DataFrame()
+    for output in part_outputs:
+        name = part_name(output)
+        if output.suffix != ".csv":
+            save_tongues(output, tables, tokens)
+            continue
         try:
-            tokens = tables.tokens()
+            table = _table(name, tables, extras)
         except UvulaError as problem:
-            tokens, error = pd.DataFrame({"flag": []}), str(problem)
-        uvula.write_table(with_identity(tokens, entry), tokens_output)
-        summary["tokens"] = len(tokens) // sampling.steps
-        summary["tokens_outside"] = int((tokens["flag"] == "outside").sum()) // sampling.steps
+            if name == FRAMES:
+                raise
+            table, error = pd.DataFrame({"flag": []}), str(problem)
+        uvula.write_table(with_identity(table, entry), output)
+        written += [name] * bool(len(table))
+        if name == TOKENS:
+            tokens, summary["tokens"] = table, len(table) // sampling.steps
+            summary["tokens_outside"] = int((table["flag"] == "outside").sum()) // sampling.steps
+        elif name == GESTURES:
+            summary["gestures"] = len(table)
     return {
+        "tables": written,
         "summary": summary,
         "error": error,
         "n_frames": tracks.sizes["frame"],
         "worst": _worst_frames(tracks),
         "settings": tracks.attrs["settings"],
     }
+
+
+def part_name(path: Path) -> str:
+    """What a working file is part of: `frames.csv` for `KEY.frames.csv`."""
+    return path.name.partition(".")[2]
+
+
+def _table(name: str, tables: Tables, extras: Extras) -> pd.DataFrame:
+    from uvula.api.measure import long_table
+
+    if name == GESTURES:
+        return tables.gestures(extras.gestures, may_lack_labels=True)
+    if name in (CONTOURS, PROFILE):
+        measured = tables.contours if name == CONTOURS else tables.profile
+        return long_table(measured) if extras.per_frame else tables.tokens(measured)
+    return tables.frames if name == FRAMES else tables.tokens()
 
 
 def with_identity(table: pd.DataFrame, entry: Entry) -> pd.DataFrame:
@@ -126,7 +162,7 @@ def join_tables(output: Path, parquet_output: Path | None = None, *, parts: Sequ
 def _summary(tracks: "xr.Dataset") -> dict[str, Any]:
     from uvula.data.tracks import Flag
 
-    counts = np.bincount(tracks.flag.values, minlength=len(Flag))
+    counts = np.bincount(tracks.flag.values.astype(int), minlength=len(Flag))
     return {
         "mean_quality": round(float(tracks.quality.values.mean()), 3),
         "doubtful_frames": int(counts[Flag.DOUBTFUL]),

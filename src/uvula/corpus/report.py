@@ -15,7 +15,7 @@ from uvula.corpus.measuring import identity
 from uvula.corpus.methods import count, methods_paragraph
 from uvula.corpus.pictures import picture_frames
 from uvula.corpus.privacy import shareable
-from uvula.corpus.results import RECORDINGS, REPORT, TABLES, TOKENS, Entry, Results
+from uvula.corpus.results import RECORDINGS, REPORT, TABLES, Entry, Results
 from uvula.corpus.workspace import Workspace
 from uvula.errors import UvulaWarning
 from uvula.io.files import replacing
@@ -58,12 +58,19 @@ def report(
         if outcome.error:
             message = f"The report has no picture of {name}: {outcome.error}"
             warnings.warn(message, UvulaWarning, stacklevel=2)
+    tongues = defaultdict(list)
+    for entry in results.recordings:
+        if entry.summary.get("tokens") and entry.summary["palate_group"] == 1:
+            tongues[entry.speaker].append(measured[entry.name].outputs[-1])
     arguments = {
+        "tables": {RECORDINGS}.union(*(value["tables"] for value in values.values())),
+        "tongues": dict(tongues),
         "results": results,
         "pictures": sorted(pictures, key=lambda picture: picture["quality"]),
         "tracked_with": {value["settings"] for value in values.values()},
     }
-    needs = [digest(entry) for entry in results.recordings], results.settings, pictures
+    keys = [job.key for job in measured.values()]
+    needs = [digest(entry) for entry in results.recordings], results.settings, pictures, keys
     job = space.job(write_report, arguments, needs=needs, writes=(RECORDINGS, REPORT))
     space.finish("Writing the report", [job])
 
@@ -91,8 +98,12 @@ def write_report(
     results: Results,
     pictures: Sequence[dict[str, Any]],
     tracked_with: Collection[str],
+    tables: Collection[str],
+    tongues: Mapping[str, Sequence[Path]],
 ) -> None:
     from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    from uvula.corpus.tongues import mean_tongues
 
     table = pd.DataFrame(_row(entry, results) for entry in results.recordings)
     uvula.write_table(table, table_output)
@@ -103,15 +114,14 @@ def write_report(
     page = templates.get_template("report.html").stream(
         title=results.source.name,
         count=count,
-        tables={
-            name: rows for name, rows in TABLES.items() if name != TOKENS or done["tokens"].sum()
-        },
+        tables={name: rows for name, rows in TABLES.items() if name in tables},
         done=done,
         failures=table[table["error"] != ""].to_dict("records"),
         noted=table[table["notes"] != ""].head(MOST_ROWS).to_dict("records"),
         speakers=_speakers(done).head(MOST_ROWS).to_dict("records"),
         recordings=done.nsmallest(MOST_ROWS, "mean_quality").fillna(0).to_dict("records"),
         pictures=pictures,
+        tongues=mean_tongues(tongues) if tongues else None,
         methods=methods_paragraph(results, tracked_with),
     )
     with replacing(page_output) as partial:

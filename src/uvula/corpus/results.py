@@ -4,6 +4,7 @@
     tokens.csv       a row per interval       models/*.h5       each adapted model
     recordings.csv   a row per recording      results.json      what `read_results` reads
     report.html                               .uvula/           what a rerun resumes from
+    contours.csv, profile.csv, gestures.csv   if they were asked for
 
 All of it can be computed again. Corrections cannot, so they lie beside the videos.
 """
@@ -20,7 +21,15 @@ from uvula.io.files import PathLike, replacing
 from uvula.io.guard import reading
 
 FRAMES, TOKENS, RECORDINGS, REPORT = "frames.csv", "tokens.csv", "recordings.csv", "report.html"
-TABLES = {TOKENS: "a row per token", FRAMES: "a row per frame", RECORDINGS: "a row per recording"}
+CONTOURS, PROFILE, GESTURES = "contours.csv", "profile.csv", "gestures.csv"
+TABLES = {
+    TOKENS: "a row per token",
+    FRAMES: "a row per frame",
+    CONTOURS: "a row per point",
+    PROFILE: "a row per grid line",
+    GESTURES: "a row per gesture",
+    RECORDINGS: "a row per recording",
+}
 TRACKS, MODELS, INDEX, WORK = "tracks", "models", "results.json", ".uvula"
 LISTING = "listing"
 """Among the working files: the state of the corpus that the results are of."""

@@ -1,6 +1,7 @@
 """A whole corpus in one call."""
 
 import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -8,8 +9,9 @@ from typing import TYPE_CHECKING, Any, Literal
 import uvula
 from uvula.api.inputs import LABEL_READING, READING, stamp_of
 from uvula.api.road import Tracking
-from uvula.api.tables import Sampling
+from uvula.api.tables import Gestures, Sampling
 from uvula.corpus.check import check_corpus, list_corpus, listed
+from uvula.corpus.extras import Extras
 from uvula.corpus.folder import SpeakerRule
 from uvula.corpus.jobs import digest
 from uvula.corpus.privacy import naming_patients
@@ -29,6 +31,7 @@ from uvula.corpus.workers import Scheduler, choose_workers
 from uvula.corpus.workspace import Progress, claim
 from uvula.errors import UvulaError, UvulaWarning
 from uvula.io.files import PathLike, existing
+from uvula.io.tables.series import read_series
 from uvula.io.text import given_encoding, text_encoding
 
 if TYPE_CHECKING:
@@ -60,6 +63,15 @@ def run_corpus(
     pts_order: str | None = None,
     pictures: bool = True,
     parquet: bool = False,
+    contours: bool = False,
+    profile: bool = False,
+    per_frame: bool = False,
+    gestures: Mapping[str, Sequence[str]] | None = None,
+    towards: Literal["minimum", "maximum"] | None = None,
+    threshold: float = 0.2,
+    intensity: bool = False,
+    regions: "Sequence[uvula.Region]" = (),
+    columns: PathLike | None = None,
     workers: int | None = None,
     scheduler: "Scheduler | None" = None,
     check_only: bool = False,
@@ -86,7 +98,17 @@ def run_corpus(
     pictures
         Show the worst frames in the report. Without them it holds no image of a participant.
     parquet
-        Also write the tables of frames and tokens as Parquet.
+        Also write the tables, but for that of the recordings, as Parquet.
+    contours, profile
+        Also write `tract_contours` or `tract_profile` for each token; or else `per_frame`, as is
+        done where no recording has a TextGrid.
+    gestures
+        For each variable, the labels to find its gestures in. `towards` and `threshold` are as in
+        `uvula.gestures`.
+    intensity, regions
+        Add the columns of `region_intensity`, and those of these further regions.
+    columns
+        A table of your own measures, by `recording` and by `frame` or `time_s`, to add too.
     workers
         How many processes work here; by default, one per core. With 1, this process does.
     scheduler
@@ -100,7 +122,21 @@ def run_corpus(
     model = model and existing(model).resolve()
     tracking = Tracking(method=method, smooth_s=float(smooth_s), snake=snake)
     sampling = Sampling(tier=tier, word_tier=word_tier, steps=steps)
+    columns = columns and existing(columns).resolve()
+    own_columns = read_series(columns) if columns else None
+    wanted = {
+        k: [own] if isinstance(own, str) else list(own) for k, own in (gestures or {}).items()
+    }
     settings = _given(
+        contours=contours or None,
+        profile=profile or None,
+        per_frame=per_frame or None,
+        gestures=wanted or None,
+        towards=towards,
+        threshold=threshold if wanted else None,
+        intensity=intensity or None,
+        regions=[asdict(region) for region in regions] or None,
+        columns=str(columns) if columns else None,
         speakers=speakers,
         audio_offset_s=audio_offset_s,
         model=model and str(model),
@@ -121,7 +157,16 @@ def run_corpus(
         pts_order=pts_order,
     )
     entries, problems = _list(source, settings)
-    listing = _state_of(entries, folder)
+    listing = _state_of(entries, folder, settings)
+    extras = Extras(
+        contours=contours,
+        profile=profile,
+        per_frame=per_frame or ((contours or profile) and not any(e.textgrid for e in entries)),
+        gestures=Gestures(labels=wanted, towards=towards, threshold=threshold),
+        intensity=intensity or bool(regions),
+        regions=tuple(regions),
+    )
+    problems += extras.problems(entries, own_columns)
     problems += naming_patients(entries, source, folder)
     _refuse_other_corpus(folder, source, entries)
 
@@ -131,7 +176,7 @@ def run_corpus(
             return Results(folder, source, tuple(checked.values()), settings)
         if damaged := [entry.error for entry in checked.values() if entry.error]:
             warnings.warn(listed("The run goes on", damaged), UvulaWarning, stacklevel=2)
-        stages = Stages(space, checked, digests, tracking, sampling)
+        stages = Stages(space, checked, digests, tracking, sampling, extras, own_columns)
         if adapt:
             stages.adapt()
         tracked = stages.track()
@@ -142,6 +187,8 @@ def run_corpus(
             errors = [entry.error for entry in results.failures if entry.error]
             raise UvulaError(listed("No recording could be measured", errors))
         stages.join(measured, parquet=parquet)
+        if wanted and not any(entry.summary.get("gestures") for entry in results.recordings):
+            warnings.warn("No interval has a label of --gesture.", UvulaWarning, stacklevel=2)
         report(space, results, measured, stages.measured)
         write_results(results)
         space.clear_stale()
@@ -155,6 +202,7 @@ def rerun(folder: PathLike, **options: Any) -> Results:
     settings = dict(results.settings)
     if "snake" in settings:
         settings["snake"] = uvula.SnakeSettings(**settings["snake"])
+    settings["regions"] = [uvula.Region(**region) for region in settings.get("regions", ())]
     with text_encoding(settings.pop("encoding", None)):
         return run_corpus(results.source, folder, **settings | options)
 
@@ -164,7 +212,7 @@ def is_behind(results: Results) -> bool:
     try:
         entries, problems = _list(results.source, results.settings)
         seen = (results.folder / WORK / LISTING).read_text()
-        return bool(problems) or _state_of(entries, results.folder) != seen
+        return bool(problems) or _state_of(entries, results.folder, results.settings) != seen
     except (UvulaError, OSError):
         return True
 
@@ -184,14 +232,17 @@ def _list(source: Path, settings: dict[str, Any]) -> tuple[list[Entry], list[str
         return list_corpus(source, speakers, defaults, use_labels=use_labels)
 
 
-def _state_of(entries: list[Entry], folder: Path) -> str:
+def _state_of(entries: list[Entry], folder: Path, settings: dict[str, Any]) -> str:
     """A digest of the list and of its files' sizes and times, which a move leaves as they are."""
 
     def files(entry: Entry) -> object:
         return [(relative(p, folder), [part[:2] for part in stamp_of(p)]) for p in entry.files]
 
+    own = (
+        [part[:2] for part in stamp_of(Path(settings["columns"]))] if "columns" in settings else ()
+    )
     return digest(
-        [(e.name, e.speaker, e.columns, e.reading, e.offset_s, files(e)) for e in entries]
+        [(e.name, e.speaker, e.columns, e.reading, e.offset_s, files(e)) for e in entries], own
     )
 
 

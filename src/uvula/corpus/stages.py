@@ -7,16 +7,20 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from uvula.api.pairing import few
 from uvula.api.road import Tracking, rejection_note
 from uvula.api.tables import Sampling
 from uvula.corpus.check import Checked
+from uvula.corpus.extras import Extras
 from uvula.corpus.jobs import Job, Outcome, digest
-from uvula.corpus.measuring import join_tables, measure_recording, pool_speaker
-from uvula.corpus.results import FRAMES, MODELS, TOKENS, TRACKS, Entry
+from uvula.corpus.measuring import join_tables, measure_recording, part_name, pool_speaker
+from uvula.corpus.results import MODELS, TRACKS, Entry
 from uvula.corpus.tracking import adapt_speaker, track_recording
 from uvula.corpus.workspace import Workspace
 from uvula.errors import UvulaError
+from uvula.io.tables.series import rows_of
 
 BYTES_PER_FRAME = 4000
 """Of tracks and of the frames' table, with the working copy of each."""
@@ -31,6 +35,9 @@ class Stages:
     """Of the recordings that have not failed."""
     tracking: Tracking
     sampling: Sampling
+    extras: Extras
+    own_columns: pd.DataFrame | None
+    """The user's measures of all recordings."""
     measured: dict[str, dict[str, Any]] = field(default_factory=dict)
     """What `measure_recording` returned."""
 
@@ -121,6 +128,10 @@ class Stages:
             links = entry.links(tracks, corrected=found.has_corrections, absolute=False)
             shared = reference and (reference[0].name, reference[1])
             tokens = found.textgrid and (found.textgrid, self.sampling, entry.offset_s)
+            own = None if self.own_columns is None else rows_of(self.own_columns, name)
+            more = self.extras, own is not None and (digest(own.to_csv()), entry.offset_s)
+            tables = self.extras.tables(has_textgrid=bool(tokens))
+            parts = [f".{table}" for table in tables] + [".tongues.npz"] * bool(tokens)
             jobs[name] = self.space.job(
                 measure_recording,
                 {
@@ -130,9 +141,21 @@ class Stages:
                     "snapshot": found.snapshot,
                     "links": links,
                     "sampling": self.sampling,
+                    "extras": self.extras,
+                    "own_columns": own,
                 },
-                needs=(raw.key, shared, found.labels, links, tokens, entry.speaker, entry.columns),
-                writes=(f"{TRACKS}/{name}.nc", ".frames.csv", ".tokens.csv")[: 3 if tokens else 2],
+                needs=(
+                    raw.key,
+                    shared,
+                    found.labels,
+                    links,
+                    tokens,
+                    entry.speaker,
+                    entry.columns,
+                    more,
+                ),
+                writes=(f"{TRACKS}/{name}.nc", *parts),
+                reads=[entry.video if self.extras.intensity else None],
                 size=entry.n_frames,
             )
         for name, outcome in self.space.do("Measuring frames", jobs).items():
@@ -149,11 +172,11 @@ class Stages:
         return {name: jobs[name] for name in self.measured}
 
     def join(self, measured: dict[str, Job], *, parquet: bool) -> None:
-        with_tokens = [name for name in measured if self.entries[name].summary.get("tokens")]
-        parts = {
-            FRAMES: [job.outputs[1] for job in measured.values()],
-            TOKENS: [measured[name].outputs[2] for name in with_tokens],
-        }
+        parts = defaultdict(list)
+        for name, job in measured.items():
+            for path in job.outputs[1:]:
+                if (table := part_name(path)) in self.measured[name]["tables"]:
+                    parts[table].append(path)
         jobs = [
             self.space.job(
                 join_tables,
@@ -162,7 +185,6 @@ class Stages:
                 writes=(table, table.replace(".csv", ".parquet")) if parquet else (table,),
             )
             for table, paths in parts.items()
-            if paths
         ]
         self.space.finish("Joining tables", jobs)
 

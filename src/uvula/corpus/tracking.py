@@ -47,6 +47,7 @@ def track_recording(
     from uvula.api.speaker import head_of
 
     tracks = predict(inputs.read(), model and _model(model, identity), identity, tracking)
+    tracks = tracks.assign(flag=tracks.flag.astype(np.int8))
     # NumPy's format costs a tenth of netCDF's, and only `read_raw` ever opens this file.
     arrays = {str(name): variable.values for name, variable in tracks.variables.items()}
     dims = {name: variable.dims for name, variable in tracks.variables.items()}

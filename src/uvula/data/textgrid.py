@@ -15,6 +15,8 @@ PHONE_TIERS = ("phones", "phone", "phonemes", "mau")
 
 
 class Interval(NamedTuple):
+    """A stretch of time with its label, which is empty for a pause."""
+
     start_s: float
     end_s: float
     label: str
@@ -22,6 +24,8 @@ class Interval(NamedTuple):
 
 @dataclass(frozen=True)
 class Tier:
+    """A named row of intervals, such as the phones."""
+
     name: str
     intervals: tuple[Interval, ...]
     """In order of time, empty ones included. On a point tier each starts where it ends."""
@@ -43,6 +47,8 @@ class Tier:
 
 @dataclass(frozen=True)
 class TextGrid:
+    """Tiers, and the time that they span."""
+
     tiers: tuple[Tier, ...]
     start_s: float
     end_s: float

@@ -26,7 +26,7 @@ CONFIDENT = 0.5
 
 
 class Flag(IntEnum):
-    """The state of one frame. Tables hold the name, in lower case."""
+    """The state of one frame. It equals its number, and its name in lower case."""
 
     OK = 0
     DOUBTFUL = 1
@@ -37,6 +37,27 @@ class Flag(IntEnum):
     """The contours are the user's."""
     UNUSABLE = 4
     """Rejected by the user. Its contours are NaN."""
+
+    def __eq__(self, other: object) -> bool:
+        return self.name.lower() == other if isinstance(other, str) else int(self) == other
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return int(self)
+
+    def __repr__(self) -> str:
+        return self.name.lower()
+
+
+def as_flags(numbers: Array) -> Array:
+    """An array of `Flag`, as tracks hold it. Files hold the numbers."""
+    return np.asarray(np.array(list(Flag), object)[numbers.astype(np.int8)])
+
+
+def flag_names(numbers: Array) -> Array:
+    return np.asarray(np.array([flag.name.lower() for flag in Flag], object)[numbers.astype(int)])
 
 
 def make_tracks(
@@ -77,7 +98,7 @@ def make_tracks(
         {
             **{k: (("frame", "point"), np.asarray(v, np.float32)) for k, v in per_point.items()},
             "quality": ("frame", quality.astype(np.float32)),
-            "flag": ("frame", flag.astype(np.int8)),
+            "flag": ("frame", as_flags(flag)),
         },
         coords={
             "frame": np.arange(len(shapes)),

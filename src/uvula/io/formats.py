@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 from uvula.errors import UvulaError
 from uvula.io.files import replacing
 from uvula.io.guard import reading, suffix_of
-from uvula.io.labels import annotators, exports, iisc, imagej, span, textgrid
+from uvula.io.labels import annotators, exports, iisc, imagej, intervals, span, textgrid
 from uvula.io.matlab import has_struct
 from uvula.io.own import model, recognise, tidy, tracks
-from uvula.io.recordings import arrays, dicom, pictures, tiff, video
+from uvula.io.recordings import arrays, dicom, pictures, tiff, video, wav
 from uvula.io.spatial import itk, landmarks, mesh, nifti, scan, trace
 from uvula.io.tables import results
 
@@ -58,6 +58,10 @@ FORMATS: dict[str, list[Format]] = {
         Format("csv", ".csv", results.read_csv, results.write_csv, results.holds_results),
         Format("xlsx", ".xlsx", results.read_sheet, results.write_sheet, results.holds_results),
         Format("parquet", ".parquet", results.read_parquet, results.write_parquet),
+    ],
+    "textgrid": [
+        Format("praat", ".textgrid", textgrid.read_textgrid, textgrid.write_textgrid),
+        Format("table", _TABLES, intervals.read_intervals, holds=intervals.holds_intervals),
     ],
     "labels": [
         Format("via", _TABLES, annotators.read_via, holds=annotators.holds_via),
@@ -113,8 +117,9 @@ FORMATS: dict[str, list[Format]] = {
         Format("stl", ".stl", mesh.read_mesh, mesh.write_stl),
         Format("obj", ".obj", mesh.read_mesh, mesh.write_obj),
     ],
-    "textgrid": [Format("praat", ".textgrid", textgrid.read_textgrid)],
-    "sound": [Format("sound", ".wav .flac .mp3 .aif .aiff .m4a .ogg", video.read_sound)],
+    "sound": [
+        Format("sound", ".wav .flac .mp3 .aif .aiff .m4a .ogg", video.read_sound, wav.write_wav)
+    ],
 }
 """By the kind of thing that a file holds. Of formats that share a suffix, the first that `holds`
 the file is taken, and otherwise the last."""

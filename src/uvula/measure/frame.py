@@ -8,6 +8,20 @@ from uvula.shape.arrays import Array
 
 SLIDING = 0.02
 """The weight of a rigid point's position along its contour, where no edge shows it."""
+STANDARD_SPREAD_MM = np.array([32.0, 25.0])
+"""The SD in x and y of the hard palate and rear wall, in the mean of 41 adults (anatomy.md)."""
+STANDARD_ORIGIN_MM = np.array([10.4, -26.0])
+"""Where their polar origin lies from the middle of those two."""
+
+
+def normalised(shapes: Array, reference: Array, layout: Layout) -> Array:
+    """Shapes (..., 2) of a speaker who is given the standard mouth length and pharynx height.
+
+    Only the hard palate and the rear wall set these, so what the tongue does is kept.
+    """
+    fixed = reference[layout.indices("hard_palate", "pharynx")]
+    scales = STANDARD_SPREAD_MM / fixed.std(0)
+    return np.asarray((shapes - fixed.mean(0)) * scales - STANDARD_ORIGIN_MM, np.float32)
 
 
 def in_head_frame(shape: Array, layout: Layout) -> Array:

@@ -19,6 +19,12 @@ OUTSIDE = "outside"
 """The flag of a time before or after the video."""
 BETWEEN_FRAMES = "between_frames"
 """The flag of a value that is interpolated where no frame saw: a brief phone, or dropped frames."""
+LONGEST_STEP = 2.5
+"""A user's samples are interpolated across this many of their usual steps, and no more."""
+_TOKEN_COLUMNS = (
+    *("interval", "label", "previous", "next", "word", "start_s", "end_s", "duration_s"),
+    *("n_frames", "step", "proportion"),
+)
 
 
 def audio_times(variables: pd.DataFrame | xr.Dataset, audio_offset_s: float) -> Array:
@@ -65,14 +71,16 @@ def describe_intervals(tier: Tier, words: Tier | None) -> pd.DataFrame:
     return table.assign(duration_s=table.end_s - table.start_s)
 
 
+def has_label(intervals: pd.DataFrame, labels: Sequence[str]) -> "pd.Series[bool]":
+    """Whether each row has one of these labels, however their accents were typed."""
+    wanted = {_plain(label) for label in ([labels] if isinstance(labels, str) else labels)}
+    return intervals["label"].isin([k for k in intervals["label"].unique() if _plain(k) in wanted])
+
+
 def with_labels(intervals: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
-    """The rows that have one of these labels, however their accents were typed."""
-
-    def plain(label: str) -> str:
-        return unicodedata.normalize("NFC", label.strip())
-
-    held = intervals["label"].map(plain)
-    wanted = [plain(label) for label in ([labels] if isinstance(labels, str) else labels)]
+    """The rows that have one of these labels. A label that no row has is named."""
+    held = intervals["label"].map(_plain)
+    wanted = [_plain(label) for label in ([labels] if isinstance(labels, str) else labels)]
     absent = ", ".join(repr(label) for label in wanted if label not in held.values)
     if not held.isin(wanted).any():
         usual = " ".join(held.value_counts().index[:40])
@@ -80,6 +88,31 @@ def with_labels(intervals: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
     if absent:
         warnings.warn(f"No interval has the label {absent}.", UvulaWarning, stacklevel=3)
     return intervals[held.isin(wanted)].reset_index(drop=True)
+
+
+def _plain(label: str) -> str:
+    return unicodedata.normalize("NFC", label.strip())
+
+
+def with_columns(frames: pd.DataFrame, own: pd.DataFrame, audio_offset_s: float) -> pd.DataFrame:
+    """A table of frames with more columns: by `frame`, or interpolated at the sound's `time_s`."""
+    clock = "frame" if "frame" in own else "time_s"
+    own = own.sort_values(clock).set_index(clock)
+    if taken := [name for name in own if name in (*frames, *_TOKEN_COLUMNS)]:
+        raise UvulaError(f"uvula has a column named {taken[0]} already. Rename yours.")
+    if clock == "frame" or own.empty:
+        values = own.reindex(frames["frame"].to_numpy(float)).to_numpy(float)
+    else:
+        own_s, frame_s = own.index.to_numpy(float), audio_times(frames, audio_offset_s)
+        before, after, share = between_frames(own_s, frame_s)
+        # A pitch listing leaves out what is unvoiced, and nothing is known in such a gap.
+        share[own_s[after] - own_s[before] > LONGEST_STEP * _period_s(own_s)] = np.nan
+        first, second = own.to_numpy(float)[before], own.to_numpy(float)[after]
+        values = first + share[:, None] * (second - first)
+    table = frames.copy()
+    for name, column in zip(own.columns, values.T, strict=True):
+        table.insert(len(table.columns) - 2, name, column)
+    return table
 
 
 def between_frames(frame_s: Array, time_s: Array) -> tuple[Array, Array, Array]:

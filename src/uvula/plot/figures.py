@@ -1,6 +1,7 @@
 """Figures for print. Each function returns a matplotlib figure, which `save_figure` writes."""
 
 from collections.abc import Sequence
+from textwrap import fill
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,8 +14,8 @@ from uvula.data.tracks import layout_of
 from uvula.errors import UvulaError
 from uvula.measure.intervals import audio_times, describe_intervals, with_labels
 from uvula.measure.speaker import reference_mm, shapes_at
-from uvula.measure.variables import GAPS, find_variable, sd_name
-from uvula.plot.style import BLUE, COLOURS, VERMILION, new_figure
+from uvula.measure.variables import GAPS, UNITS, find_variable, sd_name, unit_of, without_unit
+from uvula.plot.style import BLUE, COLOURS, ORANGE, SKY, VERMILION, grey_range, new_figure
 from uvula.plot.timeline import AXIS_IN, Timeline
 from uvula.shape.arrays import Array
 
@@ -32,6 +33,12 @@ USUAL_VARIABLES = (
 )
 
 
+def axis_title(column: str) -> str:
+    """Such as "Lip aperture (mm)"."""
+    words, unit = without_unit(column).replace("_", " "), UNITS.get(unit_of(column))
+    return words[:1].upper() + words[1:] + (f" ({unit})" if unit else "")
+
+
 def plot_variables(
     variables: pd.DataFrame,
     *,
@@ -43,11 +50,11 @@ def plot_variables(
     end_s: float | None = None,
     audio_offset_s: float = 0.0,
 ) -> "Figure":
-    """Columns of `tract_variables`, with bands of one SD, under the spectrogram and the tiers.
+    """Any columns of a table of frames, with their SDs, under the spectrogram and the tiers.
 
     Time is on the sound's clock, as in Praat. Doubtful and bad frames are marked with crosses.
     """
-    chosen = [find_variable(name) for name in names]
+    chosen = [find_variable(name, list(variables.select_dtypes("number"))) for name in names]
     frame_s = audio_times(variables, audio_offset_s)
     timeline = Timeline.over(frame_s, (start_s, end_s), audio, textgrid, tier)
     shown = timeline.shown(frame_s)
@@ -55,14 +62,14 @@ def plot_variables(
     flagged = rows["flag"].isin(["doubtful", "bad_frame"]).to_numpy()
     with new_figure(PAGE_IN, sum(timeline.heights(panels)) + AXIS_IN) as figure:
         for axes, name in zip(timeline.draw(figure, panels), chosen, strict=True):
-            values, sd = rows[name].to_numpy(), rows[sd_name(name)].to_numpy()
+            values = rows[name].to_numpy(float)
+            sd = rows[sd_name(name)].to_numpy() if sd_name(name) in rows else 0
             least = 0 if name in GAPS else None
             lower = np.clip(values - sd, least, np.inf)
             axes.fill_between(time_s, lower, values + sd, color=BLUE, alpha=0.2, linewidth=0)
             axes.plot(time_s, values, color=BLUE, linewidth=1)
             axes.plot(time_s[flagged], values[flagged], "x", color=VERMILION, markersize=3)
-            *part, quantity, _ = name.capitalize().split("_")
-            axes.set(ylim=(least, None), ylabel=f"{' '.join(part)}\n{quantity} (mm)")
+            axes.set(ylim=(least, None), ylabel=fill(axis_title(name), 14))
         figure.align_ylabels([axes for axes in figure.axes if len(axes.get_yticks())])
     return figure
 
@@ -89,6 +96,32 @@ def plot_aperture(
         image.set_clim(0, np.percentile(np.nan_to_num(aperture), 98))
         axes.set(xlim=(timeline.start_s, timeline.end_s), ylabel="Distance from the glottis (mm)")
         figure.colorbar(image, label="Aperture (mm)", extend="max", pad=0.01)
+    return figure
+
+
+def plot_kymograph(
+    kymograph: xr.Dataset,
+    *,
+    audio: Audio | None = None,
+    textgrid: TextGrid | None = None,
+    tier: str | None = None,
+    start_s: float | None = None,
+    end_s: float | None = None,
+    audio_offset_s: float = 0.0,
+) -> "Figure":
+    """The grey values of `kymograph` over time, with the contours' crossings drawn on them."""
+    frame_s = audio_times(kymograph, audio_offset_s)
+    timeline = Timeline.over(frame_s, (start_s, end_s), audio, textgrid, tier)
+    shown, panels = timeline.shown(frame_s), [2.2]
+    greys, offsets = kymograph.intensity.values[shown].T, kymograph.offset_mm.values
+    with new_figure(PAGE_IN, sum(timeline.heights(panels)) + AXIS_IN) as figure:
+        (axes,) = timeline.draw(figure, panels)
+        image = axes.pcolorfast(_edges(frame_s[shown]), _edges(offsets), greys, cmap="gray")
+        image.set_clim(*grey_range(greys[None]))
+        for name, colour in (("inner_mm", ORANGE), ("outer_mm", SKY)):
+            axes.plot(frame_s[shown], kymograph[name].values[shown], color=colour, linewidth=0.7)
+        axes.set(xlim=(timeline.start_s, timeline.end_s), ylim=offsets[[0, -1]])
+        axes.set_ylabel(f"Along line {int(kymograph.line)} (mm)")
     return figure
 
 

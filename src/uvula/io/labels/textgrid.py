@@ -7,19 +7,33 @@ import re
 import warnings
 from collections.abc import Iterator
 from itertools import pairwise
+from pathlib import Path
 
 from uvula.data.textgrid import SAME_TIME_S, Interval, TextGrid, Tier
 from uvula.errors import UvulaError, UvulaWarning
 from uvula.io.files import PathLike, existing, replacing
-from uvula.io.guard import ascii_head, reading
+from uvula.io.guard import ascii_head, reading, suffix_of
+from uvula.io.labels.intervals import holds_intervals, read_intervals
 from uvula.io.text import read_text
 
 _TOKEN = re.compile(r'"(?:[^"]++|"")*+"|(?<![^\s=])[-+]?\.?\d[\d.,eE+-]*+(?!\S)|!.*')
 
 
 def read_textgrid(path: PathLike) -> TextGrid:
-    """Open a TextGrid. Labels lose the spaces around them, and intervals come in order of time."""
+    """Open a TextGrid, or a table of intervals with the columns start, end and label.
+
+    Labels lose the spaces around them, and intervals come in order of time.
+    """
     path = existing(path)
+    is_table = suffix_of(path) in (".csv", ".tsv", ".xlsx") or (
+        suffix_of(path) == ".txt" and holds_intervals(path)
+    )
+    grid = read_intervals(path) if is_table else _read_praat(path)
+    _check_times(grid, path)
+    return grid
+
+
+def _read_praat(path: Path) -> TextGrid:
     with reading(path, "a TextGrid"):
         text = "" if ascii_head(path).startswith(b"ooBinaryFile") else read_text(path)
         start = re.search(r'"ooTextFile[^"]*"[^"]*"TextGrid"', text, re.IGNORECASE)
@@ -32,7 +46,11 @@ def read_textgrid(path: PathLike) -> TextGrid:
         tiers = tuple([_tier(tokens) for _ in range(int(_number(tokens)))])
         if next(tokens, None):
             raise UvulaError(f"{path} holds more than its `size` lines say. Correct those.")
-    for tier in tiers:
+    return TextGrid(tiers, start_s, end_s)
+
+
+def _check_times(grid: TextGrid, path: Path) -> None:
+    for tier in grid.tiers:
         for interval in tier.intervals:
             if interval.end_s < interval.start_s:
                 raise UvulaError(
@@ -42,8 +60,7 @@ def read_textgrid(path: PathLike) -> TextGrid:
         pairs = pairwise(tier.intervals)
         if at := [b.start_s for a, b in pairs if a.end_s - b.start_s > SAME_TIME_S]:
             message = f"{path}: in tier {tier.name!r}, intervals overlap at {at[0]} s."
-            warnings.warn(message, UvulaWarning, stacklevel=2)
-    return TextGrid(tiers, start_s, end_s)
+            warnings.warn(message, UvulaWarning, stacklevel=3)
 
 
 def write_textgrid(grid: TextGrid, path: PathLike) -> None:

@@ -32,7 +32,7 @@ _CHUNK_ROWS = 2**18
 
 def read_tracks(path: PathLike) -> xr.Dataset:
     """Open tracks from `.nc`, `.csv` or `.mat`."""
-    from uvula.data.tracks import FORMAT_VERSION, is_inside
+    from uvula.data.tracks import FORMAT_VERSION, as_flags, is_inside
     from uvula.io import formats
 
     path = existing(path)
@@ -44,7 +44,7 @@ def read_tracks(path: PathLike) -> xr.Dataset:
         width, height = (tracks.attrs.get(side, np.inf) for side in ("width_px", "height_px"))
         inside = is_inside(tracks.x_px.values, width) & is_inside(tracks.y_px.values, height)
         tracks["point_quality"] = tracks.x_px.dims, inside.astype(np.float32)
-    return tracks
+    return tracks.assign(flag=("frame", as_flags(tracks.flag.values)))
 
 
 def check_tracks_output(path: PathLike) -> None:
@@ -78,6 +78,7 @@ def read_netcdf(path: Path) -> xr.Dataset:
 def write_netcdf(tracks: xr.Dataset, path: Path) -> None:
     from xarray.backends import H5NetCDFStore
 
+    tracks = tracks.assign(flag=tracks.flag.astype(np.int8))
     image = io.BytesIO()  # Built in memory, since HDF5 crashes if the disk fills under it.
     # On a Dask worker, `to_netcdf` would ask the scheduler for a lock that no other job needs.
     with H5NetCDFStore.open(image, "w", lock=False) as store:
@@ -169,7 +170,9 @@ def _csv_parts(tracks: xr.Dataset) -> Iterator[dict[str, Any]]:
     for first in range(0, count, step):
         part = tracks.isel(frame=slice(first, first + step))
         frame, point = np.indices(part.x_px.shape).reshape(2, -1)
-        flags = pd.Categorical.from_codes(part.flag.values, [flag.name.lower() for flag in Flag])
+        flags = pd.Categorical.from_codes(
+            part.flag.values.astype(int), [flag.name.lower() for flag in Flag]
+        )
         columns = {
             "frame": part.frame.values[frame],
             "time_s": part.time_s.values.round(6)[frame],

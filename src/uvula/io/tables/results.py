@@ -27,7 +27,7 @@ MAX_SHEET_ROWS = 2**20 - 1
 MAX_SHEET_LETTERS = 2**15 - 1
 """Excel's limit for one cell."""
 _LABELS = ("label", "previous", "next", "word")
-_COUNTS = ("frame", "interval", "step", "n_frames", "line")
+_COUNTS = ("frame", "interval", "step", "n_frames", "line", "point")
 """A result's own columns start with one of these. Those before it say whose rows they are."""
 
 
@@ -42,6 +42,11 @@ def read_csv(path: Path) -> pd.DataFrame:
 
     check_file(path, limit=MAX_TABLE_BYTES)
     return pa.concat_tables(_typed_parts(path)).to_pandas()
+
+
+def read_csv_parts(path: Path) -> Iterator[pd.DataFrame]:
+    """A result table of any length, a few megabytes at a time."""
+    return (part.to_pandas() for part in _typed_parts(path))
 
 
 def read_parquet(path: Path) -> pd.DataFrame:

@@ -1,0 +1,87 @@
+"""Factor analyses of one speaker or of a whole run, written as a folder of tables and figures."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeAlias
+
+import pandas as pd
+
+import uvula
+from uvula.api.tables import Tables
+from uvula.corpus.analyses import tables_of
+from uvula.corpus.measuring import join_tables, with_identity
+from uvula.corpus.results import Entry, Results, read_results
+from uvula.errors import UvulaError
+from uvula.io.files import PathLike, check_output
+from uvula.io.tables.results import write_csv
+from uvula.measure.factors import FACTORS, Factors
+
+SCORES, TOKENS, VARIANCE = "scores.csv", "token-scores.csv", "variance.csv"
+Source: TypeAlias = tuple[Entry, Callable[[], Tables]]
+"""Whose recording it is, and how to read it."""
+
+
+def corpus_factors(results: Results | PathLike, output: PathLike) -> dict[str, Factors]:
+    """Each speaker's `guided_factor_analysis`, written to a folder as `uvula factors` does."""
+    results = results if isinstance(results, Results) else read_results(results)
+    speakers = defaultdict(list)
+    for entry in (entry for entry in results.recordings if entry.tracks):
+        group = entry.summary.get("palate_group", 1)
+        name = entry.speaker if group == 1 else f"{entry.speaker} (palate {group})"
+        speakers[name].append((entry, partial(tables_of, results, entry)))
+    return write_factors(speakers, Path(output))
+
+
+def write_factors(speakers: Mapping[str, Sequence[Source]], folder: Path) -> dict[str, Factors]:
+    """Nothing is written unless every speaker can be analysed."""
+    if folder.is_file():
+        raise UvulaError(f"{folder} is a file. Give -o the name of a folder.")
+    figures = dict(zip(speakers, _figure_names(list(speakers)), strict=True))
+    for name in (SCORES, TOKENS, VARIANCE, *figures.values()):
+        check_output(folder / name)
+    found = {}
+    for speaker, sources in speakers.items():
+        try:
+            found[speaker] = uvula.guided_factor_analysis(read().tracks for _, read in sources)
+        except UvulaError as error:
+            raise UvulaError(f"{speaker}: {error}") from error
+    with TemporaryDirectory() as scratch:
+        parts: dict[str, list[Path]] = defaultdict(list)
+        for speaker, sources in speakers.items():
+            for name, table in _score_tables(found[speaker], sources):
+                parts[name].append(Path(scratch, f"{len(parts[name])}-{name}"))
+                write_csv(table, parts[name][-1])
+        for name, paths in parts.items():
+            join_tables(folder / name, parts=paths)
+    if TOKENS not in parts:
+        (folder / TOKENS).unlink(missing_ok=True)  # An earlier call's would not go with these.
+    explained = pd.concat({k: own.explained for k, own in found.items()}, names=["speaker", None])
+    uvula.write_table(explained.reset_index(level=0), folder / VARIANCE)
+    for speaker, factors in found.items():
+        uvula.save_figure(uvula.plot_factors(factors), folder / figures[speaker])
+    return found
+
+
+def _score_tables(
+    factors: Factors, sources: Sequence[Source]
+) -> Iterator[tuple[str, pd.DataFrame]]:
+    """With a column for every factor, so that all speakers' rows fit one table."""
+    columns = ["frame", "time_s", *(f"{name}_score" for name in FACTORS), "quality", "flag"]
+    for entry, read in sources:
+        tables = read()
+        scores = uvula.factor_scores(factors, tables.tracks).reindex(columns=columns)
+        yield SCORES, with_identity(scores, entry)
+        if tables.textgrid:
+            yield TOKENS, with_identity(tables.tokens(scores), entry)
+
+
+def _figure_names(speakers: Sequence[str]) -> list[str]:
+    """Numbered too, where two speakers' names would make one file's."""
+    names = [re.sub(r"[^\w-]+", "_", speaker)[:60] for speaker in speakers]
+    if len({name.casefold() for name in names}) < len(names):
+        names = [f"{number}-{name}" for number, name in enumerate(names, 1)]
+    return [f"modes-{name}.png" for name in names]
