@@ -19,6 +19,7 @@ import uvula
 from benchmarks.common import MP4, best_times
 from training.data import ALL, FPS, PIXEL_MM, TEST, example, speaker
 from uvula.data.layout import AIRWAY
+from uvula.measure.speaker import reference_shape
 from uvula.measure.variables import RESONANCES, VARIABLES, sd_name
 from uvula.tracking.correspondence import shapes_from
 
@@ -30,7 +31,7 @@ def measured_both_ways(clips, model):
         own = [clip for clip in clips if speaker(clip) == name]
         pairs = [tracked_and_labelled(clip, model) for clip in own]
         for table, recordings in zip(tables, zip(*pairs, strict=True), strict=True):
-            reference = uvula.reference_shape(recordings)
+            reference = reference_shape(recordings)  # The labels' palates differ from clip to clip.
             for clip, tracks in zip(own, recordings, strict=True):
                 variables = uvula.tract_variables(tracks, reference=reference)
                 table.append(variables.assign(clip=clip.stem))
@@ -59,9 +60,7 @@ def agreement(tracked, labelled):
             "r": ours.corr(theirs),
             "r within clips": np.mean([part.corr(ours) for _, part in clips]),
             "Labels' r": np.mean([part.corr(neighbours) for _, part in clips]),
-            "In 2 SD": (abs(error) < 2 * tracked[sd_name(name)]).mean()
-            if name in VARIABLES
-            else np.nan,
+            "In 2 SD": (abs(error) < 2 * tracked[sd_name(name)]).mean(),
         }
     return pd.DataFrame(rows).T
 

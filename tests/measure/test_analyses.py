@@ -126,7 +126,8 @@ def test_commands_take_any_column_and_a_table_of_intervals(folder, command):
     pd.DataFrame({"Time": time_s, "f0": 100 + 20 * np.cos(2 * np.pi * time_s)}).to_csv("f0.csv")
     (folder / "tier.csv").write_text("Start;End;Label\n0,4;0,6;NA\n1,0;1,2;b\n", "utf-8")
     for line in (
-        "measure s.nc --textgrid tier.csv --columns f0.csv --gesture f0=NA lips_intensity=b -o g.csv",
+        "measure s.nc --textgrid tier.csv --columns f0.csv -o g.csv "
+        "--gesture f0=NA lips_intensity=b",
         "measure s.nc --textgrid tier.csv --contours --steps 2 -o c.csv",
         "plot s.nc --columns f0.csv --regions own:0,0,3 --variables f0 own_intensity -o v.png",
         "plot s.nc --kind kymograph --line 88 -o k.png",

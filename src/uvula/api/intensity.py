@@ -101,7 +101,7 @@ def _head_positions(tracks: xr.Dataset, fixed: Array) -> Array:
         seen = shapes_of(tracks.isel(frame=slice(first, first + BLOCK_FRAMES))).astype(float)
         moved = fix_to_palate(seen * pixel_mm, fixed, layout)
         maps.append(to_pixels(moved[:, corners], seen[:, corners]))
-    is_bad = tracks.flag.values == Flag.BAD_FRAME
+    is_bad = tracks.flag.values.astype(int) == Flag.BAD_FRAME
     return np.where(is_bad[:, None, None], np.nan, np.concatenate(maps))
 
 

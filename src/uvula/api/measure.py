@@ -20,7 +20,7 @@ from uvula.measure.gestures import RISING, gesture_table, landmark_tier
 from uvula.measure.grid import LINES, Grid, semi_polar_grid
 from uvula.measure.speaker import fixed_blocks, name_of, reference_mm
 from uvula.measure.variables import (
-    RESONANCE_ERROR,
+    RESONANCE_ERRORS,
     RESONANCES,
     find_variable,
     sd_name,
@@ -96,8 +96,8 @@ def tract_variables(
         columns = variables_of(block, tract.length, fixed, layout)
         unseen = np.isnan(columns["tract_length_mm"]) | tube.has_blind_stretch(block.quality, sides)
         resonances[unseen] = np.nan
-        for name, hz in zip(RESONANCES, resonances.T, strict=True):
-            columns[name], columns[sd_name(name)] = hz, RESONANCE_ERROR * hz
+        for name, hz, share in zip(RESONANCES, resonances.T, RESONANCE_ERRORS, strict=True):
+            columns[name], columns[sd_name(name)] = hz, share * hz
         blocks.append(np.where(np.isfinite(tract.length), list(columns.values()), np.nan))
     return frame_table(tracks, dict(zip(columns, np.hstack(blocks), strict=True)))
 

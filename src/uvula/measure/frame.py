@@ -48,7 +48,7 @@ def fix_to_palate(shapes: Array, reference: Array, layout: Layout) -> Array:
     rigid = (palate, pharynx[: max(2, len(pharynx) // 3)])
     anchors = np.concatenate(rigid)
     # As complex numbers, a turn is a product and a mirror image is a conjugate.
-    points, target = shapes @ [1, 1j], reference @ [1, 1j]
+    points, target = np.array(shapes, float, order="C").view(complex)[..., 0], reference @ [1, 1j]
     front, back = points[:, palate[0]], points[:, palate[-1]]
     tongue = points[:, layout.indices("tongue")].mean(1)
     mirrored = ((tongue - front) * (front - back).conj()).imag > 0
@@ -68,5 +68,6 @@ def fix_to_palate(shapes: Array, reference: Array, layout: Layout) -> Array:
 
     motions = weighted(np.array([np.ones_like(arms), np.full_like(arms, 1j), 1j * arms]))
     x, y, turn = (weighted(arms - points[:, anchors]) @ np.linalg.pinv(motions)).T[..., None]
-    points = points * np.exp(1j * turn) + (x + 1j * y + centre)
-    return np.stack([points.real, points.imag], axis=-1)
+    points *= np.exp(1j * turn)
+    points += x + 1j * y + centre
+    return points[..., None].view(float)

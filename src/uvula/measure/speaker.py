@@ -98,7 +98,7 @@ def fixed_blocks(tracks: xr.Dataset, reference: Array) -> Iterator[Block]:
         block = tracks.isel(frame=slice(first, first + BLOCK_FRAMES))
         shapes = fix_to_palate(shapes_of(block) * pixel_mm, reference, layout)
         # A bad frame is flagged as a whole, and keeps the values that were filled in.
-        is_bad = block.flag.values[:, None] == Flag.BAD_FRAME
+        is_bad = block.flag.values.astype(int)[:, None] == Flag.BAD_FRAME
         quality = np.where(is_bad, 1, block.point_quality.values.astype(float))
         yield Block(shapes, block.sd_px.values * pixel_mm, quality)
 

@@ -53,8 +53,11 @@ GAPS = (
 )
 """The distances between two structures, which are 0 at contact."""
 RESONANCES = ("f1_estimate_hz", "f2_estimate_hz", "f3_estimate_hz")
-RESONANCE_ERROR = 0.3
-"""The SD of a resonance as an estimate of a formant, as a share of it. A slice gives no areas."""
+RESONANCE_ERRORS = (0.6, 0.3, 0.3)
+"""The SD of each resonance as an estimate of a formant, as a share of it.
+
+A slice gives no areas, and F1 rests on the narrowest one. `benchmarks/analyses.py` has the errors.
+"""
 UNITS = {"_mm": "mm", "_deg": "°", "_hz": "Hz", "_cm2": "cm²"}
 VELAR_SHARE = 3 / 8
 """Of the velum's points: the front half of its underside."""

@@ -1,6 +1,6 @@
 """A user's own measures over time, such as f0 or airflow."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from uvula.errors import UvulaError
 from uvula.io.files import PathLike
@@ -24,7 +24,7 @@ def read_series(path: PathLike) -> "pd.DataFrame":
             f"{path} needs a column named frame or time_s, and columns of numbers, each with its "
             "own name."
         )
-    keys = {"recording": table["recording"].to_numpy(object)} if "recording" in table else {}
+    keys: dict[str, Any] = {"recording": table["recording"].array} if "recording" in table else {}
     keys[clock] = numbers(table[clock], path)
     series = pd.DataFrame(keys | {name: numbers(table[name], path, gaps=True) for name in own})
     if (twice := series.duplicated(list(keys)).to_numpy()).any():
