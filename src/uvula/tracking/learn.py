@@ -15,7 +15,7 @@ from uvula.tracking.correspondence import is_drawn, laid_over, shape_from
 from uvula.tracking.following import sightings
 from uvula.tracking.footage import check_image_size, spread, stretch_length
 from uvula.tracking.tracker import Tracker, no_tract
-from uvula.tracking.tuning import fit_tuning
+from uvula.tracking.tuning import fit_tuning, without_clip_habits
 from uvula.tracking.view import View
 
 MAX_FRAMES = 3000
@@ -44,6 +44,11 @@ def learn(base: Tracker, examples: Sequence[Example], layout: Layout) -> Tracker
     sources = base.layout.points_of(layout)
     lessons = [_lesson(base, example, share, layout, sources) for example in examples]
     whole = _joined(lessons)
+    if sources is not None:
+        own = without_clip_habits(
+            whole.labels, whole.drawn, whole.seen[:, sources], layout, len(examples)
+        )
+        whole = whole._replace(labels=own)
     tuning = fit_tuning(*whole, layout, sources)
     counts = [*base.provenance.get("tuned on frames", []), len(whole.labels)]
     provenance = base.provenance | {"tuned on frames": counts}

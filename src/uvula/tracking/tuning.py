@@ -13,7 +13,7 @@ import numpy as np
 
 from uvula.data.layout import Layout, runs
 from uvula.shape.arrays import Array
-from uvula.shape.curves import nearest, points_at
+from uvula.shape.curves import arc_length, nearest, points_at
 from uvula.threads import one_blas_thread
 
 PROFILE = np.arange(-3, 4)
@@ -23,6 +23,10 @@ CONTEXT = 12
 """How many of the network's points each point sees."""
 DOUBT = 0.8
 """Labels are noisy, so an offset is averaged as if this many more of them had shown none."""
+CLIP_DOUBT = 0.45
+"""Likewise for a detour, in clips. Set on pairs of clips of the training speakers."""
+LARGEST_HABIT = 0.6
+"""In patch pixels. No more than this is taken off a detour, so a plain correction is followed."""
 FEW = 4
 """Fewer labels than this give an offset alone."""
 MEAN_ERROR_PER_SD = np.sqrt(2 / np.pi)
@@ -127,6 +131,31 @@ def fit_tuning(
     return Tuning(layout, context, start, tuple(stages), ratios.clip(1).astype(np.float32))
 
 
+def without_clip_habits(
+    labels: Array, drawn: Array, seen: Array, layout: Layout, n_clips: int
+) -> Array:
+    """The labels, less the share of their steady detours that other clips would not repeat.
+
+    How far a labeller keeps from an articulator carries over to other clips. A detour at one place
+    does so only in part, the more surely the more clips show it.
+    """
+    normals = _normals(seen, layout)
+    misses = np.where(drawn, ((_closest(seen, labels, layout) - seen) * normals).sum(2), 0)
+    steady = misses.sum(0) / drawn.sum(0).clip(1)
+    for _, points in runs(layout.articulators):
+        steady[points] -= np.median(steady[points])
+    habits = (steady * CLIP_DOUBT / (n_clips + CLIP_DOUBT)).clip(-LARGEST_HABIT, LARGEST_HABIT)
+    # A label's points slide along it, so each takes the habit of the network's nearest point.
+    kept = labels.copy()
+    for points in layout.slices.values():
+        for frame in np.flatnonzero(drawn[:, points].any(1)):
+            curve = seen[frame, points]
+            feet = nearest(labels[frame, points], curve)[1]
+            for axis, moves in enumerate(habits[points] * normals[frame, points].T):
+                kept[frame, points, axis] -= np.interp(feet, arc_length(curve), moves)
+    return kept
+
+
 def _fit_ridge(
     features: Array, targets: Array, layout: Layout, *, doubt: float
 ) -> tuple[Ridge, Array]:
@@ -160,11 +189,18 @@ def _around(shapes: Array, context: Array) -> Array:
     return shapes[:, context].reshape(len(shapes), len(context), -1)
 
 
+def _normals(shapes: Array, layout: Layout) -> Array:
+    before, after = layout.neighbours().T
+    along = shapes[:, after] - shapes[:, before]
+    return np.asarray(
+        along[..., ::-1] * [1, -1] / (np.linalg.norm(along, axis=2, keepdims=True) + 1e-6)
+    )
+
+
 def _profiles(images: Array, shapes: Array, layout: Layout, step: float) -> tuple[Array, Array]:
     """Each point's and its neighbours' profiles (frames, points, samples), and the normals."""
     contours = layout.slices.values()
-    along = np.concatenate([np.gradient(shapes[:, points], axis=1) for points in contours], axis=1)
-    normals = along[..., ::-1] * [1, -1] / (np.linalg.norm(along, axis=2, keepdims=True) + 1e-6)
+    normals = _normals(shapes, layout)
     places = (shapes[:, :, None] + normals[:, :, None] * step * PROFILE[:, None]).astype(np.float32)
     profiles = np.array(
         [
