@@ -65,17 +65,16 @@ class _Instructions(NamedTuple):
 
 
 def _instructions() -> _Instructions:
-    features = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+    _, processor, listed = cpu_target.target_context.codegen().magic_tuple()
+    features = listed.split(",")
     if "+avx512vnni" in features:
         return _Instructions(_with_vnni, lanes=16, rows=8, vectors=2)
     if "+avxvnni" in features:
         return _Instructions(_with_vnni, lanes=8, rows=4, vectors=2)
     if "+avx2" in features:
         return _Instructions(_with_avx2, lanes=8, rows=4, vectors=2)
-    # LLVM lists no features on macOS, and all of Apple's ARM processors have this one.
-    if "+dotprod" in features or cpu_target.target_context.codegen().magic_tuple()[0].startswith(
-        "arm64-apple"
-    ):
+    # LLVM lists no features for Apple's processors.
+    if "+dotprod" in features or processor.startswith("apple-m"):
         return _Instructions(_with_neon, lanes=4, rows=4, vectors=4)
     return _Instructions(_with_plain_arithmetic, lanes=4, rows=4, vectors=2)
 

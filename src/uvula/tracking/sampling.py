@@ -224,14 +224,15 @@ def _interpolate(image: Array, x: Array, y: Array, scratch: Array, values: Array
     """
     rows, columns = image.shape
     pixels, corners, upper, lower = image.reshape(-1), scratch[0], scratch[1], scratch[2]
-    last_x, last_y, width = _F(columns - 1.001), _F(rows - 1.001), _F(columns)
+    # Just short of the last pixel, by more than rounding, since the next one is read too.
+    last_x, last_y, width = _F(0.99999 * (columns - 1)), _F(0.99999 * (rows - 1)), np.int32(columns)
     for at in range(len(x)):
         inside_x = x[at] if x[at] > 0 else _F(0)  # Unlike `max`, this takes NaN to 0.
         inside_y = y[at] if y[at] > 0 else _F(0)
         inside_x, inside_y = min(inside_x, last_x), min(inside_y, last_y)
         column, row = np.floor(inside_x), np.floor(inside_y)
         corners[at], x[at], y[at] = (
-            np.int32(row * width + column),
+            np.int32(row) * width + np.int32(column),
             inside_x - column,
             inside_y - row,
         )
