@@ -43,7 +43,10 @@ TIPPED_LEAD = 3.0
 as level, or less."""
 TONGUE_LEAD = 12.0
 """A short or smooth stretch of palate may be much like a tongue, so one must lead clearly."""
-DOUBTFUL_TONGUE_LEAD = 2.5
+DOUBTFUL_TONGUE_LEADS = (-4.0, 2.5)
+TONGUE_LEVELNESS = (-0.9, -0.4)
+"""The lead at which the user is asked, for a tipped and for a level palate. A tongue that passes
+for a palate does so by being tipped, so such a reading must beat the tongue clearly."""
 LEAST_EXPLAINED = 0.6
 """The share of a trace that must lie on the palate."""
 COMPLETED_SD_MM = 0.03
@@ -139,14 +142,15 @@ def _rivals(
 ) -> Iterator[Rival]:
     """The first that leads is the one to tell."""
     axis = direction_name(best.axes[1])[1]
+    doubtful_lead = np.interp(best.levelness, TONGUE_LEVELNESS, DOUBTFUL_TONGUE_LEADS)
     if as_tongue > best.worth + TONGUE_LEAD:
         cause = "The trace has the shape of a tongue, not of a palate."
         yield Rival(1, NoFitError(cause, Remedy.READING))
     elif best.fit.explained < LEAST_EXPLAINED:
         cause = f"No palate fits these points: only {best.fit.explained:.0%} lie on the best one."
         yield Rival(1, NoFitError(cause, Remedy.READING))
-    elif not is_told and as_tongue > best.worth + DOUBTFUL_TONGUE_LEAD:
-        cause = "The trace is more like a tongue than a palate. Are you sure that it is a palate?"
+    elif not is_told and as_tongue > best.worth + doubtful_lead:
+        cause = "The trace may be of a tongue. Are you sure that it is a palate?"
         yield Rival(1, NoFitError(cause, Remedy.FACING, axis))
     elif turned := [each for each in readings if each.axes[1] @ best.axes[1] < 0]:
         # Tipped by 40°, a palate back to front is much like a palate. So a level frame may decide
