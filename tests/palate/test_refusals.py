@@ -67,6 +67,21 @@ def test_landmarks_in_another_frame(palate, volume, clicked, mapped, shift):
         refused("landmarks", data, landmarks=mapped(clicked, lambda place: place + shift))
 
 
+@pytest.mark.parametrize("shift_mm", [-8, 8])
+def test_landmarks_slid_along_the_palate(palate, volume, clicked, mapped, shift_mm):
+    slid = mapped(clicked, lambda place: place + np.array([0, shift_mm, 0]))
+    for data in (volume, palate.mesh, palate.trace()):
+        refused("landmarks are all", data, landmarks=slid)
+
+
+def test_a_slide_that_the_data_leaves_open_widens_the_sds(palate, volume, mapped):
+    slid = mapped(palate.landmarks, lambda place: place + np.array([0, 2.7, 0]))
+    with pytest.warns(uvula.UvulaWarning, match="may have slid"):
+        doubtful = uvula.fit_palate(volume, landmarks=slid)
+    sure = uvula.fit_palate(volume, landmarks=palate.landmarks)
+    assert doubtful.size_sd_mm["length_mm"] > 1.5 * sure.size_sd_mm["length_mm"]
+
+
 def test_one_stray_landmark_is_named_and_does_no_harm(palate, error_mm):
     positions = dict(palate.landmarks.positions)
     positions["BackCenter"] = positions["BackCenter"] - [0, 0, 6]

@@ -24,7 +24,7 @@ from uvula.palate.search import find_surface
 from uvula.palate.solver import COARSE, FINE, Estimate, Look, Step, refine, together, update
 from uvula.palate.trace import Trace, is_flat
 from uvula.palate.tracked import tracked_midline
-from uvula.palate.verdict import Rival, judge, repair_mesh
+from uvula.palate.verdict import Rival, judge, repair_mesh, widened
 from uvula.palate.voxels import Threshold
 from uvula.shape.arrays import Array
 from uvula.shape.posterior import join
@@ -167,7 +167,8 @@ def _finish(
     """Cut to the data's reach, judged, and with the detail that dense data shows."""
     supports = [cloud.support(estimate.mesh, is_marked=marks is not None)]
     supports += [marks.support(estimate.mesh)] if marks else []
-    mesh, sd_mm = judge(model, estimate, others, *supports), estimate.sd_mm()
+    mesh = judge(model, estimate, others, *supports)
+    sd_mm = widened(estimate.sd_mm(), mesh, others)
     if is_dense((close := cloud.near(mesh, DETAIL_REACH_MM)).points):
         mesh = repair_mesh(model, estimate, add_detail(mesh, seen := close.look(mesh, DETAIL)))
         if not cloud.oriented:  # A threshold's points share an error that no residual shows.
@@ -181,7 +182,7 @@ def _finish(
         np.hypot(sd_mm[:kept], shared_sd_mm),
         residuals,
         estimate.deviations(),
-        sliding_mm=sliding_mm(marks),
+        sliding_mm=sliding_mm(marks, others),
     )
 
 

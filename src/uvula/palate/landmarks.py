@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -16,7 +16,7 @@ from uvula.palate.model import PalateModel
 from uvula.palate.refusal import NoFitError, Remedy
 from uvula.palate.solver import Estimate, Step, refine, robust_widening
 from uvula.palate.surface import dot, vertex_normals
-from uvula.palate.verdict import SIZES, Support
+from uvula.palate.verdict import SIZES, Rival, Support, is_open
 from uvula.shape.arrays import Array
 from uvula.shape.posterior import Observations, observe_points
 from uvula.shape.procrustes import Similarity, align
@@ -111,9 +111,9 @@ class Marks:
         return Support(doubt=f"{worst}, so it counted for little." if strays else None)
 
 
-def sliding_mm(marks: Marks | None) -> float:
+def sliding_mm(marks: Marks | None, rivals: Sequence[Rival]) -> float:
     """How firmly the landmarks, if there are enough, hold a mesh in place along the surface."""
-    return marks.sd_mm if marks and not marks.found_pose else np.inf
+    return marks.sd_mm if marks and not marks.found_pose and not is_open(rivals) else np.inf
 
 
 def respell(named: Mapping[str, Value], known: Collection[str]) -> dict[str, Value]:

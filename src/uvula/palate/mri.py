@@ -28,7 +28,7 @@ from uvula.palate.solver import (
     update,
 )
 from uvula.palate.surface import dot, vertex_normals
-from uvula.palate.verdict import Rival, judge
+from uvula.palate.verdict import Rival, judge, widened
 from uvula.palate.voxels import extent_mm
 from uvula.shape.arrays import Array
 from uvula.shape.posterior import Observations, join
@@ -40,6 +40,10 @@ CLEAR_LEAD = 0.05
 ASIDE_MM = 4.5
 ABOVE_MM = 5.5
 """How far the true landmarks may all be from the atlas's: to either side, and up or down."""
+AGREED_MM = 2.5
+"""Landmarks this near to the atlas's, forwards or back, need no second opinion."""
+SLID_MM = 4.2
+"""How far forwards or back of a fit that ignores their place the true landmarks may all be."""
 SIGHTED_SD_MM = 2.2
 """Of each of the atlas's landmarks, along each axis."""
 SIGHTED_PLACES = 40
@@ -71,7 +75,7 @@ def fit_marked_volume(volume: Volume, marks: Marks, atlas: Atlas) -> PalateFit:
     best = max(filter(None, found), key=lambda sighting: sighting.likeness, default=None)
     if best is None or best.likeness < RECOGNISED:
         return _fit(marks.model, volume, None, marks, others)
-    others += [] if marks.found_pose else _upright(marks, best)
+    others += [] if marks.found_pose else [*_upright(marks, best), *_slid(volume, marks, best)]
     return _fit(marks.model, volume, best, marks, others)
 
 
@@ -90,6 +94,24 @@ def _upright(marks: Marks, sighting: Sighting) -> list[Rival]:
         np.abs(sighted.start.rotation.T @ offset) / _tolerance_mm(sighting) / max(marks.sd_mm, 1)
     )
     return [Rival(shares.max() - 1, rivals.shifted(offset))]
+
+
+def _slid(volume: Volume, marks: Marks, sighting: Sighting) -> list[Rival]:
+    """The atlas is vague along the palate, so there the rival is a fit to the image's edges."""
+    start = _marks_of(marks.model, sighting).estimate()
+
+    def along_mm(mesh: Mesh) -> float:
+        forwards = start.pose.rotation[:, 1]
+        return abs(float(marks.offset(mesh.vertices) @ forwards)) / max(marks.sd_mm, 1)
+
+    if along_mm(start.mesh) < AGREED_MM:
+        return []
+    hints = replace(marks, floats=True).look, _sighted_surface(marks.model, sighting)
+    mesh = refine(start, together(Image.around(start, volume).look, *hints), COARSE + FINE[:1]).mesh
+    fault, shift_mm = rivals.shifted(marks.offset(mesh.vertices)), along_mm(mesh)
+    return [
+        Rival(shift_mm / SLID_MM - 1, fault, mesh if shift_mm > rivals.LEAST_SHIFT_MM else None)
+    ]
 
 
 def _tolerance_mm(sighting: Sighting) -> Array:
@@ -155,7 +177,13 @@ def _fit(
     supports += [marks.support(estimate.mesh)] if marks else []
     mesh = judge(model, estimate, others, *supports)
     sd_mm = np.hypot(estimate.sd_mm(), LEVEL_SD * extent_mm(image.volume, vertex_normals(mesh)))
+    sd_mm = widened(sd_mm, mesh, others)
     residuals = seen.values - seen.of(mesh.vertices)
     return PalateFit.of(
-        model, mesh.vertices, sd_mm, residuals, estimate.deviations(), sliding_mm=sliding_mm(marks)
+        model,
+        mesh.vertices,
+        sd_mm,
+        residuals,
+        estimate.deviations(),
+        sliding_mm=sliding_mm(marks, others),
     )

@@ -1,6 +1,6 @@
 """Other ways to read a user's landmarks: with Left and Right exchanged, or all in another place."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -26,6 +26,10 @@ LEAST_SHIFT_MM = 3.2
 USUAL_SHIFT_MM = 6.0
 SHIFT_PER_MM = 2.0
 """A rival needs `DATA_LEAD` at the usual shift, and this much less for each further millimetre."""
+OPEN_LEAD = -9.0
+"""A shifted rival that loses by less than this is not ruled out."""
+BEHIND_MM = 7.0
+"""A second search starts this far behind the landmarks."""
 REACH_MM = 14.0
 FLOATING = (Step(5.0, 0, 300), Step(3.0, 0, 300), *ROUGH)
 """The first steps reach far, to data that the landmarks miss."""
@@ -68,11 +72,13 @@ def by_cloud(marks: Marks, start: Estimate, cloud: Cloud) -> Iterator[Rival]:
     """From rough fits to the cloud. Only a rival that could itself stand counts."""
     trace = Trace(marks.model, cloud.points)
 
-    def rough(marks: Marks, start: Estimate) -> tuple[Estimate, list[Look]]:
+    def rough(
+        marks: Marks, start: Estimate, steps: Sequence[Step] = ROUGH
+    ) -> tuple[Estimate, list[Look]]:
         is_midline = trace.follows_midline(start.mesh) or (marks.floats and is_flat(trace.points))
         hints: list[Look] = [marks.look, *([trace.midline] if is_midline else [])]
-        near = cloud.near(start.mesh, REACH_MM) if marks.floats else cloud.near(start.mesh)
-        fit = refine(start, together(near.look, *hints), FLOATING if marks.floats else ROUGH)
+        near = cloud.near(start.mesh, REACH_MM) if steps is FLOATING else cloud.near(start.mesh)
+        fit = refine(start, together(near.look, *hints), steps)
         return fit, hints[:1]
 
     def lead(fit: Estimate, hints: list[Look]) -> float:
@@ -87,9 +93,14 @@ def by_cloud(marks: Marks, start: Estimate, cloud: Cloud) -> Iterator[Rival]:
     own, own_hints = rough(marks, start)
     if may_be_swapped(marks):
         yield Rival(lead(*rough(marks.swapped(), marks.swapped().estimate())), swapped())
-    moved, hints = rough(replace(marks, floats=True), start)
-    offset = marks.offset(moved.mesh.vertices)
-    if (shift_mm := np.linalg.norm(offset) / max(marks.sd_mm, 1)) > LEAST_SHIFT_MM:
-        is_beside = trace.follows_midline(moved.mesh) and not trace.follows_midline(own.mesh)
-        head_start = BESIDE_MIDDLE * is_beside + SHIFT_PER_MM * (shift_mm - USUAL_SHIFT_MM)
-        yield Rival(lead(moved, hints) + head_start, shifted(offset))
+    # The gum in front of the teeth can catch a fit that starts too far forwards.
+    pose = replace(start.pose, translation=start.pose(np.array([0, -BEHIND_MM, 0])))
+    behind = replace(start, pose=pose)
+    floating = replace(marks, floats=True)
+    for moved, hints in rough(floating, start, FLOATING), rough(floating, behind):
+        offset = marks.offset(moved.mesh.vertices)
+        if (shift_mm := np.linalg.norm(offset) / max(marks.sd_mm, 1)) > LEAST_SHIFT_MM:
+            is_beside = trace.follows_midline(moved.mesh) and not trace.follows_midline(own.mesh)
+            head_start = BESIDE_MIDDLE * is_beside + SHIFT_PER_MM * (shift_mm - USUAL_SHIFT_MM)
+            ahead = lead(moved, hints) + head_start
+            yield Rival(ahead, shifted(offset), moved.mesh if ahead > OPEN_LEAD else None)

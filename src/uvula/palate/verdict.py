@@ -13,10 +13,12 @@ import numpy as np
 
 from uvula.data.spatial import Mesh
 from uvula.errors import UvulaWarning
+from uvula.palate.closest import closest
 from uvula.palate.model import PalateModel
 from uvula.palate.refusal import NoFitError, Remedy
 from uvula.palate.solver import Estimate
-from uvula.palate.surface import folded, unfold
+from uvula.palate.surface import dot, folded, unfold, vertex_normals
+from uvula.shape.arrays import Array
 
 SIZES = (0.45, 2.0)
 """The smallest and largest palate, against the model's average."""
@@ -24,6 +26,12 @@ MOST_FOLDED = 0.08
 """The share of the faces that may be folded, and still be ironed out."""
 MOST_SURPRISE = 150.0
 """Of the broad factors: the sum of their squares. The most unusual scanned person has about 70."""
+BAND_SD = 1.645
+"""Half the width of a 90% band."""
+SLID = (
+    "The data fits nearly as well with all the landmarks some millimetres away. Check them: the "
+    "mesh may have slid along the palate. The SDs are wider for it."
+)
 
 
 class Rival(NamedTuple):
@@ -31,6 +39,8 @@ class Rival(NamedTuple):
     """By how much it beats the fit, beyond what it needs to be believed."""
     fault: NoFitError
     """What is wrong with the input if the rival is right."""
+    slid: Mesh | None = None
+    """Its palate, if that lies away from the landmarks and the data cannot rule it out."""
 
 
 class Support(NamedTuple):
@@ -53,10 +63,23 @@ def judge(
     if model.people and estimate.surprise > MOST_SURPRISE:
         raise NoFitError("The best fit is too unlike any palate to be one.", Remedy.READING)
     mesh = repair_mesh(model, estimate, estimate.mesh)
-    for support in supports:
-        if support.doubt:
-            warnings.warn(support.doubt, UvulaWarning, stacklevel=2)
+    doubts = [support.doubt for support in supports if support.doubt]
+    for doubt in doubts + ([SLID] if is_open(rivals) else []):
+        warnings.warn(doubt, UvulaWarning, stacklevel=2)
     return mesh
+
+
+def is_open(rivals: Sequence[Rival]) -> bool:
+    """Whether the data leaves it open where the landmarks belong."""
+    return any(rival.slid for rival in rivals)
+
+
+def widened(sd_mm: Array, mesh: Mesh, rivals: Sequence[Rival]) -> Array:
+    """A mesh's band, made wide enough to reach each rival that the data cannot rule out."""
+    for slid in (rival.slid for rival in rivals if rival.slid):
+        gaps = closest(slid, mesh.vertices).interpolate(slid.vertices) - mesh.vertices
+        sd_mm = np.maximum(sd_mm, np.abs(dot(gaps, vertex_normals(mesh))) / BAND_SD)
+    return sd_mm
 
 
 def repair_mesh(model: PalateModel, estimate: Estimate, mesh: Mesh) -> Mesh:
