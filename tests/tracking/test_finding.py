@@ -128,3 +128,9 @@ def test_stretches_join_up_and_one_without_a_tract_is_flagged(
 def test_real_black_frames_are_the_only_bad_ones(real_data, video, black):
     tracks = uvula.track(uvula.read_recording(real_data / "rtmri" / video))
     assert np.flatnonzero(tracks.flag == Flag.BAD_FRAME).tolist() == black
+
+
+def test_axial_slices_of_a_real_head_are_refused(real_data):
+    for path in (real_data / "palate" / "head-mri" / "clear-gap").iterdir():
+        with pytest.raises(uvula.UvulaError, match="midsagittal"):
+            track(np.moveaxis(uvula.read_volume(path).voxels, 2, 0)[20:60])

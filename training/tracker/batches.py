@@ -54,8 +54,11 @@ def jittered_view(rng, standard, shape, jitter, *, turn=0.0, zoom=1.0, shift_mm=
     return np.column_stack([linear, [centre.real, centre.imag] - linear @ middle])
 
 
-def draw_batch(rng, pictures, n_others, standard, jitter, *, twins=False):
-    """With `twins`, each picture comes twice in a row, in two views that differ a little."""
+def draw_batch(rng, pictures, n_others, standard, jitter, *, twins=False, decoys=()):
+    """With `twins`, each picture comes twice in a row, in two views that differ a little.
+
+    `decoys` are real images with no tract, which then make up some of the others.
+    """
     images, views, shapes, hidden = [], [], [], []
     for picture in pictures:
         pixel_mm = 1 / abs(right_view(standard, picture.shape)[0])
@@ -69,7 +72,15 @@ def draw_batch(rng, pictures, n_others, standard, jitter, *, twins=False):
             hidden.append(unseen)
     for index in rng.integers(len(pictures), size=n_others):
         image, shape = pictures[index].image.astype(np.float32), pictures[index].shape
-        if rng.random() < 0.25:
+        if len(decoys) and rng.random() < 0.45:
+            image = decoys[rng.integers(len(decoys))].clip(0) ** np.float32(rng.uniform(0.6, 1.3))
+            extent = rng.uniform(0.15, 0.8) * min(image.shape) / np.ptp(standard, axis=0).max()
+            shape = (
+                extent * (standard - standard.mean(0))
+                + rng.uniform(0.25, 0.75, 2) * image.shape[::-1]
+            )
+            fault = {"turn": rng.uniform(0, 2 * np.pi), "mirror": rng.choice([-1, 1])}
+        elif rng.random() < 0.25:
             image, fault = something_else(rng), {}
             shape = shape * len(image) / len(pictures[index].image)
         else:

@@ -8,6 +8,7 @@ from training.data import MASKS, TRAIN, speaker
 from training.tracker.batches import draw_batch
 from training.tracker.calibrate import calibrated, uncalibrated, unmodelled_sd
 from training.tracker.fit import BATCH, FINDER, RATE, TRACER, fit
+from training.tracker.other_slices import other_slices
 from training.tracker.pool import SHARD, shard
 from training.tracker.quantise import quantise
 from training.tracker.real import real_pictures
@@ -16,6 +17,7 @@ from uvula.tracking.tracker import Tracker
 
 SHARDS = 20
 FINDER_STEPS = 5000
+DECOY_STEPS = 1500
 SIMULATED_STEPS = 18000
 MIXED_STEPS = 24000
 TWIN_STEPS = 3000
@@ -40,6 +42,15 @@ def build_tracker(clips=CLIPS):
     """First on simulated pictures alone, then with the real frames of these clips mixed in."""
     simulated = [picture for seed in range(SHARDS) for picture in shard(seed)]
     finder = fit(FINDER.new_network(), FINDER, [(simulated, BATCH)], FINDER_STEPS)
+    fit(
+        finder,
+        FINDER,
+        [(simulated, BATCH)],
+        DECOY_STEPS,
+        rate=RATE / 4,
+        seed=1,
+        decoys=other_slices(),
+    )
     tracer = fit(TRACER.new_network(), TRACER, [(simulated, BATCH)], SIMULATED_STEPS)
     first = as_tracker(finder, tracer, {})
     real = [picture for own in real_pictures(first, clips).values() for picture in own.values()]

@@ -56,7 +56,7 @@ TRACER = Role(
 )
 
 
-def fit(network, role, sources, steps, *, rate=RATE, seed=0, twins=False):
+def fit(network, role, sources, steps, *, rate=RATE, seed=0, twins=False, decoys=()):
     """Train in place. `sources` holds (pictures, how many of them go into each batch)."""
     rng = np.random.default_rng(seed)
     inner = [part.convolution.weight for part in network.modules() if isinstance(part, Block)]
@@ -73,7 +73,9 @@ def fit(network, role, sources, steps, *, rate=RATE, seed=0, twins=False):
     distances = []
     for step in range(1, steps + 1):
         pictures = [pool[k] for pool, count in sources for k in rng.integers(len(pool), size=count)]
-        batch = draw_batch(rng, pictures, role.n_others, network.standard, role.jitter, twins=twins)
+        batch = draw_batch(
+            rng, pictures, role.n_others, network.standard, role.jitter, twins=twins, decoys=decoys
+        )
         with torch.autocast("cpu", torch.bfloat16):
             outputs = network(batch.images, batch.views, len(batch.shapes))
         loss, distance = loss_of(*outputs, batch)

@@ -26,6 +26,8 @@ from uvula.tracking.tuning import Tuning
 
 MAX_THREADS = 4
 """One thread decodes for them all, and each holds a stretch in memory."""
+LEAST_QUALITY = 0.33
+"""Other slices of a head, taken for a tract, mostly stay under this. Blurred scans pass 0.45."""
 LEAST_SHOWN = 0.6
 """A frame that shows a smaller share of the points is doubtful, however clear those are."""
 
@@ -99,7 +101,7 @@ class Tracker:
                 if progress:
                     progress(done, recording.n_frames)
         shapes, sd_px, point_quality, quality = traces
-        if not quality.any():
+        if not _shows_a_tract(quality[quality > 0]):
             raise no_tract(recording)
 
         good = quality > 0
@@ -174,6 +176,13 @@ def _judge(errors: Array, hidden: Array, doubtful_errors: Array) -> tuple[Array,
             total, count = total + shown * errors[frame, point], count + shown
         mean_errors[frame], shares[frame] = total / count, count / errors.shape[1]
     return quality, mean_errors, shares
+
+
+def _shows_a_tract(quality: Array) -> bool:
+    """From the quality of the frames in which the networks saw something like one."""
+    if not len(quality):
+        return False
+    return bool(np.median(quality) > LEAST_QUALITY or np.mean(quality >= CONFIDENT) > 0.1)
 
 
 def no_tract(recording: Recording) -> UvulaError:
