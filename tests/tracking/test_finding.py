@@ -130,7 +130,8 @@ def test_real_black_frames_are_the_only_bad_ones(real_data, video, black):
     assert np.flatnonzero(tracks.flag == Flag.BAD_FRAME).tolist() == black
 
 
-def test_axial_slices_of_a_real_head_are_refused(real_data):
+@pytest.mark.parametrize("axis", [0, 1])  # In these files, the last axis runs sideways.
+def test_axial_and_coronal_slices_of_a_real_head_are_refused(real_data, axis):
     for path in (real_data / "palate" / "head-mri" / "clear-gap").iterdir():
         with pytest.raises(uvula.UvulaError, match="midsagittal"):
-            track(np.moveaxis(uvula.read_volume(path).voxels, 2, 0)[20:60])
+            track(np.moveaxis(uvula.read_volume(path).voxels, axis, 0)[15:-15])
