@@ -16,7 +16,7 @@ from scipy.ndimage import binary_dilation, label
 from scipy.optimize import linear_sum_assignment
 
 import uvula
-from benchmarks.common import MP4, best_times
+from benchmarks.common import MP4, best_times, show
 from training.data import ALL, FPS, PIXEL_MM, TEST, example, speaker
 from uvula.data.layout import AIRWAY
 from uvula.measure.speaker import reference_shape
@@ -106,15 +106,11 @@ def accuracy(model, speakers):
     clips = [clip for clip in ALL if speaker(clip) in speakers]
     tables = measured_both_ways(clips, uvula.read_model(model) if model else None)
     print(f"{len(tables[0])} frames of {', '.join(speakers)} at {FPS} frames/s")
-    print_table("Variable", agreement(*tables).map("{:.2f}".format).replace("nan", ""))
+    show(agreement(*tables).rename_axis("Variable"))
     matched = matched_closures(*tables)
     kinds = {"All": matched, "Of two frames or more": matched[matched.frames > 1]}
-    print_table("Closures", pd.DataFrame({k: count_closures(rows) for k, rows in kinds.items()}).T)
-
-
-def print_table(corner, table):
-    rows = [(corner, *table), ("---",) * (1 + table.shape[1]), *table.itertuples()]
-    print("", *(f"| {' | '.join(map(str, row))} |" for row in rows), sep="\n")
+    counts = pd.DataFrame({kind: count_closures(rows) for kind, rows in kinds.items()})
+    show(counts.T.rename_axis("Closures"))
 
 
 def speed():
@@ -139,7 +135,7 @@ def speed():
         "Memory to measure 100,000 frames": f"{peak / 1e6:.0f} MB, "
         f"beside the tracks' {long.nbytes / 1e6:.0f} MB",
     }
-    print_table("Job", pd.DataFrame({"Measured": rows}))
+    show(pd.DataFrame({"Measured": rows}).rename_axis("Job"))
 
 
 if __name__ == "__main__":

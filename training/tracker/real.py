@@ -14,6 +14,7 @@ from uvula.data.layout import AIRWAY, VOCAL_TRACT
 from uvula.data.tracks import Flag, shapes_of
 from uvula.shape.curves import nearest, points_at
 from uvula.tracking.contact import carry_along
+from uvula.tracking.tuning import point_normals
 
 part = VOCAL_TRACT.indices
 PALATE = part("hard_palate")
@@ -67,9 +68,7 @@ def label_misses(tracker, clip):
     shown = tracks.flag.values != Flag.BAD_FRAME
     numbers = [n for n, contours in labels.frames.items() if shown[n] and len(contours) == 3]
     shapes, drawn = shapes_of(tracks)[numbers], [labels.frames[number] for number in numbers]
-    before, after = VOCAL_TRACT.neighbours().T
-    along = shapes[:, after] - shapes[:, before]
-    normals = along[..., ::-1] * [1, -1] / np.linalg.norm(along, axis=2, keepdims=True).clip(1e-6)
+    normals = point_normals(shapes, VOCAL_TRACT)
     misses, trust = np.zeros((2, *shapes.shape[:2]))
     for contour, points in REGIONS:
         frames = zip(shapes[:, points], normals[:, points], drawn, strict=True)

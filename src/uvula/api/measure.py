@@ -133,8 +133,9 @@ def tract_profile(
         area = tube.area_cm2(tract.aperture, *power_law)
         block = values[:, done : done + len(shapes)]
         block[:] = [tract.distance, tract.aperture, area, *np.moveaxis(tract.centre, 2, 0)]
-        block[1:, tube.unseen_lines(quality, sides)] = np.nan
-        block[0, tube.unseen_lines(quality, sides)[:, 0]] = np.nan  # It counts from the glottis.
+        unseen = tube.unseen_lines(quality, sides)
+        block[1:, unseen] = np.nan
+        block[0, unseen[:, 0]] = np.nan  # It counts from the glottis.
         done += len(shapes)
     profile = {name: (("frame", "line"), v) for name, v in zip(PROFILE, values, strict=True)}
     return xr.Dataset(

@@ -18,6 +18,7 @@ from uvula.measure.variables import GAPS, UNITS, find_variable, sd_name, unit_of
 from uvula.plot.style import BLUE, COLOURS, ORANGE, SKY, VERMILION, grey_range, new_figure
 from uvula.plot.timeline import AXIS_IN, Timeline
 from uvula.shape.arrays import Array
+from uvula.shape.curves import unit_normals
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -179,8 +180,7 @@ def _draw_band(axes: "Axes", curves: Array, colour: str) -> None:
     mean = curves.mean(0)
     axes.plot(*mean.T, color=colour, linewidth=1)
     if len(curves) > 1:
-        normals = np.gradient(mean, axis=0)[:, ::-1] * [1, -1]
-        normals /= np.linalg.norm(normals, axis=1, keepdims=True) + 1e-12
+        normals = unit_normals(mean)
         reach = ((curves - mean) * normals).sum(2).std(0, ddof=1)[:, None] * normals
         outline = np.concatenate([mean + reach, (mean - reach)[::-1]])
         axes.fill(*outline.T, color=colour, alpha=0.25, linewidth=0)

@@ -11,6 +11,7 @@ from uvula.measure.means import added, moments, sums_of
 from uvula.measure.variables import GAPS, find_variable
 from uvula.plot.figures import PAGE_IN, axis_title
 from uvula.plot.style import COLOURS, new_figure
+from uvula.shape.curves import unit_normals
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -133,8 +134,7 @@ def _draw(axes: "Axes", mean: pd.DataFrame, kind: Kind, name: str, colour: str, 
     if kind == "tongue":
         points = mean.iloc[:, 1:3].to_numpy()
         covariances = mean.iloc[:, 3:].to_numpy().reshape(-1, 2, 2)
-        normals = np.gradient(points, axis=0)[:, ::-1] * [1, -1] if len(points) > 1 else 0 * points
-        normals /= np.linalg.norm(normals, axis=1, keepdims=True) + 1e-12
+        normals = unit_normals(points)
         sd = np.sqrt(np.einsum("pi,pij,pj->p", normals, covariances, normals).clip(0))
         band = np.concatenate(
             [points + sd[:, None] * normals, (points - sd[:, None] * normals)[::-1]]

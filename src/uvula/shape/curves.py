@@ -1,5 +1,7 @@
 """Polylines (points, dimensions), measured and sampled by arc length."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from uvula.shape.arrays import Array
@@ -19,6 +21,17 @@ def points_at(curve: Array, positions: Array) -> Array:
 def resample(curve: Array, count: int) -> Array:
     """`count` evenly spaced points from one end to the other."""
     return points_at(curve, np.linspace(0, arc_length(curve)[-1], count))
+
+
+def between_anchors(curve: Array, anchors: Array, numbers: Sequence[int] | Array) -> Array:
+    """Points evenly spaced from anchor to anchor. Point `numbers[k]` lies at arc `anchors[k]`."""
+    return points_at(curve, np.interp(np.arange(numbers[-1] + 1), numbers, anchors))
+
+
+def unit_normals(curve: Array) -> Array:
+    """(points, 2): across a plane curve at each point; zero where it has no direction."""
+    across = np.gradient(curve, axis=0)[:, ::-1] * [1, -1] if len(curve) > 1 else 0 * curve
+    return np.asarray(across / (np.linalg.norm(across, axis=1, keepdims=True) + 1e-12))
 
 
 def nearest(points: Array, curve: Array) -> tuple[Array, Array]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from uvula.shape.arrays import Array
-from uvula.shape.curves import arc_length, points_at
+from uvula.shape.curves import arc_length, between_anchors
 from uvula.simulate import anatomy as at
 from uvula.simulate.anatomy import Head
 
@@ -54,4 +54,4 @@ def incisor_root(head: Head) -> Array:
 def _spaced(curve: Array, knots_and_steps: list[int]) -> Array:
     """Points evenly spaced from knot to knot, given as knot, steps, knot, steps, ..., knot."""
     knots, steps = knots_and_steps[::2], np.cumsum([0, *knots_and_steps[1::2]])
-    return points_at(curve, np.interp(np.arange(steps[-1] + 1), steps, arc_length(curve)[knots]))
+    return between_anchors(curve, arc_length(curve)[knots], steps)

@@ -9,7 +9,7 @@ from uvula.data.labels import Contour, Labels
 from uvula.data.layout import AIRWAY, VOCAL_TRACT, Layout, runs
 from uvula.errors import UvulaError
 from uvula.shape.arrays import Array
-from uvula.shape.curves import arc_length, nearest, points_at
+from uvula.shape.curves import arc_length, between_anchors, nearest, points_at
 
 Parts = dict[str, tuple[str, ...]]
 """The articulators of each contour, in order."""
@@ -55,7 +55,7 @@ def shape_from(contours: Mapping[str, Contour], layout: Layout) -> Array:
     shape = np.full((len(layout), 2), np.nan)
     for name, points in layout.slices.items():
         if name in contours and len(contours[name].points) > 1:
-            shape[points] = _between_anchors(contours[name], runs(layout.articulators[points]))
+            shape[points] = _in_layout(contours[name], runs(layout.articulators[points]))
     return shape
 
 
@@ -65,9 +65,7 @@ def evenly_spaced(shape: Array, layout: Layout) -> Array:
     for points in layout.slices.values():
         curve = shape[points]
         anchors = [own.start for _, own in runs(layout.articulators[points])] + [len(curve) - 1]
-        even.append(
-            points_at(curve, np.interp(range(len(curve)), anchors, arc_length(curve)[anchors]))
-        )
+        even.append(between_anchors(curve, arc_length(curve)[anchors], anchors))
     return np.concatenate(even)
 
 
@@ -112,7 +110,7 @@ def is_drawn(contours: Mapping[str, Contour], layout: Layout, shape: Array, guid
     return np.isin(articulators, [*named, *moved]) & np.isfinite(shape[:, 0])
 
 
-def _between_anchors(contour: Contour, parts: list[tuple[str, slice]]) -> Array | float:
+def _in_layout(contour: Contour, parts: list[tuple[str, slice]]) -> Array | float:
     starts = [points.start for _, points in parts] + [parts[-1][1].stop - 1]
     if len(parts) == 1:
         anchors = arc_length(contour.points)[[0, -1]]
@@ -126,7 +124,7 @@ def _between_anchors(contour: Contour, parts: list[tuple[str, slice]]) -> Array 
         and (len(parts) > 1 or contour.articulators[0] in VOCAL_TRACT.slices)
     ):
         return contour.points  # Corrected tracks are in the layout already.
-    return points_at(contour.points, np.interp(np.arange(starts[-1] + 1), starts, anchors))
+    return between_anchors(contour.points, anchors, starts)
 
 
 def _anchors(contour: Contour) -> Array:

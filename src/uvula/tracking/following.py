@@ -9,6 +9,7 @@ from uvula.shape.arrays import Array
 from uvula.tracking.finder import centred, find_tract
 from uvula.tracking.footage import spread
 from uvula.tracking.prediction import Network, Prediction
+from uvula.tracking.rigid import as_complex
 from uvula.tracking.view import View, as_images
 
 BLOCK = 512
@@ -93,7 +94,7 @@ def _without(numbers: Array, found: list[Sighting]) -> Array:
 
 def _distances(shapes: Array, shape: Array, tracer: Network) -> Array:
     """How far each head lies from one head, by its shift and by its turn and size."""
-    heads = np.ascontiguousarray(shapes[:, tracer.anchors], np.float32).view(np.complex64)[..., 0]
+    heads = as_complex(shapes[:, tracer.anchors])
     head = (shape[tracer.anchors] @ [1, 1j]).astype(np.complex64)
     arms = head - head.mean()
     misses = heads - head

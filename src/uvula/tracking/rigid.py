@@ -36,7 +36,7 @@ class Bone:
         if steadied_by is not None and len(steadied_by) > 1:
             curves.append(steadied_by)
         points = np.concatenate(curves)
-        seen = _complex(shapes[:, points]).astype(complex)
+        seen = as_complex(shapes[:, points]).astype(complex)
 
         turn, shift = _procrustes(seen[0, :n_rigid], seen[:, :n_rigid])
         shape = ((seen - shift) / turn).mean(0)
@@ -50,14 +50,14 @@ class Bone:
 
     def starting_with(self, curve: Array) -> "Bone":
         """With this curve (points, 2), in any pose, in place of its first."""
-        given, shape = _complex(curve), self.shape.copy()
+        given, shape = as_complex(curve), self.shape.copy()
         turn, shift = _procrustes(given, shape[None, : len(given)])
         shape[: len(given)] = (given * turn + shift)[0]
         return replace(self, shape=shape)
 
     def placed(self, shapes: Array) -> Array:
         """The bone's own points (frames, points, 2), where these shapes show it."""
-        turn, shift = self._poses(_complex(shapes[:, self.points]))
+        turn, shift = self._poses(as_complex(shapes[:, self.points]))
         placed = self.shape[: self.n_rigid].astype(turn.dtype) * turn + shift
         return np.asarray(placed[..., None].view(placed.real.dtype))
 
@@ -81,6 +81,7 @@ def _procrustes(source: Array, targets: Array) -> tuple[Array, Array]:
     return turn, centres - turn * source.mean()
 
 
-def _complex(points: Array) -> Array:
+def as_complex(points: Array) -> Array:
+    """Points (..., 2) as complex numbers of the same precision."""
     points = np.ascontiguousarray(points)
     return np.asarray(points.view(np.result_type(points, np.complex64))[..., 0])

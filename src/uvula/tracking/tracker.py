@@ -101,10 +101,10 @@ class Tracker:
                 if progress:
                     progress(done, recording.n_frames)
         shapes, sd_px, point_quality, quality = traces
-        if not _shows_a_tract(quality[quality > 0]):
+        good = quality > 0
+        if not _shows_a_tract(quality[good]):
             raise no_tract(recording)
 
-        good = quality > 0
         if smooth_s:
             shapes = smooth(shapes, time_s, good, smooth_s)
         if not good.all():

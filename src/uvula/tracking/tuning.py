@@ -14,7 +14,6 @@ import numpy as np
 from uvula.data.layout import Layout, runs
 from uvula.shape.arrays import Array
 from uvula.shape.curves import arc_length, nearest, points_at
-from uvula.threads import one_blas_thread
 
 PROFILE = np.arange(-3, 4)
 NEIGHBOURS = np.array([-2, 0, 2])
@@ -85,7 +84,6 @@ class Tuning:
         return shapes
 
 
-@one_blas_thread()
 def fit_tuning(
     patches: Array,
     seen: Array,
@@ -139,7 +137,7 @@ def without_clip_habits(
     How far a labeller keeps from an articulator carries over to other clips. A detour at one place
     does so only in part, the more surely the more clips show it.
     """
-    normals = _normals(seen, layout)
+    normals = point_normals(seen, layout)
     misses = np.where(drawn, ((_closest(seen, labels, layout) - seen) * normals).sum(2), 0)
     steady = misses.sum(0) / drawn.sum(0).clip(1)
     for _, points in runs(layout.articulators):
@@ -189,7 +187,8 @@ def _around(shapes: Array, context: Array) -> Array:
     return shapes[:, context].reshape(len(shapes), len(context), -1)
 
 
-def _normals(shapes: Array, layout: Layout) -> Array:
+def point_normals(shapes: Array, layout: Layout) -> Array:
+    """Unit normals (frames, points, 2) of each contour."""
     before, after = layout.neighbours().T
     along = shapes[:, after] - shapes[:, before]
     return np.asarray(
@@ -200,7 +199,7 @@ def _normals(shapes: Array, layout: Layout) -> Array:
 def _profiles(images: Array, shapes: Array, layout: Layout, step: float) -> tuple[Array, Array]:
     """Each point's and its neighbours' profiles (frames, points, samples), and the normals."""
     contours = layout.slices.values()
-    normals = _normals(shapes, layout)
+    normals = point_normals(shapes, layout)
     places = (shapes[:, :, None] + normals[:, :, None] * step * PROFILE[:, None]).astype(np.float32)
     profiles = np.array(
         [
