@@ -15,7 +15,8 @@ from scipy.linalg import solve_toeplitz
 from scipy.signal import resample_poly
 
 import uvula
-from benchmarks.common import DATA, MP4, best_times, run_parts, show
+from benchmarks.common import DATA, MP4, best_times
+from benchmarks.pages import run_parts, show
 from benchmarks.tracking_simulated import speech
 from training.anatomy import left_out_heads, real_heads
 from training.data import ALL, example, speaker

@@ -8,15 +8,16 @@ from pathlib import Path
 
 import av
 
-from training.data import DATA, SHARED
+from training.data import DATA
 
 MP4 = DATA / "rtmri" / "unlabelled" / "sub001_2drt_01_vcv1_r1_video.mp4"
+SCORERS = DATA.parent / "score"
 UVULA = Path(sys.executable).with_name("uvula")
 
 
 def score(scorer, *arguments):
     """The summary that one of the independent scorers prints."""
-    command = [sys.executable, SHARED / "score" / f"{scorer}.py", *arguments]
+    command = [sys.executable, SCORERS / f"{scorer}.py", *arguments]
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     return json.loads(printed.splitlines()[-1])
 
@@ -62,21 +63,3 @@ def repeat_video(source, path, repeats):
                         packet.stream = stream
                         output.mux(packet)
     return path
-
-
-def show(table, digits=2):
-    """Print a table as Markdown, as the manual has it."""
-    cells = table.map(
-        lambda v: f"{v:.{digits}f}".replace("nan", "") if isinstance(v, float) else str(v)
-    )
-    rows = [[table.index.name or "", *table.columns], ["---"] * (len(table.columns) + 1)]
-    rows += [[name, *row] for name, row in cells.iterrows()]
-    print(*(f"| {' | '.join(map(str, row))} |" for row in rows), "", sep="\n")
-
-
-def run_parts(parts):
-    """Run the functions that the command line names, or else all."""
-    for part in parts:
-        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
-            print(f"### {part.__name__}\n")
-            part()

@@ -16,7 +16,8 @@ from scipy.ndimage import binary_dilation, label
 from scipy.optimize import linear_sum_assignment
 
 import uvula
-from benchmarks.common import MP4, best_times, show
+from benchmarks.common import MP4, best_times
+from benchmarks.pages import show
 from training.data import ALL, FPS, PIXEL_MM, TEST, example, speaker
 from uvula.data.layout import AIRWAY
 from uvula.measure.speaker import reference_shape

@@ -15,8 +15,9 @@ import pandas as pd
 
 import uvula
 from benchmarks.clips import score_tracks
-from benchmarks.common import MP4, run_parts, score, show
-from training.data import DATA, FPS, PIXEL_MM, SHARED, TEST, TRAIN, example, speaker
+from benchmarks.common import MP4, SCORERS, score
+from benchmarks.pages import run_parts, show
+from training.data import DATA, FPS, PIXEL_MM, TEST, TRAIN, example, speaker
 from uvula.data.tracks import layout_of, shapes_of
 from uvula.measure.variables import VARIABLES
 from uvula.shape.curves import arc_length, nearest
@@ -49,7 +50,7 @@ def another_scanner():
 
 def held_on_artspeech(all_tracks, side):
     """The share of the scorer's stretches that lie within 1.645 SD of the tracked contour."""
-    sys.path.append(str(SHARED / "score"))
+    sys.path.append(str(SCORERS))
     import artspeech
 
     held, pixel_mm = defaultdict(list), artspeech.MM * artspeech.SIDE / side

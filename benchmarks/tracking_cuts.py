@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 import uvula
-from benchmarks.common import DATA, MP4, show
+from benchmarks.common import DATA, MP4
+from benchmarks.pages import show
 from benchmarks.tracking_simulated import CLOSED_MM
 from uvula.measure.variables import GAPS
 

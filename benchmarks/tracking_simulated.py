@@ -14,7 +14,7 @@ import pandas as pd
 from scipy.stats import spearmanr
 
 import uvula
-from benchmarks.common import run_parts, show
+from benchmarks.pages import run_parts, show
 from training.anatomy import left_out_heads
 from training.tracker.calibrate import errors_px
 from training.tracker.damage import damaged

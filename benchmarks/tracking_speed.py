@@ -15,7 +15,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import uvula
-from benchmarks.common import MP4, UVULA, best_times, repeat_video, run_measured, run_parts
+from benchmarks.common import MP4, UVULA, best_times, repeat_video, run_measured
+from benchmarks.pages import run_parts
 from training.data import TEST, TRAIN, example
 from uvula.data.layout import AIRWAY
 from uvula.io.recordings.video_writer import write_video

@@ -1,8 +1,7 @@
-from pathlib import Path
-
 import pytest
 from hypothesis import settings
 
+from training.data import DATA
 from uvula.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
@@ -20,10 +19,9 @@ def own_state(tmp_path_factory):
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of real recordings and scans. Tests that need it are skipped without it."""
-    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
-    if not folder.is_dir():
-        pytest.skip("no real data beside this checkout")
-    return folder
+    if not DATA.is_dir():
+        pytest.skip("no real data: UVULA_DATA says where it is")
+    return DATA
 
 
 @pytest.fixture

@@ -1,12 +1,13 @@
 """The public data that the shipped models learn from, and how its people are split."""
 
+import os
 from functools import cache
 from pathlib import Path
 
 import uvula
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
-DATA = SHARED / "data"
+DATA = Path(os.environ.get("UVULA_DATA") or Path(__file__).resolve().parents[2] / "shared" / "data")
+"""The one setting that says where the data is, for training, benchmarks and tests."""
 BUILD = Path(__file__).resolve().parents[1] / "build"
 """Where slow steps keep their results."""
 MODELS = Path(uvula.__file__).parent / "models"

@@ -17,7 +17,7 @@ from scipy.spatial import cKDTree
 
 import uvula
 from training import palate_heads, palate_midlines
-from training.data import SHARED
+from training.data import DATA as ALL_DATA
 from uvula.palate.anatomy import LANDMARKS, MIRROR, anatomical_frame
 from uvula.palate.cloud import from_scan
 from uvula.palate.detail import add_detail
@@ -39,7 +39,7 @@ from uvula.palate.train import from_template, train
 from uvula.palate.verdict import repair_mesh
 from uvula.shape.curves import arc_length, resample
 
-DATA = SHARED / "data" / "palate"
+DATA = ALL_DATA / "palate"
 SHIPPED = Path(uvula.__file__).parent / "models" / "palate.h5"
 SECOND_SCANS = {"095"}
 """Of people who are there already."""
