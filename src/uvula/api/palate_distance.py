@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from uvula.data.names import folded
 from uvula.data.spatial import Landmarks, Mesh, Sensors
 from uvula.data.textgrid import TextGrid, Tier
 from uvula.errors import UvulaError, UvulaWarning
@@ -59,8 +60,8 @@ def palate_distances(
     """
     if not 0 <= probe_mm <= THICKEST_PROBE_MM:
         raise UvulaError(f"--probe-mm must be from 0 to {THICKEST_PROBE_MM:g}, not {probe_mm}.")
-    known = {name.casefold(): name for name in sensors.positions_mm}
-    chosen = [known.get(str(name).casefold(), name) for name in names or sensors.positions_mm]
+    known = {folded(name): name for name in sensors.positions_mm}
+    chosen = [known.get(folded(str(name)), name) for name in names or sensors.positions_mm]
     if unknown := [name for name in chosen if name not in sensors.positions_mm]:
         listed = ", ".join(sensors.positions_mm)
         raise UvulaError(f"There is no sensor {unknown[0]!r}. Give --sensors some of: {listed}.")

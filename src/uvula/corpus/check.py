@@ -17,6 +17,7 @@ from uvula.corpus.manifest import MANIFEST_SUFFIXES, read_manifest
 from uvula.corpus.results import Entry
 from uvula.corpus.snapshot import Snapshot, write_snapshot
 from uvula.corpus.workspace import Workspace
+from uvula.data.names import folded
 from uvula.errors import UvulaError, UvulaWarning
 from uvula.io.guard import suffix_of
 from uvula.io.text import given_encoding
@@ -57,7 +58,7 @@ def list_corpus(
         )
     by_name = defaultdict(list)
     for entry in entries:
-        by_name[entry.name.casefold()].append(str(entry.video))
+        by_name[folded(entry.name)].append(str(entry.video))
     for videos in by_name.values():
         if len(set(videos)) > 1:
             problems.append(

@@ -15,6 +15,7 @@ from uvula.api.tables import Tables
 from uvula.corpus.analyses import tables_of
 from uvula.corpus.measuring import join_tables, with_identity
 from uvula.corpus.results import Entry, Results, read_results
+from uvula.data.names import folded
 from uvula.errors import UvulaError
 from uvula.io.files import PathLike, check_output
 from uvula.io.tables.results import write_csv
@@ -82,6 +83,6 @@ def _score_tables(
 def _figure_names(speakers: Sequence[str]) -> list[str]:
     """Numbered too, where two speakers' names would make one file's."""
     names = [re.sub(r"[^\w-]+", "_", speaker)[:60] for speaker in speakers]
-    if len({name.casefold() for name in names}) < len(names):
+    if len({folded(name) for name in names}) < len(names):
         names = [f"{number}-{name}" for number, name in enumerate(names, 1)]
     return [f"modes-{name}.png" for name in names]

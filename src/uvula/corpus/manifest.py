@@ -16,8 +16,9 @@ import pandas as pd
 from uvula.api.pairing import COMPANIONS, few, pair
 from uvula.corpus.folder import SpeakerRule, names_of, speaker_of
 from uvula.corpus.results import Entry
+from uvula.data.names import folded, letters_and_digits
 from uvula.errors import UvulaError, UvulaWarning
-from uvula.io.tables.cells import GAPS, plain
+from uvula.io.tables.cells import GAPS
 from uvula.io.tables.read import numbers, read_table
 
 MANIFEST_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
@@ -92,9 +93,13 @@ def _read_columns(path: Path, speakers: SpeakerRule | None) -> tuple[pd.DataFram
     if table.empty:
         raise UvulaError(f"{path} lists no recordings under its header.")
     own = table.drop(columns=list(chosen.values()))
-    absent = {plain(n): field for field in SPELLINGS.keys() - chosen for n in SPELLINGS[field]}
+    absent = {
+        letters_and_digits(n): field
+        for field in SPELLINGS.keys() - chosen
+        for n in SPELLINGS[field]
+    }
     for name in own:
-        for near in get_close_matches(plain(name), absent, 1, 0.85):
+        for near in get_close_matches(letters_and_digits(name), absent, 1, 0.85):
             message = f"{path}: the column {name} is only copied. Did you mean {absent[near]}?"
             warnings.warn(message, UvulaWarning, stacklevel=2)
     return table[list(chosen.values())].set_axis(list(chosen), axis=1), own
@@ -106,7 +111,7 @@ def _value(name: str, cell: str, manifest: Path, line: int) -> Any:
         raise UvulaError(f"{place}: the {name} is missing.")
     if name == "speaker":
         return cell
-    if name != "video" and cell.casefold() in _BLANKS:
+    if name != "video" and folded(cell) in _BLANKS:
         return None
     if name in _UNITS:
         bare = re.sub(rf"(?i)(?<=\d) *({_UNITS[name]})$", "", cell)
@@ -125,7 +130,9 @@ def _value(name: str, cell: str, manifest: Path, line: int) -> Any:
 
 def _hint(path: Path) -> str:
     with suppress(OSError, ValueError):
-        if alike := _by_plain_name(path.parent, path.parent.stat().st_mtime).get(plain(path.name)):
+        if alike := _by_plain_name(path.parent, path.parent.stat().st_mtime).get(
+            letters_and_digits(path.name)
+        ):
             return f" Its folder has {few(alike)}."
     return ""
 
@@ -135,7 +142,7 @@ def _by_plain_name(folder: Path, changed: float) -> dict[str, list[str]]:
     """Its files, with and without their suffixes. Cached, as every row may make one mistake."""
     files = defaultdict(list)
     for file in sorted(folder.iterdir()):
-        for name in {plain(file.name), plain(file.stem)}:
+        for name in {letters_and_digits(file.name), letters_and_digits(file.stem)}:
             files[name].append(file.name)
     return files
 
@@ -143,7 +150,7 @@ def _by_plain_name(folder: Path, changed: float) -> dict[str, list[str]]:
 def _speakers_alike(path: Path, speakers: set[str]) -> list[str]:
     spellings = defaultdict(list)
     for speaker in sorted(speakers):
-        spellings[speaker.casefold()].append(speaker)
+        spellings[folded(speaker)].append(speaker)
     return [
         f"{path} has the speakers {' and '.join(names)}. Spell one person one way, and two people "
         "with more than letter case between them."

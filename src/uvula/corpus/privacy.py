@@ -8,6 +8,7 @@ from pathlib import Path
 
 from uvula.api.pairing import few
 from uvula.corpus.results import Entry, Results, relative
+from uvula.data.names import folded
 from uvula.errors import UvulaError
 from uvula.io.guard import is_dicom, reading
 
@@ -52,4 +53,4 @@ def _patient_names(video: Path) -> set[str]:
 
 
 def _words(text: str) -> set[str]:
-    return set(re.findall(r"[^\W\d_]{2,}", text.casefold()))
+    return set(re.findall(r"[^\W\d_]{2,}", folded(text)))

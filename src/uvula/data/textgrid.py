@@ -60,7 +60,7 @@ class TextGrid:
         """
         if choice is None:
             spans = [tier for tier in self.tiers if not tier.is_points]
-            phones = [t for t in spans if t.name.rpartition(" - ")[2].casefold() in PHONE_TIERS]
+            phones = [t for t in spans if folded(t.name.rpartition(" - ")[2]) in PHONE_TIERS]
             if len(phones or spans) == 1:
                 return (phones or spans)[0]
         numbered = list(enumerate(self.tiers, 1))

@@ -7,20 +7,29 @@ Later steps add `model` (its identity), `reference_px` (a speaker's shared refer
 in a file, `label_files` (where the corrections are).
 """
 
+from __future__ import annotations
+
 import json
 from collections.abc import Mapping
 from enum import IntEnum
 from importlib.metadata import version
+from typing import TYPE_CHECKING
 
 import numpy as np
-import xarray as xr
 
 from uvula.data.fingerprint import fingerprint_of
 from uvula.data.layout import Layout
 from uvula.data.recording import Recording
 from uvula.shape.arrays import Array
 
+if TYPE_CHECKING:
+    import xarray as xr
+
 FORMAT_VERSION = 2
+# Files hold the arrays of tracks under these names, so they never change.
+PER_FRAME_AND_POINT = ("x_px", "y_px", "sd_px", "point_quality")
+PER_FRAME = ("frame", "time_s", "quality", "flag")
+PER_POINT = ("contour", "articulator")
 CONFIDENT = 0.5
 """A frame or a point with less quality than this is doubtful."""
 
@@ -91,23 +100,41 @@ def make_tracks(
         "audio_start_s": recording.audio_start_s or None,
         "settings": json.dumps(settings),
     }
-    per_point = {"x_px": shapes[..., 0], "y_px": shapes[..., 1], "sd_px": sd_px}
     inside = is_inside(shapes[..., 0], columns) & is_inside(shapes[..., 1], rows)
-    per_point["point_quality"] = inside if point_quality is None else inside * point_quality
+    arrays = {
+        "x_px": shapes[..., 0],
+        "y_px": shapes[..., 1],
+        "sd_px": sd_px,
+        "point_quality": inside if point_quality is None else np.where(inside, point_quality, 0),
+        "frame": np.arange(len(shapes)),
+        "time_s": time_s,
+        "quality": quality,
+        "flag": flag,
+        "contour": np.array(layout.contours),
+        "articulator": np.array(layout.articulators),
+    }
+    return tracks_from_arrays(arrays, {k: value for k, value in facts.items() if value is not None})
+
+
+def tracks_from_arrays(arrays: Mapping[str, Array], attributes: Mapping[str, object]) -> xr.Dataset:
+    """Tracks from one array for each name in `PER_FRAME_AND_POINT`, `PER_FRAME` and `PER_POINT`."""
+    import xarray as xr
+
+    shape = len(arrays["frame"]), len(arrays["contour"])
+    grids = {name: np.asarray(arrays[name], np.float32) for name in PER_FRAME_AND_POINT}
     return xr.Dataset(
         {
-            **{k: (("frame", "point"), np.asarray(v, np.float32)) for k, v in per_point.items()},
-            "quality": ("frame", quality.astype(np.float32)),
-            "flag": ("frame", as_flags(flag)),
+            **{name: (("frame", "point"), grid.reshape(shape)) for name, grid in grids.items()},
+            "quality": ("frame", arrays["quality"].astype(np.float32)),
+            "flag": ("frame", as_flags(arrays["flag"])),
         },
         coords={
-            "frame": np.arange(len(shapes)),
-            "time_s": ("frame", time_s),
-            "point": np.arange(len(layout)),
-            "contour": ("point", list(layout.contours)),
-            "articulator": ("point", list(layout.articulators)),
+            "frame": arrays["frame"].astype(int),
+            "time_s": ("frame", np.asarray(arrays["time_s"], float)),
+            "point": np.arange(shape[1]),
+            **{name: ("point", arrays[name].tolist()) for name in PER_POINT},
         },
-        attrs={name: value for name, value in facts.items() if value is not None},
+        attrs=attributes,
     )
 
 

@@ -1,6 +1,5 @@
 """Per-frame measures, sampled in the intervals of a TextGrid."""
 
-import unicodedata
 import warnings
 from collections.abc import Sequence
 
@@ -8,6 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from uvula.data.names import folded, tidied
 from uvula.data.textgrid import Interval, TextGrid, Tier
 from uvula.errors import UvulaError, UvulaWarning
 from uvula.shape.arrays import Array
@@ -45,8 +45,8 @@ def labelled(tier: Tier) -> list[tuple[int, Interval]]:
 def word_tier(textgrid: TextGrid, tier: Tier) -> Tier | None:
     """The tier of words that goes with a tier, as "A - words" does with "A - phones"."""
     speaker = tier.name.rpartition(" - ")[0]
-    names = [f"{speaker} - {word}".casefold() if speaker else word for word in WORD_TIERS]
-    found = [t for t in textgrid.tiers if t.name.casefold() in names and not t.is_points]
+    names = [folded(f"{speaker} - {word}") if speaker else word for word in WORD_TIERS]
+    found = [t for t in textgrid.tiers if folded(t.name) in names and not t.is_points]
     return found[0] if len(found) == 1 else None
 
 
@@ -73,14 +73,14 @@ def describe_intervals(tier: Tier, words: Tier | None) -> pd.DataFrame:
 
 def has_label(intervals: pd.DataFrame, labels: Sequence[str]) -> "pd.Series[bool]":
     """Whether each row has one of these labels, however their accents were typed."""
-    wanted = {_plain(label) for label in ([labels] if isinstance(labels, str) else labels)}
-    return intervals["label"].isin([k for k in intervals["label"].unique() if _plain(k) in wanted])
+    wanted = {tidied(label) for label in ([labels] if isinstance(labels, str) else labels)}
+    return intervals["label"].isin([k for k in intervals["label"].unique() if tidied(k) in wanted])
 
 
 def with_labels(intervals: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
     """The rows that have one of these labels. A label that no row has is named."""
-    held = intervals["label"].map(_plain)
-    wanted = [_plain(label) for label in ([labels] if isinstance(labels, str) else labels)]
+    held = intervals["label"].map(tidied)
+    wanted = [tidied(label) for label in ([labels] if isinstance(labels, str) else labels)]
     absent = ", ".join(repr(label) for label in wanted if label not in held.values)
     if not held.isin(wanted).any():
         usual = " ".join(held.value_counts().index[:40])
@@ -88,10 +88,6 @@ def with_labels(intervals: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
     if absent:
         warnings.warn(f"No interval has the label {absent}.", UvulaWarning, stacklevel=3)
     return intervals[held.isin(wanted)].reset_index(drop=True)
-
-
-def _plain(label: str) -> str:
-    return unicodedata.normalize("NFC", label.strip())
 
 
 def with_columns(frames: pd.DataFrame, own: pd.DataFrame, audio_offset_s: float) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from uvula.data.layout import Layout
+from uvula.data.names import letters_and_digits
 from uvula.data.tracks import CONFIDENT
 from uvula.errors import UvulaError
 from uvula.measure.anatomy import (
@@ -88,12 +89,11 @@ def sd_name(variable: str) -> str:
 
 def find_variable(name: str, columns: Collection[str] = VARIABLES) -> str:
     """One of these columns, typed with or without its unit, and with spaces or hyphens."""
-
-    def plain(text: str) -> str:
-        return text.strip().casefold().replace("-", "_").replace(" ", "_")
-
+    typed = letters_and_digits(name)
     found = [column for column in columns if column == name]
-    found = found or [c for c in columns if plain(name) in (plain(c), plain(without_unit(c)))]
+    found = found or [
+        c for c in columns if typed in (letters_and_digits(c), letters_and_digits(without_unit(c)))
+    ]
     if len(found) != 1:
         others = {"frame", "time_s", *map(sd_name, columns)}
         choices = ", ".join(found or (without_unit(c) for c in columns if c not in others))

@@ -1,6 +1,5 @@
 """A user's landmarks: matched to the model's by name, checked, and turned into observations."""
 
-import re
 import warnings
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from uvula.data.names import letters_and_digits
 from uvula.data.spatial import Mesh
 from uvula.errors import UvulaError, UvulaWarning
 from uvula.palate.anatomy import swap_sides
@@ -120,7 +120,7 @@ def respell(named: Mapping[str, Value], known: Collection[str]) -> dict[str, Val
     """Under the `known` names, where they differ only in case, punctuation or "centre"."""
 
     def key(name: str) -> str:
-        return re.sub(r"[\W_]", "", name.casefold()).replace("centre", "center")
+        return letters_and_digits(name).replace("centre", "center")
 
     spelling = {key(name): name for name in known}
     respelled = {spelling.get(key(name), name): value for name, value in named.items()}

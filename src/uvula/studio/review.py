@@ -1,6 +1,5 @@
 """The review queue: which frames to look at first, in one recording or a corpus."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -16,6 +15,7 @@ from uvula.api.inputs import stamp_of
 from uvula.api.moments import open_rows, quality_of, worst_moments
 from uvula.api.pairing import few
 from uvula.corpus.results import Entry
+from uvula.data.names import tidied
 from uvula.data.recording import Progress
 from uvula.data.tracks import Flag
 from uvula.errors import UvulaError
@@ -38,7 +38,7 @@ def review_queue(
 
     `flagged` counts the doubtful or black moments that are left, in the queue or beyond it.
     """
-    wanted, known = [_plain(phone) for phone in phones], Counter[str]()
+    wanted, known = [tidied(phone) for phone in phones], Counter[str]()
     found, unread, flagged = [], [], 0
     for done, (index, entry) in enumerate(entries.items(), 1):
         progress(done, len(entries))
@@ -112,12 +112,8 @@ def _phones(entry: Entry, tracks: xr.Dataset, known: Counter[str]) -> Array:
     with suppress(UvulaError):
         if entry.textgrid:
             tier = uvula.read_textgrid(entry.textgrid).tier(entry.tier)
-            known.update(_plain(interval.label) for interval in tier.intervals)
+            known.update(tidied(interval.label) for interval in tier.intervals)
             labels = labels_at(tier, audio_times(tracks, entry.offset_s)).astype(str)
             distinct, places = np.unique(labels, return_inverse=True)
-            return np.array([_plain(label) for label in distinct])[places]
+            return np.array([tidied(label) for label in distinct])[places]
     return np.full(tracks.sizes["frame"], "")
-
-
-def _plain(label: str) -> str:
-    return unicodedata.normalize("NFC", label.strip())

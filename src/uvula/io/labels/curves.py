@@ -5,13 +5,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise, product
-from unicodedata import normalize
 
 import numpy as np
 
 from uvula.data.labels import Contour
 from uvula.data.layout import VOCAL_TRACT, runs
-from uvula.io.tables.cells import plain
+from uvula.data.names import letters_and_digits, tidied
 from uvula.shape.arrays import Array
 
 CONTOUR_OF = dict(zip(VOCAL_TRACT.articulators, VOCAL_TRACT.contours, strict=True))
@@ -35,8 +34,8 @@ class Curve:
 
 def own_name(name: str, synonyms: Mapping[str, str] | None = None) -> str:
     """`Lower Lip` is our `lower_lip`; any other name stays as typed, in one normal form."""
-    bare = plain(name)
-    return _OWN_NAMES.get(bare) or (synonyms or {}).get(bare, normalize("NFC", name))
+    bare = letters_and_digits(name)
+    return _OWN_NAMES.get(bare) or (synonyms or {}).get(bare, tidied(name))
 
 
 def is_own_name(name: str) -> bool:

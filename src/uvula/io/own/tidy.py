@@ -11,10 +11,10 @@ import numpy as np
 
 from uvula.data.fingerprint import ANY
 from uvula.data.labels import Contour, Labels
+from uvula.data.names import letters_and_digits
 from uvula.errors import UvulaError
 from uvula.io.guard import check_version
 from uvula.io.labels.curves import own_name
-from uvula.io.tables.cells import plain
 from uvula.io.tables.read import numbers, read_table, respelled
 from uvula.io.tables.results import write_csv_parts
 
@@ -73,7 +73,11 @@ def read_points(path: Path) -> pd.DataFrame:
 
 def read_tidy_labels(path: Path) -> Labels:
     table = read_points(path)
-    rejected = table.frame[table.flag.map(str).map(plain) == "unusable"] if "flag" in table else []
+    rejected = (
+        table.frame[table.flag.map(str).map(letters_and_digits) == "unusable"]
+        if "flag" in table
+        else []
+    )
     fingerprint = _fingerprint(table, path)
     table = table[table.x_px.notna()]
     frame, contour = table.frame.to_numpy(), table.contour.to_numpy()

@@ -4,19 +4,29 @@ from __future__ import annotations
 
 import io
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from uvula.data.names import letters_and_digits
+from uvula.data.tracks import (
+    FORMAT_VERSION,
+    PER_FRAME,
+    PER_FRAME_AND_POINT,
+    PER_POINT,
+    Flag,
+    as_flags,
+    is_inside,
+    tracks_from_arrays,
+)
 from uvula.errors import UvulaError
 from uvula.io import matlab
 from uvula.io.files import PathLike, existing
 from uvula.io.guard import check_size, check_version
-from uvula.io.own.tidy import COLUMNS, read_points
+from uvula.io.own.tidy import read_points
 from uvula.io.protect import check_not_labels
-from uvula.io.tables.cells import plain
 from uvula.io.tables.read import MAX_TABLE_BYTES
 from uvula.io.tables.results import write_csv_parts
 from uvula.shape.arrays import Array
@@ -24,15 +34,11 @@ from uvula.shape.arrays import Array
 if TYPE_CHECKING:
     import xarray as xr
 
-_PER_POINT = ("x_px", "y_px", "sd_px", "point_quality")
-_PER_FRAME = ("frame", "time_s", "quality", "flag")
-_NAMES = ("contour", "articulator")
 _CHUNK_ROWS = 2**18
 
 
 def read_tracks(path: PathLike) -> xr.Dataset:
     """Open tracks from `.nc`, `.csv` or `.mat`."""
-    from uvula.data.tracks import FORMAT_VERSION, as_flags, is_inside
     from uvula.io import formats
 
     path = existing(path)
@@ -68,7 +74,7 @@ def read_netcdf(path: Path) -> xr.Dataset:
     import xarray as xr
 
     with h5py.File(path) as file:
-        if not {*COLUMNS, "sd_px", "quality", "flag"} <= set(file):
+        if not {*PER_FRAME, *PER_POINT, "x_px", "y_px", "sd_px"} <= set(file):
             raise UvulaError(f"{path} holds no tracks. Make them with `uvula track`.")
         for item in file.values():
             check_size(path, [getattr(item, "nbytes", 0)], limit=MAX_TABLE_BYTES)
@@ -92,38 +98,22 @@ def read_matlab(path: Path) -> xr.Dataset:
         raise UvulaError(f"{path} holds no tracks. Make them with `uvula track`.")
     struct = file.load("tracks")
     struct.setdefault("point_quality", np.full_like(struct["x_px"], np.nan))
-    arrays = {name: np.atleast_1d(struct.pop(name)) for name in (*_PER_POINT, *_PER_FRAME, *_NAMES)}
-    return _dataset(arrays, struct)
+    arrays = {
+        name: np.atleast_1d(struct.pop(name))
+        for name in (*PER_FRAME_AND_POINT, *PER_FRAME, *PER_POINT)
+    }
+    return tracks_from_arrays(arrays, struct)
 
 
 def write_matlab(tracks: xr.Dataset, path: Path) -> None:
-    arrays = {name: tracks[name].values.astype(float) for name in (*_PER_POINT, *_PER_FRAME)}
-    names = {name: tracks[name].values.astype(object) for name in _NAMES}
+    arrays = {
+        name: tracks[name].values.astype(float) for name in (*PER_FRAME_AND_POINT, *PER_FRAME)
+    }
+    names = {name: tracks[name].values.astype(object) for name in PER_POINT}
     matlab.save(path, {"tracks": arrays | names | tracks.attrs})
 
 
-def _dataset(arrays: Mapping[str, Array], facts: Mapping[str, object]) -> xr.Dataset:
-    import xarray as xr
-
-    shape = len(arrays["frame"]), len(arrays["contour"])
-    return xr.Dataset(
-        {
-            **{k: (("frame", "point"), arrays[k].reshape(shape).astype("f4")) for k in _PER_POINT},
-            "quality": ("frame", arrays["quality"].astype(np.float32)),
-            "flag": ("frame", arrays["flag"].astype(np.int8)),
-        },
-        coords={
-            "frame": arrays["frame"].astype(int),
-            "time_s": ("frame", arrays["time_s"].astype(float)),
-            "point": np.arange(shape[1]),
-            **{name: ("point", arrays[name].tolist()) for name in _NAMES},
-        },
-        attrs=facts,
-    )
-
-
 def read_csv(path: Path) -> xr.Dataset:
-    from uvula.data.tracks import Flag
 
     table = read_points(path)
     count = table.frame.nunique()
@@ -143,14 +133,20 @@ def read_csv(path: Path) -> xr.Dataset:
     facts.pop("rows", None)
     if table.pixel_mm.notna().any():
         facts["pixel_mm"] = float(table.pixel_mm.dropna().iloc[0])
-    flags = {plain(flag.name): flag.value for flag in Flag} | {"": Flag.OK}
-    names = [plain(name) for name in table.flag.iloc[::size]] if "flag" in table else [""] * count
+    flags = {letters_and_digits(flag.name): flag.value for flag in Flag} | {"": Flag.OK}
+    names = (
+        [letters_and_digits(name) for name in table.flag.iloc[::size]]
+        if "flag" in table
+        else [""] * count
+    )
     if unknown := set(names) - set(flags):
         known = ", ".join(flag.name.lower() for flag in Flag)
         raise UvulaError(f"{path} has the flag {unknown.pop()!r}; flags are {known}.")
-    arrays = {name: grid(name) for name in _PER_POINT} | {k: table[k].iloc[:size] for k in _NAMES}
+    arrays = {name: grid(name) for name in PER_FRAME_AND_POINT} | {
+        k: table[k].iloc[:size] for k in PER_POINT
+    }
     arrays |= {name: grid(name)[:, 0] for name in ("frame", "time_s", "quality")}
-    return _dataset(arrays | {"flag": np.array([flags[name] for name in names])}, facts)
+    return tracks_from_arrays(arrays | {"flag": np.array([flags[name] for name in names])}, facts)
 
 
 def write_csv(tracks: xr.Dataset, path: Path) -> None:
@@ -160,8 +156,6 @@ def write_csv(tracks: xr.Dataset, path: Path) -> None:
 
 def _csv_parts(tracks: xr.Dataset) -> Iterator[dict[str, Any]]:
     import pandas as pd
-
-    from uvula.data.tracks import Flag
 
     count, size = tracks.x_px.shape
     facts = {"rows": count * size} | tracks.attrs
@@ -176,9 +170,12 @@ def _csv_parts(tracks: xr.Dataset) -> Iterator[dict[str, Any]]:
         columns = {
             "frame": part.frame.values[frame],
             "time_s": part.time_s.values.round(6)[frame],
-            **{name: pd.Categorical(part[name].values)[point] for name in _NAMES},
+            **{name: pd.Categorical(part[name].values)[point] for name in PER_POINT},
             "point": part.point.values[point],
-            **{name: part[name].values.astype(float).round(4).ravel() for name in _PER_POINT},
+            **{
+                name: part[name].values.astype(float).round(4).ravel()
+                for name in PER_FRAME_AND_POINT
+            },
             "quality": part.quality.values.astype(float).round(4)[frame],
             "flag": flags[frame],
             "pixel_mm": np.full(len(frame), tracks.attrs.get("pixel_mm", np.nan)),

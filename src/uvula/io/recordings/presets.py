@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from uvula.data.names import letters_and_digits
 from uvula.errors import UvulaError
-from uvula.io.tables.cells import plain
 
 
 class Preset(NamedTuple):
@@ -23,8 +23,8 @@ _OTHER_SPELLINGS = {"usc75speaker": "usc-75", "göttingen": "goettingen", "gotti
 
 def find_preset(corpus: str) -> Preset:
     """By name, whatever its letter case and punctuation."""
-    names = {plain(name): name for name in PRESETS} | _OTHER_SPELLINGS
-    name = names.get(plain(corpus))
+    names = {letters_and_digits(name): name for name in PRESETS} | _OTHER_SPELLINGS
+    name = names.get(letters_and_digits(corpus))
     if name is None:
         raise UvulaError(f"No corpus is named {corpus!r}. Give --corpus: {', '.join(PRESETS)}.")
     return PRESETS[name]

@@ -7,16 +7,16 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from unicodedata import normalize
 
 import numpy as np
 
+from uvula.data.names import letters_and_digits, tidied
 from uvula.data.spatial import Landmarks
 from uvula.errors import UvulaError
 from uvula.io import text
 from uvula.io.spatial.axes import Axes, axis_spellings, coordinates, find_axes
 from uvula.io.spatial.space import LPS_TO_RAS
-from uvula.io.tables.cells import guarded, plain
+from uvula.io.tables.cells import guarded
 from uvula.io.tables.read import header_of, numbers, read_table
 from uvula.io.tables.results import write_csv_parts
 from uvula.io.units import required_mm
@@ -57,7 +57,7 @@ def read_json(path: Path) -> Landmarks:
 def read_csv(path: Path) -> Landmarks:
     table = read_table(path, _COLUMNS, may_be_bare=True)
     if "defined" in table:
-        table = table[~table.defined.map(plain).isin(("0", "false"))]
+        table = table[~table.defined.map(letters_and_digits).isin(("0", "false"))]
     return _from_table(path, table, None)
 
 
@@ -116,12 +116,12 @@ def _landmarks(
     """From (name, position, vertex or None). `back left` is our `BackLeft`."""
     from uvula.palate.anatomy import LANDMARKS
 
-    own_names = {plain(name): name for name in LANDMARKS}
+    own_names = {letters_and_digits(name): name for name in LANDMARKS}
     positions: dict[str, Array] = {}
     vertices = {}
     for typed, position, vertex in rows:
-        name = "" if typed is None else normalize("NFC", str(typed).strip())
-        name = own_names.get(plain(name), name)
+        name = "" if typed is None else tidied(str(typed))
+        name = own_names.get(letters_and_digits(name), name)
         if name in positions or not name:
             found = f"it repeats {name!r}" if name else f"number {len(positions) + 1} has none"
             raise UvulaError(f"{path} needs one name for each landmark; {found}.")
@@ -159,7 +159,7 @@ def _from_table(path: Path, table: pd.DataFrame, system: str | None) -> Landmark
     if not places or ("name" not in table and 0 in places):
         raise UvulaError(f"{path} needs the columns name, x, y and z, to hold landmarks.")
     names = table["name"] if "name" in table else table.iloc[:, 0]
-    is_landmark = ~names.map(plain).isin(_SUMMARIES)
+    is_landmark = ~names.map(letters_and_digits).isin(_SUMMARIES)
     table, names, system = table[is_landmark], names[is_landmark], system or letters
     points, unit = coordinates(path, table, places)
     points = points * required_mm(unit or "mm", path) * (LPS_TO_RAS if system == "lps" else 1)

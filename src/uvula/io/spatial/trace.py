@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from uvula.data.names import letters_and_digits
 from uvula.data.spatial import Points
 from uvula.errors import UvulaError
 from uvula.io import matlab
 from uvula.io.guard import choose, read_bytes
 from uvula.io.spatial.axes import axis_spellings, coordinates, find_axes, split_unit
 from uvula.io.tables import results
-from uvula.io.tables.cells import plain
 from uvula.io.tables.read import number_columns, numbers, read_table
 from uvula.io.units import duration_s, required_mm
 from uvula.shape.arrays import Array
@@ -117,7 +117,7 @@ def _holds_points(shape: tuple[int, ...]) -> bool:
 
 def read_csv(path: Path) -> Channels:
     table = read_table(path, _COLUMNS, text=("speaker",), may_be_bare=True)
-    names = [plain(name) if isinstance(name, str) else "" for name in table]
+    names = [letters_and_digits(name) if isinstance(name, str) else "" for name in table]
     times = {k: unit_s for k, name in enumerate(names) if (unit_s := _time_unit_s(name))}
     time_s = _times(path, table, times)
     places, letters = find_axes(table, "xyz")
@@ -156,7 +156,9 @@ def _wave_sensors(path: Path, table: pd.DataFrame, names: list[str]) -> dict[str
         if (found := re.fullmatch(r"sensor(\d+)id", name))
     }
     # pandas and R number a heading that repeats, as X.1 and X.2.
-    bare = [plain(split_unit(re.sub(r"\.\d+$", "", str(heading)))[0]) for heading in table]
+    bare = [
+        letters_and_digits(split_unit(re.sub(r"\.\d+$", "", str(heading)))[0]) for heading in table
+    ]
     axes = [[place for place, name in enumerate(bare) if name == axis] for axis in "xyz"]
     if not ids or not all(axes):
         return {}
@@ -173,10 +175,10 @@ def _wave_sensors(path: Path, table: pd.DataFrame, names: list[str]) -> dict[str
 def _named_sensors(path: Path, table: pd.DataFrame) -> dict[str, list[int]]:
     """Columns such as TT_x, TT_y and TT_z. Carstens's Ch3_X is of the sensor 3."""
     headings = [split_unit(heading)[0] for heading in table]
-    names, sensors = [plain(heading) for heading in headings], {}
+    names, sensors = [letters_and_digits(heading) for heading in headings], {}
     partial = []
     for found in filter(None, (re.fullmatch(r"(?i)(.+?)[\W_]*x", k) for k in headings)):
-        wanted = [plain(found[1]) + axis for axis in "xyz"]
+        wanted = [letters_and_digits(found[1]) + axis for axis in "xyz"]
         if set(wanted) <= set(names):
             sensors[re.sub(r"(?i)^ch\W*(?=\d+$)", "", found[1])] = list(map(names.index, wanted))
         elif sum(name in names for name in wanted) == 2:

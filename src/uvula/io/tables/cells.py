@@ -1,7 +1,6 @@
-"""The text of one cell: comparing it with a name, and keeping a spreadsheet from running it."""
+"""The text of one cell: missing numbers, and keeping a spreadsheet from running it."""
 
 import re
-from unicodedata import normalize
 
 GAPS = ("", "*", "na", "nan", "n/a", "#n/a", "null")
 """How people and programs mark a missing number."""
@@ -18,11 +17,6 @@ _HARMLESS = re.compile(
     )\s*""",
     re.VERBOSE,
 )
-
-
-def plain(name: str) -> str:
-    """A name without its letter case, spaces, punctuation and Unicode normal form."""
-    return re.sub(r"[\W_]+", "", normalize("NFKC", name).casefold())
 
 
 def guarded(text: str) -> str:

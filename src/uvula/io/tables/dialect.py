@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from uvula.io.tables.cells import plain
+from uvula.data.names import letters_and_digits
 
 _SEPARATORS = "\t;,| "
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|\*|nan?", re.IGNORECASE)
@@ -137,7 +137,7 @@ def _share_of_numbers(lines: list[str], separator: str) -> float:
 
 
 def _count_names(cells: list[str], known: Mapping[str, str]) -> int:
-    return len({known[name] for name in map(plain, cells) if name in known})
+    return len({known[name] for name in map(letters_and_digits, cells) if name in known})
 
 
 def _count_numbers(cells: list[str]) -> int:

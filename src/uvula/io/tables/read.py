@@ -15,11 +15,12 @@ from unicodedata import normalize
 
 import numpy as np
 
+from uvula.data.names import letters_and_digits, tidied
 from uvula.errors import UvulaError
 from uvula.io.files import PathLike, existing
 from uvula.io.guard import MAX_BYTES, ascii_head, check_file, reading, suffix_of
 from uvula.io.overwrite import is_marked
-from uvula.io.tables.cells import GAPS, plain, unguarded
+from uvula.io.tables.cells import GAPS, unguarded
 from uvula.io.tables.dialect import find_dialect, split
 from uvula.io.text import open_text
 from uvula.shape.arrays import Array
@@ -64,7 +65,7 @@ def read_table(
         head = list(islice(file, _HEAD_LINES))
         least = 2 if may_be_bare else 1  # One known word above bare numbers is a title's.
         separator, header, first = find_dialect(head, known, least)
-        names = [known.get(plain(name), _tidied(name)) for name in header]
+        names = [known.get(letters_and_digits(name), _tidied(name)) for name in header]
         if missing := [name for name in required if name not in names]:
             found = ", ".join(name[:30] for name in header[:12]) or "no header"
             raise UvulaError(f"{path} needs a column named {', '.join(missing)}; it has {found}.")
@@ -87,7 +88,7 @@ def header_of(path: Path, columns: Spellings) -> list[str]:
     is_sheet, known = suffix_of(path) == ".xlsx", _known(columns)
     text = _sheet_as_text(path, _HEAD_LINES).read() if is_sheet else ascii_head(path).decode()
     header = find_dialect(text.split("\n")[:_HEAD_LINES], known, 1).header
-    return [known[name] for name in map(plain, header) if name in known]
+    return [known[name] for name in map(letters_and_digits, header) if name in known]
 
 
 def numbers(cells: pd.Series, path: PathLike, *, gaps: bool = False) -> Array:
@@ -130,12 +131,16 @@ def respelled(cells: pd.Series, spelled: Callable[[str], str]) -> pd.Series:
 
 
 def _known(columns: Spellings) -> dict[str, str]:
-    return {plain(other): name for name, others in columns.items() for other in (name, *others)}
+    return {
+        letters_and_digits(other): name
+        for name, others in columns.items()
+        for other in (name, *others)
+    }
 
 
 def _tidied(cell: object) -> str:
     """A Mac may spell `é` as two characters where Windows has one. They are one name."""
-    return unguarded(normalize("NFC", str(cell).strip()))
+    return unguarded(tidied(str(cell)))
 
 
 def _opened(path: Path) -> AbstractContextManager[TextIO]:
