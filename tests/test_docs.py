@@ -1,5 +1,6 @@
-"""The tutorials run as written, each in its own copy of what `uvula demo` makes."""
+"""Tutorials and the examples in docstrings run, each in its own copy of what `uvula demo` makes."""
 
+import doctest
 import re
 import shlex
 import shutil
@@ -8,11 +9,13 @@ from pathlib import Path
 
 import pytest
 
+import uvula
 from uvula.cli import main
 
 PAGES = sorted((Path(__file__).parents[1] / "docs" / "tutorials").glob("*.md"))
 BLOCK = re.compile(r"^```(console|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ uvula (.*)", re.MULTILINE)
+LOOSE_OUTPUT = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
 @pytest.fixture(scope="module")
@@ -23,10 +26,32 @@ def after_demo(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_tutorial_runs(page, after_demo, tmp_path, monkeypatch, command):
+@pytest.fixture
+def beside_demo(after_demo, tmp_path, monkeypatch):
     shutil.copytree(after_demo, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
+
+
+def docstring_examples():
+    """Those of every public function and class, and of the classes' methods."""
+    finder = doctest.DocTestFinder()
+    return [
+        docstring
+        for name in uvula.__all__
+        for docstring in finder.find(getattr(uvula, name), name, globs={"uvula": uvula})
+        if docstring.examples
+    ]
+
+
+@pytest.mark.parametrize("docstring", docstring_examples(), ids=lambda docstring: docstring.name)
+def test_example_runs(docstring, beside_demo):
+    runner = doctest.DocTestRunner(verbose=False, optionflags=LOOSE_OUTPUT)
+    report = []
+    assert not runner.run(docstring, out=report.append).failed, "".join(report)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_tutorial_runs(page, beside_demo, command):
     blocks, names = BLOCK.findall(page.read_text("utf-8")), {}
     assert blocks
     for language, code in blocks:

@@ -15,7 +15,21 @@ PHONE_TIERS = ("phones", "phone", "phonemes", "mau")
 
 
 class Interval(NamedTuple):
-    """A stretch of time with its label, which is empty for a pause."""
+    """A stretch of time with its label.
+
+    Parameters
+    ----------
+    start_s, end_s
+        On the clock of the sound.
+    label
+        Empty for a pause.
+
+    Examples
+    --------
+    >>> start_s, end_s, label = uvula.Interval(0.25, 0.5, "a")
+    >>> end_s - start_s
+    0.25
+    """
 
     start_s: float
     end_s: float

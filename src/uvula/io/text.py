@@ -32,7 +32,7 @@ def text_encoding(encoding: str | None) -> Iterator[None]:
     Examples
     --------
     >>> with uvula.text_encoding("cp1250"):
-    ...     grid = uvula.read_textgrid("czech.TextGrid")
+    ...     grid = uvula.read_textgrid("demo/speech.TextGrid")
     """
     try:
         " ".encode(encoding or _WINDOWS)
