@@ -3,6 +3,7 @@ from .api.contours import contour_table as contour_table
 from .api.contours import tract_contours as tract_contours
 from .api.corrections import read_tracks as read_tracks
 from .api.corrections import with_corrections as with_corrections
+from .api.demo import make_demo as make_demo
 from .api.describe import describe as describe
 from .api.export import export as export
 from .api.factors import factor_scores as factor_scores
@@ -18,6 +19,8 @@ from .api.measure import profile_table as profile_table
 from .api.measure import tract_profile as tract_profile
 from .api.measure import tract_variables as tract_variables
 from .api.measure import with_gesture_tier as with_gesture_tier
+from .api.measuring_files import measure_tracks as measure_tracks
+from .api.outputs import check_output as check_output
 from .api.palate import compare_palates as compare_palates
 from .api.palate import extract_palate as extract_palate
 from .api.palate import fit_palate as fit_palate
@@ -29,12 +32,17 @@ from .api.palate_distance import palate_distances as palate_distances
 from .api.palate_distance import phone_distances as phone_distances
 from .api.speaker import pool_speaker as pool_speaker
 from .api.speaker import reference_shape as reference_shape
+from .api.tables import Tables as Tables
 from .api.tracking import adapt as adapt
 from .api.tracking import suggest as suggest
 from .api.tracking import track as track
 from .api.tracking import train as train
+from .api.tracking_files import read_example as read_example
+from .api.tracking_files import track_file as track_file
 from .corpus.analyses import plot_results as plot_results
 from .corpus.factors import corpus_factors as corpus_factors
+from .corpus.factors import speaker_factors as speaker_factors
+from .corpus.results import Results as Results
 from .corpus.results import read_results as read_results
 from .corpus.run import run_corpus as run_corpus
 from .data.audio import Audio as Audio
@@ -55,6 +63,7 @@ from .io.labels.read import read_labels as read_labels
 from .io.labels.read import write_labels as write_labels
 from .io.labels.textgrid import read_textgrid as read_textgrid
 from .io.labels.textgrid import write_textgrid as write_textgrid
+from .io.overwrite import overwrite_rule as overwrite_rule
 from .io.own.model import read_model as read_model
 from .io.own.model import write_model as write_model
 from .io.own.tracks import write_tracks as write_tracks
@@ -62,6 +71,7 @@ from .io.recordings.audio import read_audio as read_audio
 from .io.recordings.read import read_recording as read_recording
 from .io.spatial.read import read_landmarks as read_landmarks
 from .io.spatial.read import read_mesh as read_mesh
+from .io.spatial.read import read_spatial as read_spatial
 from .io.spatial.read import read_trace as read_trace
 from .io.spatial.read import read_volume as read_volume
 from .io.spatial.sensors import read_sensors as read_sensors
@@ -81,6 +91,7 @@ from .plot.means import plot_means as plot_means
 from .plot.overlay import contact_sheet as contact_sheet
 from .plot.style import save_figure as save_figure
 from .plot.video import render_video as render_video
+from .studio.opening import run_studio as run_studio
 from .tracking.snake.settings import SnakeSettings as SnakeSettings
 from .tracking.snake.tracker import SnakeTracker as SnakeTracker
 from .tracking.tracker import Tracker as Tracker

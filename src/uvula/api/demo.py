@@ -8,7 +8,7 @@ import uvula
 from uvula.api.inputs import Inputs
 from uvula.api.road import Tracking, track_inputs
 from uvula.errors import UvulaError
-from uvula.io.files import replacing
+from uvula.io.files import PathLike, replacing
 from uvula.io.overwrite import overwrite_rule
 from uvula.io.recordings.video_writer import write_video
 from uvula.simulate.palate import simulate_palate
@@ -29,8 +29,20 @@ Everything here is synthetic: uvula drew it, and no person was scanned.
 """
 
 
-def make_demo(folder: Path) -> pd.DataFrame:
-    """Write `CONTENTS` into the folder. Returns the tracks' errors, as `uvula.evaluate` does."""
+def make_demo(folder: PathLike) -> pd.DataFrame:
+    """Fill a folder with simulated data to try every function on, as `uvula demo` does.
+
+    Parameters
+    ----------
+    folder
+        It must be new, empty, or an earlier demo. Its file `SIMULATED.txt` lists what it holds.
+
+    Returns
+    -------
+    pandas.DataFrame
+        How far the tracks of the simulated recording lie from its truth, as from `evaluate`.
+    """
+    folder = Path(folder)
     is_taken = folder.exists() and (folder.is_file() or any(folder.iterdir()))
     if is_taken and not (folder / NOTE).exists():
         raise UvulaError(f"{folder} is in use, and is not an earlier demo. Give -o a new folder.")

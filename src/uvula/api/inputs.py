@@ -78,14 +78,8 @@ class Inputs:
 
     def read(self) -> Recording:
         """The recording."""
-        from uvula.io.recordings.overlay import is_overlay
-
         recording = uvula.read_recording(self.video, **self.reading)
-        if is_overlay(self.video):
-            raise OverlayError(
-                f"{self.video} has contours drawn on it, as by `uvula render`. "
-                "Give the recording itself."
-            )
+        check_not_overlay(self.video)
         return recording
 
     def read_labels(
@@ -120,6 +114,16 @@ class Inputs:
 
 
 Paired = TypeVar("Paired", bound=Inputs)
+
+
+def check_not_overlay(video: Path) -> None:
+    """Refuse a video that uvula drew."""
+    from uvula.io.recordings.overlay import is_overlay
+
+    if is_overlay(video):
+        raise OverlayError(
+            f"{video} has contours drawn on it, as by `uvula render`. Give the recording itself."
+        )
 
 
 def check_labels(labels: Labels, recording: Recording) -> None:

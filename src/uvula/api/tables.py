@@ -41,7 +41,23 @@ class Gestures:
 
 @dataclass(frozen=True)
 class Tables:
-    """Each table is made when it is first asked for, and those that share work do it once."""
+    """One recording's tables, from `measure_tracks`.
+
+    Each table is made when it is first asked for, and those that share work do it once.
+
+    Attributes
+    ----------
+    frames : pandas.DataFrame
+        As from `tract_variables`, with any intensities and own columns.
+    profile : xarray.Dataset
+        As from `tract_profile`.
+    contours : xarray.Dataset
+        As from `tract_contours`.
+    tracks : xarray.Dataset
+        The tracks, with their corrections.
+    textgrid : TextGrid or None
+        The methods `tokens` and `gestures` need it.
+    """
 
     tracks: "xr.Dataset"
     """With their corrections."""
@@ -88,8 +104,18 @@ class Tables:
         measured = self.frames if measured is None else measured
         return uvula.measure_intervals(measured, steps=self.sampling.steps, **self._intervals)
 
-    def gestures(self, wanted: Gestures, *, may_lack_labels: bool = False) -> "pd.DataFrame":
-        """A row per gesture. In a corpus, a recording `may_lack_labels` that others have."""
+    def gestures(
+        self,
+        labels: Mapping[str, Sequence[str]],
+        *,
+        towards: Literal["minimum", "maximum"] | None = None,
+        threshold: float = 0.2,
+        may_lack_labels: bool = False,
+    ) -> "pd.DataFrame":
+        """A row per gesture, as from `uvula.gestures`, for each variable and its `labels`.
+
+        In a corpus, a recording `may_lack_labels` that others have.
+        """
         import pandas as pd
 
         from uvula.api.measure import gestures_of
@@ -98,13 +124,13 @@ class Tables:
             gestures_of(
                 self.frames,
                 variable=variable,
-                labels=labels,
-                towards=wanted.towards,
-                threshold=wanted.threshold,
+                labels=own_labels,
+                towards=towards,
+                threshold=threshold,
                 may_lack_labels=may_lack_labels,
                 **self._intervals,
             )
-            for variable, labels in wanted.labels.items()
+            for variable, own_labels in labels.items()
         ]
         table = pd.concat(found, ignore_index=True)
         return table.assign(flag=table.pop("flag"))

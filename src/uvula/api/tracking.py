@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from uvula.api.inputs import Inputs
+from uvula.api.inputs import Inputs, check_not_overlay
 from uvula.data.labels import Example, Labels
 from uvula.data.recording import Progress, Recording
 from uvula.data.tracks import Flag, shapes_of
@@ -129,6 +129,8 @@ def suggest(
         raise UvulaError("Suggesting frames needs at least one recording, and --count above 0.")
     tables, postures = [], []
     for place, source in enumerate(sources):
+        if isinstance(source, Recording) and source.path:
+            check_not_overlay(source.path)
         tracks = track(source, model=model) if isinstance(source, Recording) else source
         open_frames = np.flatnonzero(tracks.flag.values <= Flag.DOUBTFUL)
         # Thinning here keeps memory flat however large the corpus.

@@ -11,9 +11,7 @@ from typing import Annotated, Any
 
 from cyclopts import App, Group, Parameter
 
-from uvula.errors import UvulaError, UvulaWarning
-from uvula.io.overwrite import overwrite_rule
-from uvula.io.text import text_encoding
+from uvula import UvulaError, UvulaWarning, overwrite_rule, text_encoding
 
 VERBS = {
     "run": "Track and measure a whole corpus.",

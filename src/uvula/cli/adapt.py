@@ -1,9 +1,10 @@
+"""`uvula adapt`"""
+
 from pathlib import Path
 
 import uvula
 from uvula.cli.options import Output
 from uvula.cli.reading import LabelOptions, RecordingOptions
-from uvula.io.files import check_output
 
 
 def adapt(
@@ -26,13 +27,9 @@ def adapt(
     model
         The model to start from. By default, the shipped one.
     """
-    from uvula.api.inputs import check_labels
-
-    check_output(output, *labels, model, suffixes=(".h5",))
+    uvula.check_output(output, *labels, model, kind="model")
     drawn, recordings = zip(*(label_reading.read_example(p, reading) for p in labels), strict=True)
-    check_output(output, *(recording.path for recording in recordings))
-    for own, recording in zip(drawn, recordings, strict=True):
-        check_labels(own, recording)
+    uvula.check_output(output, *(recording.path for recording in recordings))
     base = uvula.read_model(model, "tracker") if model else None
     adapted = uvula.adapt(drawn, recordings, model=base)
     uvula.write_model(adapted, output)

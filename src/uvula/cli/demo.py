@@ -1,5 +1,8 @@
+"""`uvula demo`"""
+
 from pathlib import Path
 
+import uvula
 from uvula.cli.options import Output
 
 
@@ -11,11 +14,10 @@ def demo(*, output: Output = Path("demo")) -> None:
     output
         The folder to fill. It must be new, empty, or an earlier demo.
     """
-    from uvula.api.demo import CONTENTS, make_demo
-
     print("Simulating and tracking. The first run also compiles, which takes longer.", flush=True)
-    errors = make_demo(output).query("metric == 'mean_distance' and part == 'tongue'")
-    print(f"\n{output}: {CONTENTS}")
+    errors = uvula.make_demo(output).query("metric == 'mean_distance' and part == 'tongue'")
+    contents = (output / "SIMULATED.txt").read_text("utf-8")
+    print(f"\n{output}: {contents}")
     print(f"The tracked tongue lies {errors.error_mm.item():.1f} mm from the simulated truth.")
     print(f"Open {output / 'overlay.png'}, or see it move:")
     print(f"  uvula studio {output / 'speech.mp4'} --pixel-mm 2.94")

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from pathlib import Path
 
+import uvula
 from uvula.cli.options import Output
 from uvula.cli.reading import AnyOptions
 
@@ -25,7 +26,5 @@ def export(
     to
         The format by name. Only `span`, for SPAN's track layout in a .mat, needs saying.
     """
-    from uvula.api.export import export as export_file
-
-    export_file(file, output, to=to, **asdict(reading or AnyOptions()))
+    uvula.export(file, output, to=to, **asdict(reading or AnyOptions()))
     print(f"Wrote {output}.")

@@ -1,15 +1,22 @@
 """`uvula measure`"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Group, Parameter
 
 import uvula
-from uvula.cli.measuring import SEVERAL, Annotation, Calibration, Columns, GestureOptions, Paths
+from uvula.cli.measuring import (
+    SEVERAL,
+    Annotation,
+    Calibration,
+    Columns,
+    GestureOptions,
+    Paths,
+    measuring_options,
+)
 from uvula.cli.options import Output
-from uvula.errors import UvulaError
-from uvula.io.files import check_output
 
 _PHONES = Parameter(group="Phones")
 _GESTURES = Parameter(group="Gestures")
@@ -60,52 +67,48 @@ def measure(
     beta
         β, likewise.
     """
-    from uvula.api.measure import long_table
-    from uvula.api.tables import Gestures, Sampling, Tables
-    from uvula.io.tables.write import check_table_output
-
     annotation, calibration = annotation or Annotation(), calibration or Calibration()
     gestures, columns = gestures or GestureOptions(), columns or Columns()
     gesture = gestures.by_variable()
     inputs = tracks, annotation.textgrid, columns.columns, *reference
-    check_output(output, *inputs)
-    check_table_output(output)
+    uvula.check_output(output, *inputs, kind="table")
     if textgrid_out:
-        check_output(textgrid_out, *inputs, suffixes=(".textgrid",))
+        uvula.check_output(textgrid_out, *inputs, kind="textgrid")
     if textgrid_out and not gesture:
-        raise UvulaError("--textgrid-out goes with --gesture VARIABLE.")
-    if bool(gesture) + profile + contours > 1 or (gesture and steps):
-        raise UvulaError(
+        raise uvula.UvulaError("--textgrid-out goes with --gesture VARIABLE.")
+    if (profile and contours) or (gesture and (profile or contours or steps)):
+        raise uvula.UvulaError(
             "Give one of --gesture, --profile and --contours. A gesture has no --steps."
         )
-    needs = {
+    about_phones = {
         "--gesture": gesture,
         "--steps": steps,
         "--word-tier": word_tier,
         "--audio-offset": annotation.audio_offset,
     }
-    textgrid = annotation.read(needed_for=next((k for k in needs if needs[k]), None))
+    given = [option for option, value in about_phones.items() if value]
+    textgrid = annotation.read(needed_for=given[0] if given else None)
+    if any(variable.endswith("intensity") for variable in gesture):
+        columns = replace(columns, intensity=True)
 
-    tracked = calibration.read(tracks)
-    tables = Tables(
-        tracked,
-        textgrid,
-        Sampling(tier=annotation.tier, word_tier=word_tier, steps=1 if steps is None else steps),
-        annotation.audio_offset,
-        reference=calibration.reference(tracked, reference),
+    tables = uvula.measure_tracks(
+        tracks,
+        textgrid=textgrid,
+        word_tier=word_tier,
+        steps=1 if steps is None else steps,
+        reference=reference,
         alpha=alpha or None,
         beta=beta or None,
-        **columns.read(tracks, tracked, needs_video=any(k.endswith("intensity") for k in gesture)),
+        **measuring_options(annotation, calibration, columns),
     )
     if textgrid and gesture:
-        table = tables.gestures(
-            Gestures(labels=gesture, towards=gestures.towards, threshold=gestures.threshold)
-        )
+        table = tables.gestures(gesture, towards=gestures.towards, threshold=gestures.threshold)
         if textgrid_out:
             uvula.write_textgrid(uvula.with_gesture_tier(textgrid, table), textgrid_out)
-    elif profile or contours:
-        measured = tables.profile if profile else tables.contours
-        table = tables.tokens(measured) if textgrid else long_table(measured)
+    elif profile:
+        table = tables.tokens(tables.profile) if textgrid else uvula.profile_table(tables.profile)
+    elif contours:
+        table = tables.tokens(tables.contours) if textgrid else uvula.contour_table(tables.contours)
     else:
         table = tables.tokens() if textgrid else tables.frames
     uvula.write_table(table, output)

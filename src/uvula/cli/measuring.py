@@ -7,12 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Group, Parameter
 
 import uvula
-from uvula.errors import UvulaError
 
 if TYPE_CHECKING:
     import xarray as xr
-
-    from uvula.shape.arrays import Array
 
 SEVERAL = Parameter(consume_multiple=True, negative=(), json_list=False, show_default=False)
 Words = Annotated[tuple[str, ...], SEVERAL]
@@ -35,12 +32,6 @@ class Calibration:
         tracks = uvula.read_tracks(path, corrected=not self.uncorrected)
         return uvula.calibrate(tracks, pixel_mm=self.pixel_mm, fps=self.fps, corpus=self.corpus)
 
-    def reference(self, tracks: "xr.Dataset", paths: tuple[Path, ...]) -> "Array | None":
-        """The typical shape of these files, in the pixel size of `tracks`."""
-        if not paths:
-            return None
-        return uvula.reference_shape([self.read(path) for path in paths], like=tracks)
-
 
 @Parameter(name="*", group=Group("Phones", sort_key=5))
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +46,7 @@ class Annotation:
     def read(self, *, needed_for: str | None = None) -> "uvula.TextGrid | None":
         needed_for = needed_for or (self.tier and "--tier")
         if self.textgrid is None and needed_for:
-            raise UvulaError(f"{needed_for} needs a TextGrid. Give --textgrid.")
+            raise uvula.UvulaError(f"{needed_for} needs a TextGrid. Give --textgrid.")
         return uvula.read_textgrid(self.textgrid) if self.textgrid else None
 
 
@@ -76,11 +67,11 @@ class GestureOptions:
     def by_variable(self) -> dict[str, list[str]]:
         """Each variable's labels."""
         if not self.gesture and (self.labels or self.towards):
-            raise UvulaError("--labels and --towards go with --gesture VARIABLE.")
+            raise uvula.UvulaError("--labels and --towards go with --gesture VARIABLE.")
         wanted: dict[str, list[str]] = {}
         for variable, _, own in (word.partition("=") for word in self.gesture):
             if not (own or self.labels):
-                raise UvulaError(f"--gesture needs --labels, or its own: {variable}=p,b.")
+                raise uvula.UvulaError(f"--gesture needs --labels, or its own: {variable}=p,b.")
             wanted.setdefault(variable, []).extend(own.split(",") if own else self.labels)
         return wanted
 
@@ -102,21 +93,21 @@ class Columns(CorpusColumns):
     video: Path | None = None
     """The recording, for intensities. By default the one beside the tracks."""
 
-    def read(self, path: Path, tracks: "xr.Dataset", *, needs_video: bool) -> dict[str, Any]:
-        """The fields of `Tables` for these tracks, which were read from `path`."""
-        from uvula.io.tables.series import read_series, rows_of
 
-        fields: dict[str, Any] = {"regions": [uvula.Region.from_text(r) for r in self.regions]}
-        name = Path(tracks.attrs.get("recording", "?"))
-        if self.intensity or self.regions or needs_video:
-            video = self.video or path.parent / name.name
-            if not (self.video or video.exists()):
-                raise UvulaError(
-                    f"Intensities need {name}, which is not beside {path}. Give --video."
-                )
-            fields["recording"] = uvula.read_recording(video)
-        if self.columns:
-            fields["own_columns"] = rows_of(read_series(self.columns), name.stem)
-            if fields["own_columns"].empty:
-                raise UvulaError(f"{self.columns} has no rows for the recording {name.stem}.")
-        return fields
+def measuring_options(
+    annotation: Annotation, calibration: Calibration, columns: Columns | None = None
+) -> dict[str, Any]:
+    """These options as `uvula.measure_tracks` takes them, apart from the TextGrid itself."""
+    columns = columns or Columns()
+    return {
+        "tier": annotation.tier,
+        "audio_offset_s": annotation.audio_offset,
+        "pixel_mm": calibration.pixel_mm,
+        "fps": calibration.fps,
+        "corpus": calibration.corpus,
+        "corrected": not calibration.uncorrected,
+        "intensity": columns.intensity,
+        "regions": [uvula.Region.from_text(text) for text in columns.regions],
+        "video": columns.video,
+        "columns": columns.columns,
+    }

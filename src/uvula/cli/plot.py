@@ -1,12 +1,13 @@
 """`uvula plot`"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
 import uvula
-from uvula.cli.measuring import Annotation, Calibration, Columns, Paths, Words
+from uvula.cli.measuring import Annotation, Calibration, Columns, Paths, Words, measuring_options
 from uvula.cli.options import Output
 from uvula.errors import UvulaError
 from uvula.io.files import check_output
@@ -73,7 +74,6 @@ def plot(
     normalised
         Bring tongues to a standard size and place, so that speakers compare.
     """
-    from uvula.api.tables import Sampling, Tables
     from uvula.plot.style import FIGURE_SUFFIXES
 
     kind = kind or ("tongue" if source.is_dir() else "variables")
@@ -105,16 +105,16 @@ def plot(
     textgrid = annotation.read(
         needed_for=f"--kind {kind}" if kind in (*MEANS, "contours") else None
     )
-    tracked = calibration.read(source)
-    needs_video = kind == "kymograph" or any(name.endswith("intensity") for name in variables)
-    tables = Tables(
-        tracked,
-        textgrid,
-        Sampling(tier=annotation.tier, steps=TRAJECTORY_STEPS if kind == "trajectories" else 1),
-        annotation.audio_offset,
-        reference=calibration.reference(tracked, reference),
-        **columns.read(source, tracked, needs_video=needs_video),
+    if kind == "kymograph" or any(name.endswith("intensity") for name in variables):
+        columns = replace(columns, intensity=True)
+    tables = uvula.measure_tracks(
+        source,
+        textgrid=textgrid,
+        steps=TRAJECTORY_STEPS if kind == "trajectories" else 1,
+        reference=reference,
+        **measuring_options(annotation, calibration, columns),
     )
+    tracked = tables.tracks
     options: dict[str, Any] = {"tier": annotation.tier, "audio_offset_s": annotation.audio_offset}
     if kind in MEANS:
         measured = {"tongue": "contours", "area": "profile", "trajectories": "frames"}[kind]

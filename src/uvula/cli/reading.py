@@ -2,14 +2,10 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from cyclopts import Group, Parameter
 
 import uvula
-
-if TYPE_CHECKING:
-    from uvula.data.labels import Example
 
 _flattened = Parameter(name="*", group=Group("Reading files", sort_key=9))
 
@@ -45,11 +41,11 @@ class LabelOptions:
     def read(self, path: Path) -> "uvula.Labels":
         return uvula.read_labels(path, **asdict(self))
 
-    def read_example(self, path: Path, recording: RecordingOptions) -> "Example":
+    def read_example(
+        self, path: Path, recording: RecordingOptions
+    ) -> "tuple[uvula.Labels, uvula.Recording]":
         """Labels with the recording that lies beside them."""
-        from uvula.io.labels.read import read_example
-
-        return read_example(path, **asdict(self), **asdict(recording))
+        return uvula.read_example(path, **asdict(self), **asdict(recording))
 
 
 @_flattened
@@ -65,9 +61,7 @@ class SpatialOptions:
     """Which MATLAB variable, where a file holds several."""
 
     def read(self, path: Path) -> "uvula.Volume | uvula.Mesh | uvula.Points":
-        from uvula.io.spatial.read import read_spatial
-
-        return read_spatial(path, **asdict(self))
+        return uvula.read_spatial(path, **asdict(self))
 
 
 @_flattened

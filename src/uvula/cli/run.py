@@ -1,13 +1,14 @@
 """`uvula run`"""
 
+import signal
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from cyclopts import Group, Parameter
 from rich.console import Console
@@ -19,10 +20,8 @@ from uvula.cli.options import Output
 from uvula.cli.reading import LabelOptions, RecordingOptions
 from uvula.cli.snake import SnakeOptions
 
-if TYPE_CHECKING:
-    from uvula.corpus.results import Entry, Results
-
-LOG_EVERY_S, MOST_NOTES = 10, 3
+LOG_EVERY_S = 10
+"""How often a run without a terminal prints its progress."""
 _PHONES = Parameter(group=Group("Phones", sort_key=3))
 _TRACKING = Parameter(group=Group("Tracking", sort_key=4))
 _WHERE = Parameter(group=Group("Where it runs", sort_key=5))
@@ -144,66 +143,14 @@ def run(
             )
     except KeyboardInterrupt:
         print("uvula: Stopped. Run the same command to go on from here.", file=sys.stderr)
-        return 130
-    _summarise(results, output, checked_only=check)
-    return 1 if results.failures else 0
-
-
-def _summarise(results: "Results", output: Path, *, checked_only: bool) -> None:
-    from uvula.corpus.methods import count
-    from uvula.corpus.results import RECORDINGS, REPORT, TABLES
-
-    done = [e for e in results.recordings if e.tracks or (checked_only and e.n_frames)]
-    frames = count(sum(entry.n_frames for entry in done), "frame")
-    print(f"{'Checked' if checked_only else 'Measured'} {count(len(done), 'recording')}, {frames}.")
-    for topic, text in _findings(results, done):
-        print(f"  {topic:<13} {text}")
-    if not checked_only:
-        names = [name for name in (*TABLES, REPORT) if name != RECORDINGS]
-        written = [output / name for name in names if (output / name).exists()]
-        print(f"Wrote {', '.join(map(str, written))}.")
+        return 128 + signal.SIGINT  # As a shell reports Ctrl+C.
+    print(results.summary())
+    if not check:
+        print(f"Wrote {', '.join(str(output / path.name) for path in results.files)}.")
     for entry in results.failures:
-        part = "The tokens of " * bool(entry.tracks)
-        print(f"uvula: {part}{entry.name} failed: {entry.error}", file=sys.stderr)
-
-
-def _findings(results: "Results", done: Sequence["Entry"]) -> Iterator[tuple[str, str]]:
-    """What was paired with what, and whatever deserves a look."""
-    from uvula.api.pairing import few
-
-    def names(condition: Callable[["Entry"], object]) -> str:
-        return few([entry.name for entry in done if condition(entry)])
-
-    def total(figure: str) -> int:
-        return sum(entry.summary.get(figure, 0) for entry in done)
-
-    speakers = sorted({entry.speaker for entry in done})
-    if len(speakers) > 1 and results.source.is_dir() and "speakers" not in results.settings:
-        yield "Speakers", "one per recording. To compare recordings, pool them with --speakers."
-    else:
-        yield "Speakers", few(speakers, 10)
-    if annotated := sum(bool(entry.textgrid) for entry in done):
-        lacking = names(lambda entry: not entry.textgrid)
-        tiers = few(sorted({entry.tier for entry in done if entry.tier}))
-        yield "TextGrids", f"{annotated:,}, tier {tiers}{f'; none for {lacking}' * bool(lacking)}"
-    else:
-        yield "TextGrids", "none, so there is no table of tokens"
-    if labelled := names(lambda entry: entry.labels or entry.corrections.exists()):
-        yield "Labels", f"replace the tracker on their frames in {labelled}"
-    if adapted := few(sorted({entry.speaker for entry in done if entry.adapted_model})):
-        yield "Adapted", f"the model to the labels of {adapted}; --no-adapt leaves it as it is"
-    if unused := few([entry.unused_labels.name for entry in done if entry.unused_labels]):
-        yield "Not used", f"the labels in {unused}. To use them, give --use-labels."
-    if apart := names(lambda entry: entry.summary.get("palate_group", 1) > 1):
-        yield "Not pooled", f"{apart}: the palate does not match the speaker's. Check --speakers."
-    if doubtful := total("doubtful_frames"):
-        yield "Doubtful", f"{doubtful:,} of the frames; the report shows the worst"
-    if moved := names(lambda entry: entry.summary.get("repositioned")):
-        yield "Repositioned", f"{moved}; measures follow the head"
-    for entry in [entry for entry in done if entry.notes][:MOST_NOTES]:
-        yield "Note", f"{entry.name}: {' '.join(entry.notes)}"
-    if (more := sum(bool(entry.notes) for entry in done) - MOST_NOTES) > 0:
-        yield "Note", f"The report has notes on {more:,} more."
+        what = f"The tokens of {entry.name}" if entry.tracks else entry.name
+        print(f"uvula: {what} failed: {entry.error}", file=sys.stderr)
+    return 1 if results.failures else 0
 
 
 @contextmanager
@@ -224,7 +171,8 @@ def _progress() -> Iterator[Callable[[str, int, int], None]]:
             elif now > started:
                 rate = done / (now - started)
                 left = timedelta(seconds=round((total - done) / rate))
-                line += f", {rate:,.{int(rate < 10)}f} a second, {left} left"
+                decimals = 1 if rate < 10 else 0
+                line += f", {rate:,.{decimals}f} a second, {left} left"
             bar.update(task, completed=done, total=total, description=line)
             if not shown and now - logged >= LOG_EVERY_S:
                 print(line, file=sys.stderr)

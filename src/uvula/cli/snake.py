@@ -4,8 +4,8 @@ from typing import Annotated
 
 from cyclopts import Group, Parameter
 
-from uvula.tracking.snake.settings import SnakeSettings
+import uvula
 
 SnakeOptions = Annotated[
-    SnakeSettings | None, Parameter(name="*", group=Group("With --method snake", sort_key=10))
+    uvula.SnakeSettings | None, Parameter(name="*", group=Group("With --method snake", sort_key=10))
 ]

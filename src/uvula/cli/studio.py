@@ -1,15 +1,14 @@
 """`uvula studio`"""
 
 import os
-import sys
-import webbrowser
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from threading import Thread
 from typing import Annotated
+from urllib.parse import urlsplit
 
 from cyclopts import Group, Parameter
 
+import uvula
 from uvula.cli.reading import RecordingOptions, SpatialOptions
 
 
@@ -62,12 +61,7 @@ def studio(
     browser
         Open the page in a browser.
     """
-    from uvula.corpus.results import is_results, read_results
-    from uvula.io.text import text_encoding
-    from uvula.studio.opening import open_studio
-    from uvula.studio.server import serve
-
-    opened = open_studio(
+    uvula.run_studio(
         path,
         tracks=tracks,
         textgrid=textgrid,
@@ -76,23 +70,17 @@ def studio(
         audio_offset=audio_offset,
         landmarks=landmarks,
         model=model,
-        use_labels=use_labels or None,
+        use_labels=use_labels,
+        port=port,
+        browser=browser,
+        on_ready=_announce,
         **asdict(reading or Reading()),
     )
 
-    def announce(address: str, port: int) -> None:
-        print(f"The studio is at {address}")
-        if "SSH_CONNECTION" in os.environ:
-            print(f"To reach it from your own machine: ssh -L {port}:127.0.0.1:{port} THIS_HOST")
-        print("Edits are saved as you make them. Press Ctrl+C to stop.", flush=True)
-        if browser and _has_desktop():
-            Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
-    # A corpus's TextGrids are read as its run read them.
-    with text_encoding(read_results(path).settings.get("encoding") if is_results(path) else None):
-        serve(opened, port=port, on_ready=announce)
-
-
-def _has_desktop() -> bool:
-    """Without one, `webbrowser` would start a text browser over this terminal."""
-    return sys.platform != "linux" or bool({"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys())
+def _announce(address: str) -> None:
+    print(f"The studio is at {address}")
+    if "SSH_CONNECTION" in os.environ:
+        port = urlsplit(address).port
+        print(f"To reach it from your own machine: ssh -L {port}:127.0.0.1:{port} THIS_HOST")
+    print("Edits are saved as you make them. Press Ctrl+C to stop.", flush=True)

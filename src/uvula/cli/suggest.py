@@ -1,4 +1,5 @@
-from dataclasses import asdict
+"""`uvula suggest`"""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +8,6 @@ from cyclopts import Parameter
 import uvula
 from uvula.cli.progress import progress_bar
 from uvula.cli.reading import RecordingOptions
-from uvula.io.files import check_output
 
 
 def suggest(
@@ -32,17 +32,11 @@ def suggest(
     output
         Also save the list, as .csv, .xlsx or .parquet.
     """
-    from uvula.api.inputs import Inputs
-    from uvula.io.protect import check_not_labels
-
     if output:
-        check_output(output, *videos, model, suffixes=(".csv", ".xlsx", ".parquet"))
-        check_not_labels(output)
+        uvula.check_output(output, *videos, model, kind="table")
     sources = [
-        uvula.read_tracks(p)
-        if p.suffix.lower() == ".nc"
-        else Inputs(video=p, reading=asdict(reading)).read()
-        for p in videos
+        uvula.read_tracks(path) if path.suffix.lower() == ".nc" else reading.read(path)
+        for path in videos
     ]
     tracker = uvula.read_model(model, "tracker") if model else None
     with progress_bar("Tracking") as progress:

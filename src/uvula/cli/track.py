@@ -1,14 +1,16 @@
+"""`uvula track`"""
+
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
+import uvula
 from uvula.cli.options import Output
 from uvula.cli.progress import progress_bar
 from uvula.cli.reading import LabelOptions, RecordingOptions
 from uvula.cli.snake import SnakeOptions
-from uvula.io.files import check_output, existing
 
 
 def track(
@@ -48,27 +50,20 @@ def track(
     adapt
         Adapt the model to the labels, besides putting them in place of their frames.
     """
-    from uvula.api.inputs import Inputs
-    from uvula.api.pairing import pair_alone
-    from uvula.api.road import Tracking, track_inputs
-    from uvula.io.own.tracks import check_tracks_output
-
-    check_output(output, video, model, start)
-    check_tracks_output(output)
-    inputs = Inputs(
-        video=existing(video),
-        model=model,
-        reading=asdict(reading),
-        label_reading=asdict(label_reading),
-    )
     with progress_bar("Tracking") as progress:
-        tracks, _, notes = track_inputs(
-            pair_alone(inputs, ["labels"], use_labels=use_labels),
+        tracks, _, notes = uvula.track_file(
+            video,
             output,
-            Tracking(method=method, smooth_s=smooth_s, snake=snake),
+            model=model,
+            method=method,
+            start=start,
+            smooth_s=smooth_s,
+            use_labels=use_labels,
             adapt=adapt,
-            start=label_reading.read(start) if start else None,
+            snake=snake,
             progress=progress,
+            **asdict(reading),
+            **asdict(label_reading),
         )
     flagged = int((tracks.flag.values > 0).sum())
     print(f"{output}: {tracks.sizes['frame']:,} frames, {flagged:,} flagged", *notes, sep="\n")

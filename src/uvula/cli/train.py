@@ -1,3 +1,5 @@
+"""`uvula train`"""
+
 from pathlib import Path
 from typing import Literal
 
@@ -5,7 +7,6 @@ import uvula
 from uvula.cli.options import Output
 from uvula.cli.reading import LabelOptions, RecordingOptions
 from uvula.cli.snake import SnakeOptions
-from uvula.io.files import check_output
 
 
 def train(
@@ -29,13 +30,9 @@ def train(
     method
         auto needs no input when it tracks; snake is the paper's tracker.
     """
-    from uvula.api.inputs import check_labels
-
-    check_output(output, *labels, suffixes=(".h5",))
+    uvula.check_output(output, *labels, kind="model")
     examples = [label_reading.read_example(path, reading) for path in labels]
-    check_output(output, *(recording.path for _, recording in examples))
-    for drawn, recording in examples:
-        check_labels(drawn, recording)
+    uvula.check_output(output, *(recording.path for _, recording in examples))
     model = uvula.train(examples, method=method, snake=snake)
     uvula.write_model(model, output)
     print(f"{output}: tracks {', '.join(model.layout.slices)}")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -27,17 +27,64 @@ Source: TypeAlias = tuple[Entry, Callable[[], Tables]]
 
 
 def corpus_factors(results: Results | PathLike, output: PathLike) -> dict[str, Factors]:
-    """Each speaker's `guided_factor_analysis`, written to a folder as `uvula factors` does."""
+    """Analyse each speaker of a run into factors, and write them as `uvula factors` does.
+
+    Parameters
+    ----------
+    results
+        From `run_corpus` or `read_results`, or the results folder.
+    output
+        The folder for `scores.csv` (a row per frame), `token-scores.csv` (a row per token),
+        `variance.csv` and a figure for each speaker.
+
+    Returns
+    -------
+    dict
+        Each speaker's `Factors`, as from `guided_factor_analysis`.
+    """
     results = results if isinstance(results, Results) else read_results(results)
     speakers = defaultdict(list)
     for entry in (entry for entry in results.recordings if entry.tracks):
         group = entry.summary.get("palate_group", 1)
         name = entry.speaker if group == 1 else f"{entry.speaker} (palate {group})"
         speakers[name].append((entry, partial(tables_of, results, entry)))
-    return write_factors(speakers, Path(output))
+    return _write_factors(speakers, Path(output))
 
 
-def write_factors(speakers: Mapping[str, Sequence[Source]], folder: Path) -> dict[str, Factors]:
+def speaker_factors(tracks: Sequence[PathLike], output: PathLike, **options: Any) -> Factors:
+    """Analyse one speaker's files of tracks into factors, and write them as `uvula factors` does.
+
+    Parameters
+    ----------
+    tracks
+        The files. The first one names the speaker.
+    output
+        The folder for the tables and the figure, as in `corpus_factors`.
+    **options
+        Those of `measure_tracks`. A `textgrid` goes with one file of tracks only.
+
+    Returns
+    -------
+    Factors
+        As from `guided_factor_analysis`.
+    """
+    paths = [Path(path) for path in tracks]
+    if not paths:
+        raise UvulaError("Give a results folder, or the tracks of one speaker.")
+    if options.get("textgrid") and len(paths) > 1:
+        raise UvulaError("--textgrid goes with one file of tracks. For more, use `uvula run`.")
+    speaker = paths[0].stem
+    sources = [
+        (
+            Entry(name=path.stem, speaker=speaker, video=path),
+            partial(uvula.measure_tracks, path, **options),
+        )
+        for path in paths
+    ]
+    return _write_factors({speaker: sources}, Path(output))[speaker]
+
+
+def _write_factors(speakers: Mapping[str, Sequence[Source]], folder: Path) -> dict[str, Factors]:
     """Nothing is written unless every speaker can be analysed."""
     if folder.is_file():
         raise UvulaError(f"{folder} is a file. Give -o the name of a folder.")

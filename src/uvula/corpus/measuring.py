@@ -123,7 +123,7 @@ def _table(name: str, tables: Tables, extras: Extras) -> pd.DataFrame:
     from uvula.api.measure import long_table
 
     if name == GESTURES:
-        return tables.gestures(extras.gestures, may_lack_labels=True)
+        return tables.gestures(**vars(extras.gestures), may_lack_labels=True)
     if name in (CONTOURS, PROFILE):
         measured = tables.contours if name == CONTOURS else tables.profile
         return long_table(measured) if extras.per_frame else tables.tokens(measured)

@@ -7,12 +7,9 @@ from importlib.metadata import version
 from typing import Any
 
 from uvula.corpus.results import Entry, Results
+from uvula.corpus.summary import count, total
 
 LIBRARIES = ("numpy", "scipy", "numba", "av")
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def methods_paragraph(results: Results, tracked_with: Collection[str]) -> str:
@@ -47,7 +44,7 @@ def _tracking(done: Sequence[Entry], settings: Sequence[dict[str, Any]]) -> Iter
         for each in settings
     )
     yield f"Tracking used {named} ({'; '.join(options)})."
-    if corrected := _total(done, "corrected_frames"):
+    if corrected := total(done, "corrected_frames"):
         adapted = len({entry.speaker for entry in done if entry.adapted_model})
         tuned = f", and were used to adapt the model to {count(adapted, 'speaker')}" * (adapted > 0)
         yield f"Labels replaced the tracked contours in {count(corrected, 'frame')}{tuned}."
@@ -70,13 +67,13 @@ def _measuring(done: Sequence[Entry], settings: dict[str, Any]) -> Iterator[str]
             f"In {count(apart, 'recording')} the palate did not match the speaker's usual one, and "
             "was not pooled with it."
         )
-    if moved := _total(done, "repositioned"):
+    if moved := total(done, "repositioned"):
         yield (
             f"In {count(moved, 'recording')} the head lay more than {SHIFTED_MM:g} mm or "
             f"{TURNED_DEG:g}° from the speaker's usual position; this was corrected within the "
             "image plane."
         )
-    if tokens := _total(done, "tokens"):
+    if tokens := total(done, "tokens"):
         tiers = " or ".join(sorted({f"“{entry.tier}”" for entry in done if entry.tier}))
         steps = settings["steps"]
         where = "the midpoint" if steps == 1 else f"{steps} equally spaced times"
@@ -92,23 +89,19 @@ def _exclusions(done: Sequence[Entry], recordings: Sequence[Entry]) -> Iterator[
     left_out = {
         "recording": (len(recordings) - len(done), "that could not be processed"),
         "TextGrid": (sum(bool(entry.error) for entry in done), "that could not be used"),
-        "frame": (_total(done, "unusable_frames"), "marked as unusable"),
-        "token": (_total(done, "tokens_outside"), "outside the video"),
+        "frame": (total(done, "unusable_frames"), "marked as unusable"),
+        "token": (total(done, "tokens_outside"), "outside the video"),
     }
     parts = [f"{count(n, noun)} {why}" for noun, (n, why) in left_out.items() if n]
     yield f"We excluded {'; '.join(parts)}." if parts else "Nothing was excluded."
-    if doubtful := _total(done, "doubtful_frames"):
+    if doubtful := total(done, "doubtful_frames"):
         share = doubtful / sum(entry.n_frames for entry in done)
         yield f"We kept and flagged {count(doubtful, 'frame')} ({share:.1%}) of low quality."
-    if bad := _total(done, "bad_frames"):
+    if bad := total(done, "bad_frames"):
         yield (
             f"In {count(bad, 'black or corrupt frame')}, contours were interpolated from the "
             "neighbouring frames and flagged."
         )
-
-
-def _total(entries: Iterable[Entry], figure: str) -> int:
-    return sum(entry.summary.get(figure, 0) for entry in entries)
 
 
 def _span(values: Iterable[float | None]) -> str:

@@ -12,10 +12,11 @@ import pandas as pd
 import uvula
 from uvula.corpus.jobs import Job, digest
 from uvula.corpus.measuring import identity
-from uvula.corpus.methods import count, methods_paragraph
+from uvula.corpus.methods import methods_paragraph
 from uvula.corpus.pictures import picture_frames
 from uvula.corpus.privacy import shareable
 from uvula.corpus.results import RECORDINGS, REPORT, TABLES, Entry, Results
+from uvula.corpus.summary import count
 from uvula.corpus.workspace import Workspace
 from uvula.errors import UvulaWarning
 from uvula.io.files import replacing

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from uvula.api.inputs import Inputs
+from uvula.corpus.summary import summarise
 from uvula.errors import UvulaError
 from uvula.io.files import PathLike, replacing
 from uvula.io.guard import reading
@@ -70,16 +71,42 @@ class Entry(Inputs):
 
 @dataclass(frozen=True)
 class Results:
+    """What a run made of a corpus, from `run_corpus` or `read_results`. Paths are absolute.
+
+    Attributes
+    ----------
+    folder : pathlib.Path
+        The results folder.
+    source : pathlib.Path
+        The corpus: a folder or a manifest.
+    recordings : tuple
+        For each recording, its `name`, `speaker`, `n_frames`, `pixel_mm` and `fps`; the paths of
+        its `video`, `textgrid`, `audio`, `labels`, `adapted_model` and `tracks`, each None if it
+        has none; its `columns` of the manifest; its figures in `recordings.csv` as the dict
+        `summary`; and any `error` and `notes`.
+    settings : dict
+        The options that `run_corpus` was given.
+    """
+
     folder: Path
     source: Path
-    """The corpus: a folder or a manifest."""
     recordings: tuple[Entry, ...]
     settings: dict[str, Any]
-    """The options that `run_corpus` was given."""
 
     @property
     def failures(self) -> list[Entry]:
+        """The recordings that have an `error`. One with `tracks` lacks only its tokens."""
         return [entry for entry in self.recordings if entry.error]
+
+    @property
+    def files(self) -> list[Path]:
+        """The tables and the report that are in the folder."""
+        paths = [self.folder / name for name in (*TABLES, REPORT)]
+        return [path for path in paths if path.exists()]
+
+    def summary(self) -> str:
+        """What `uvula run` prints: what was paired with what, and what needs attention."""
+        return summarise(self)
 
 
 def is_results(folder: PathLike) -> bool:

@@ -1,19 +1,21 @@
 """From a path to the studio that suits it."""
 
 import os
-from collections.abc import Collection, Mapping
+import sys
+import webbrowser
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
+from threading import Thread
 from typing import TYPE_CHECKING, Any
 
 import uvula
 from uvula.api.inputs import READING
 from uvula.corpus.results import Entry, is_results
 from uvula.errors import UvulaError
-from uvula.io.files import check_output, existing, stem_of
+from uvula.io.files import PathLike, existing, stem_of
 from uvula.io.guard import suffix_of
 from uvula.io.kinds import kind_of
-from uvula.io.own.tracks import check_tracks_output
 from uvula.io.recordings.video import VIDEO_SUFFIXES
 
 if TYPE_CHECKING:
@@ -23,10 +25,55 @@ RECORDING_FILES = ("tracks", "model", "textgrid", "audio", "tier", "audio_offset
 SPATIAL_READING = ("unit", "channel", "series", "variable")
 
 
-def open_studio(path: Path, **options: Any) -> "Studio":
-    """For a recording, a results folder, or a palate's data. `options` are the command's."""
+def run_studio(
+    path: PathLike,
+    *,
+    port: int | None = None,
+    browser: bool = True,
+    on_ready: Callable[[str], None] = print,
+    **options: Any,
+) -> None:
+    """Serve the studio on this machine, as `uvula studio` does, until Ctrl+C is pressed.
+
+    Parameters
+    ----------
+    path
+        A recording, a results folder, or a palate's volume, scan or trace.
+    port
+        By default 8745, or the next that is free.
+    browser
+        Open the page in a browser, if this machine has a desktop.
+    on_ready
+        Called with the page's address.
+    **options
+        Those of the command, with `_` for `-`. For a recording: the files `tracks`, `textgrid`,
+        `audio` and `model`; `tier`, `audio_offset` in seconds and `use_labels`; and the options of
+        `read_recording`. For a palate: the files `landmarks` and `model`, and the options of
+        `read_spatial`.
+    """
+    from uvula.studio.server import serve
+
+    def announce(address: str) -> None:
+        on_ready(address)
+        if browser and _has_desktop():
+            Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+    studio = open_studio(path, **options)
+    # A corpus's TextGrids are read as its run read them.
+    encoding = uvula.read_results(path).settings.get("encoding") if is_results(path) else None
+    with uvula.text_encoding(encoding):
+        serve(studio, port=port, on_ready=announce)
+
+
+def _has_desktop() -> bool:
+    """Without one, `webbrowser` would start a text browser over this terminal."""
+    return sys.platform != "linux" or bool({"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys())
+
+
+def open_studio(path: PathLike, **options: Any) -> "Studio":
+    """For a recording, a results folder, or a palate's data, with the options of `run_studio`."""
     path = existing(path).absolute()
-    given = {name: value for name, value in options.items() if value is not None}
+    given = {k: value for k, value in options.items() if value is not None and value is not False}
     if is_results(path):
         from uvula.studio.catalogue import Corpus
         from uvula.studio.workspace import Workspace
@@ -46,14 +93,13 @@ def open_studio(path: Path, **options: Any) -> "Studio":
         _refuse_others(given, READING + RECORDING_FILES, "a recording")
         return Workspace(Lone(_entry(path, given), use_labels="use_labels" in given))
     if kind in ("volume", "mesh", "trace"):
-        from uvula.io.spatial.read import read_spatial
         from uvula.studio.palate import PalateWorkspace
 
         _refuse_others(given, (*SPATIAL_READING, "model", "landmarks"), f"a {kind}")
         model = uvula.read_model(given.pop("model"), "palate") if "model" in given else None
         start = existing(given.pop("landmarks")) if "landmarks" in given else None
         part = " ".join(str(given[name]) for name in SPATIAL_READING[1:] if name in given)
-        return PalateWorkspace(path, read_spatial(path, **given), model, start, part)
+        return PalateWorkspace(path, uvula.read_spatial(path, **given), model, start, part)
     remedy = f" Give its recording, with --tracks {path.name}." if kind == "tracks" else ""
     raise UvulaError(
         f"{path} is a {kind} file, and the studio opens a recording, a results folder, a volume, "
@@ -64,13 +110,12 @@ def open_studio(path: Path, **options: Any) -> "Studio":
 def _entry(video: Path, given: Mapping[str, Any]) -> Entry:
     """A lone recording, described as a corpus would."""
     stem = stem_of(video)
-    tracks = given.get("tracks", video.with_name(f"{stem}.nc"))
+    tracks = Path(given.get("tracks", video.with_name(f"{stem}.nc")))
     files: dict[str, Any] = {
         name: existing(given[name]) for name in ("model", "textgrid", "audio") if name in given
     }
     adapted = tracks.with_name(f"{tracks.stem}.adapted.h5")
-    check_output(tracks, video, *files.values())
-    check_tracks_output(tracks)
+    uvula.check_output(tracks, video, *files.values(), kind="tracks")
     if not tracks.exists() and tracks.parent.exists() and not os.access(tracks.parent, os.W_OK):
         raise UvulaError(f"{tracks.parent} is read-only. Give --tracks a file in another folder.")
     if "model" in files and adapted.exists() and adapted.samefile(files["model"]):

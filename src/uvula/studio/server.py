@@ -42,8 +42,8 @@ def make_app(studio: Studio, token: str) -> ASGIApp:
     return Guard(Starlette(routes=[Mount(f"/{token}", routes=routes)]), token)
 
 
-def serve(studio: Studio, *, port: int | None, on_ready: Callable[[str, int], None]) -> None:
-    """Serve until interrupted. `on_ready` is called with the page's address and its port."""
+def serve(studio: Studio, *, port: int | None, on_ready: Callable[[str], None]) -> None:
+    """Serve until interrupted. `on_ready` is called with the page's address."""
     token = secrets.token_hex(16)
     # Decoding takes the interpreter back for every frame, and would wait 5 ms each time it is busy.
     sys.setswitchinterval(0.0005)
@@ -52,7 +52,7 @@ def serve(studio: Studio, *, port: int | None, on_ready: Callable[[str, int], No
     )
     with _listen(port) as listener, suppress(KeyboardInterrupt):
         port = listener.getsockname()[1]
-        on_ready(f"http://127.0.0.1:{port}/{token}/", port)
+        on_ready(f"http://127.0.0.1:{port}/{token}/")
         uvicorn.Server(config).run([listener])
 
 
