@@ -1,12 +1,16 @@
 """The one way that inner loops are compiled."""
 
+import hashlib
+import inspect
 import logging
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from typing import ParamSpec, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.extending import is_jitted
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -18,11 +22,28 @@ _REORDER = {"contract", "reassoc", "arcp", "nsz", "afn"}
 def kernel(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
     """Compile on first call, cache on disk, and release the GIL.
 
-    The cache misses edits to a callee in another file, so kernels that call each other share one.
+    A kernel may call those of its own file, and those that the file imports by name at its top.
     """
+    # numba's cache misses an edit to a callee in another file. It names its files after the
+    # function, so a name that changes with those callees makes it compile again.
+    function.__qualname__ += _digest_of_imported_kernels(function)
     jit = numba.njit(cache=True, nogil=True, fastmath=_REORDER, error_model="numpy")
     _listen()
     return cast(Callable[Parameters, Result], jit(function))
+
+
+def _digest_of_imported_kernels(function: Callable[..., object]) -> str:
+    """Empty if the function's file imports none."""
+    imported = [
+        found.py_func
+        for found in function.__globals__.values()
+        if is_jitted(found) and found.py_func.__module__ != function.__module__
+    ]
+    digest = hashlib.sha256()
+    for callee in imported:
+        # The callee's name holds the digest of the kernels that it imports in turn.
+        digest.update(callee.__qualname__.encode() + Path(inspect.getfile(callee)).read_bytes())
+    return f"_{digest.hexdigest()[:8]}" if imported else ""
 
 
 class _Announcer(event.Listener):

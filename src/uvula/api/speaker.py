@@ -13,6 +13,7 @@ from uvula.measure import speaker
 from uvula.measure.anatomy import head_axes
 from uvula.measure.frame import fix_to_palate, typical_shape
 from uvula.shape.arrays import Array
+from uvula.shape.poses import as_complex, rigid_misfits
 from uvula.tracking.anatomy import impose_anatomy
 
 SHIFTED_MM, TURNED_DEG = 4.0, 4.0
@@ -88,10 +89,7 @@ def matching_groups(heads: Sequence[Head], layout: Layout) -> list[list[int]]:
 
 def misfits_mm(shapes: Array, others: Array, points: Array) -> Array:
     """(shapes, others): the RMS distance between these points, after the best turn and shift."""
-    ours, theirs = (each[:, points] @ [1, 1j] for each in (shapes, others))
-    ours, theirs = ours - ours.mean(1, keepdims=True), theirs - theirs.mean(1, keepdims=True)
-    sizes = (abs(ours) ** 2).sum(1)[:, None] + (abs(theirs) ** 2).sum(1)
-    return np.asarray(np.sqrt((sizes - 2 * abs(ours @ theirs.conj().T)).clip(0) / len(points)))
+    return rigid_misfits(as_complex(shapes[:, points]), as_complex(others[:, points]))
 
 
 def shared_anatomy(heads: Sequence[Head], layout: Layout) -> tuple[Array, list[dict[str, object]]]:

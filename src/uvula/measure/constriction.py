@@ -8,6 +8,7 @@ from uvula.compiled import kernel
 from uvula.data.tracks import CONFIDENT
 from uvula.measure.speaker import Block
 from uvula.shape.arrays import Array
+from uvula.shape.polylines import closest_place, segments_cross, value_at
 
 STRETCH_MM = 1.0
 """A constriction reaches as far as its gap is within this of the narrowest."""
@@ -70,12 +71,12 @@ def _constrictions(
         best = gaps.argmin()
         _weigh_stretch(weights, gaps, target_places, count, best)
         on_mover, on_target = _dot(weights, mover_places), _dot(weights, target_places)
-        x, y = _at(target[:, 0], on_target), _at(target[:, 1], on_target)
+        x, y = value_at(target[:, 0], on_target), value_at(target[:, 1], on_target)
 
         least, here, there = gaps[best], mover_places[best], target_places[best]
-        dx = _at(mover[:, 0], here) - _at(target[:, 0], there)
-        dy = _at(mover[:, 1], here) - _at(target[:, 1], there)
-        sd = math.hypot(_at(mover_sd[frame], on_mover), _at(target_sd[frame], on_target))
+        dx = value_at(mover[:, 0], here) - value_at(target[:, 0], there)
+        dy = value_at(mover[:, 1], here) - value_at(target[:, 1], there)
+        sd = math.hypot(value_at(mover_sd[frame], on_mover), value_at(target_sd[frame], on_target))
         slant = math.hypot(_slant(mover, here, dx, dy), _slant(target, there, dx, dy))
         gap_sd = math.hypot(sd, END_SD_MM * slant * (least > 0) * (sd > 0))
         found[0, frame] = 0.0 if _cross(mover, target, gaps[:count]) else least
@@ -167,9 +168,9 @@ def _is_seen(quality: Array, gaps: Array) -> bool:
 def _gap(curve: Array, k: int, air: float, other: Array, other_air: float) -> tuple[float, float]:
     """From vertex k to the other curve, 0 if each is in the other's tissue; and the foot."""
     x, y = curve[k, 0], curve[k, 1]
-    distance, foot = _nearest(x, y, other)
+    distance, foot = closest_place((x, y), other, 0, len(other))
     if distance < DEEPEST_MM and 0 < foot < len(other) - 1:
-        dx, dy = _at(other[:, 0], foot) - x, _at(other[:, 1], foot) - y
+        dx, dy = value_at(other[:, 0], foot) - x, value_at(other[:, 1], foot) - y
         if air * _left(curve, k, dx, dy) < 0 and other_air * _left(other, foot, -dx, -dy) < 0:
             return 0.0, foot
     return distance, foot
@@ -184,42 +185,14 @@ def _left(curve: Array, place: float, dx: float, dy: float) -> float:
 
 
 @kernel
-def _nearest(x: float, y: float, curve: Array) -> tuple[float, float]:
-    """The distance to the curve, and the fractional index of the closest place."""
-    least, foot = np.inf, 0.0
-    for k in range(len(curve) - 1):
-        run, rise = curve[k + 1, 0] - curve[k, 0], curve[k + 1, 1] - curve[k, 1]
-        dx, dy = x - curve[k, 0], y - curve[k, 1]
-        share = min(max((dx * run + dy * rise) / (run**2 + rise**2 + 1e-18), 0.0), 1.0)
-        squared = (dx - share * run) ** 2 + (dy - share * rise) ** 2
-        if squared < least:
-            least, foot = squared, k + share
-    return math.sqrt(least), foot
-
-
-@kernel
 def _cross(a: Array, b: Array, gaps: Array) -> bool:
     """`gaps` are from b's vertices to a. Most segments are too short to reach across theirs."""
     for j in range(len(b) - 1):
         run, rise = b[j + 1, 0] - b[j, 0], b[j + 1, 1] - b[j, 1]
         if (gaps[j] + gaps[j + 1]) ** 2 > run**2 + rise**2 + 1e-9:
             continue
+        start, end = (b[j, 0], b[j, 1]), (b[j + 1, 0], b[j + 1, 1])
         for i in range(len(a) - 1):
-            if _straddles(a, i, b, j) and _straddles(b, j, a, i):
+            if segments_cross((a[i, 0], a[i, 1]), (a[i + 1, 0], a[i + 1, 1]), start, end):
                 return True
     return False
-
-
-@kernel
-def _straddles(a: Array, i: int, b: Array, j: int) -> bool:
-    """Whether segment j of b has an end on either side of segment i of a."""
-    run, rise = a[i + 1, 0] - a[i, 0], a[i + 1, 1] - a[i, 1]
-    start = run * (b[j, 1] - a[i, 1]) - rise * (b[j, 0] - a[i, 0])
-    end = run * (b[j + 1, 1] - a[i, 1]) - rise * (b[j + 1, 0] - a[i, 0])
-    return bool(start * end < 0)
-
-
-@kernel
-def _at(values: Array, place: float) -> float:
-    k = min(int(place), len(values) - 2)
-    return float(values[k] + (place - k) * (values[k + 1] - values[k]))

@@ -5,6 +5,7 @@ import numpy as np
 from uvula.data.layout import Layout
 from uvula.measure.anatomy import head_axes
 from uvula.shape.arrays import Array
+from uvula.shape.poses import as_complex, as_points, unit_tangents, weighted_poses
 
 SLIDING = 0.02
 """The weight of a rigid point's position along its contour, where no edge shows it."""
@@ -47,27 +48,19 @@ def fix_to_palate(shapes: Array, reference: Array, layout: Layout) -> Array:
     palate, pharynx = layout.indices("hard_palate"), layout.indices("pharynx")
     rigid = (palate, pharynx[: max(2, len(pharynx) // 3)])
     anchors = np.concatenate(rigid)
-    # As complex numbers, a turn is a product and a mirror image is a conjugate.
-    points, target = np.array(shapes, float, order="C").view(complex)[..., 0], reference @ [1, 1j]
+    # As complex numbers, a rotation is a product and a mirror image is a conjugate.
+    points, target = as_complex(np.array(shapes, float)), as_complex(reference.astype(float))
     front, back = points[:, palate[0]], points[:, palate[-1]]
     tongue = points[:, layout.indices("tongue")].mean(1)
-    mirrored = ((tongue - front) * (front - back).conj()).imag > 0
-    points[mirrored] = points[mirrored].conj()
+    is_mirrored = ((tongue - front) * (front - back).conj()).imag > 0
+    points[is_mirrored] = points[is_mirrored].conj()
 
     centre = target[anchors].mean()
-    arms = target[anchors] - centre
-    points -= points[:, anchors].mean(1, keepdims=True)
-    points *= np.exp(1j * np.angle(points[:, anchors].conj() @ arms))[:, None]
-
-    # One Gauss-Newton step from that plain fit to the weighted one.
-    along = np.exp(1j * np.angle(np.concatenate([np.gradient(target[part]) for part in rigid])))
-
-    def weighted(offsets: Array) -> Array:
-        local = offsets * along.conj()
-        return np.concatenate([local.imag, np.sqrt(SLIDING) * local.real], axis=-1)
-
-    motions = weighted(np.array([np.ones_like(arms), np.full_like(arms, 1j), 1j * arms]))
-    x, y, turn = (weighted(arms - points[:, anchors]) @ np.linalg.pinv(motions)).T[..., None]
-    points *= np.exp(1j * turn)
-    points += x + 1j * y + centre
-    return points[..., None].view(float)
+    along = unit_tangents([target[part] for part in rigid])
+    directions = np.array([1j * along, np.sqrt(SLIDING) * along])
+    with np.errstate(invalid="ignore"):  # An unusable frame is NaN, and stays so.
+        rotation, shift = weighted_poses(target[anchors] - centre, points[:, anchors], directions)
+    points -= shift
+    points *= rotation.conj()
+    points += centre
+    return as_points(points)

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from uvula.compiled import kernel
 from uvula.data.layout import Layout
 from uvula.measure.anatomy import glottis_points, head_axes, lip_points, oral_pharynx
 from uvula.shape.arrays import Array
+from uvula.shape.polylines import ray_crossings
 
 LINES = 92
 REGIONS = {"pharynx": slice(0, 19), "tongue": slice(19, 72), "lips": slice(72, 92)}
@@ -41,7 +41,7 @@ class Grid:
         """
 
         def crossings(curves: Array) -> Array:
-            return _crossings(np.ascontiguousarray(curves, float), self.origins, self.directions)
+            return ray_crossings(np.ascontiguousarray(curves, float), self.origins, self.directions)
 
         roof = crossings(shapes[:, layout.indices("upper_lip", "hard_palate", "velum")])
         wall = crossings(shapes[:, layout.indices("pharynx", "arytenoid")])
@@ -99,30 +99,3 @@ def _floor(shapes: Array, layout: Layout) -> Array:
     skipped = np.arange(rest.shape[1]) < landing[:, None]
     bridged = np.where(skipped[..., None], lip[:, -1:], rest)
     return np.concatenate([lip, bridged], axis=1)
-
-
-@kernel
-def _crossings(curves: Array, origins: Array, directions: Array) -> Array:
-    """(2, curves, lines): how far along each line it first and last crosses each curve."""
-    found = np.full((2, len(curves), len(origins)), np.nan)
-    x, y = origins[:, 0].copy(), origins[:, 1].copy()
-    dx, dy = directions[:, 0].copy(), directions[:, 1].copy()
-    first, last = np.empty_like(x), np.empty_like(x)
-    for frame, curve in enumerate(curves):
-        first[:], last[:] = np.inf, -np.inf
-        for k in range(1, len(curve)):
-            from_x, from_y = curve[k - 1, 0], curve[k - 1, 1]
-            to_x, to_y = curve[k, 0], curve[k, 1]
-            for line in range(len(x)):  # Lines run innermost, several to an instruction.
-                before = (from_x - x[line]) * dy[line] - (from_y - y[line]) * dx[line]
-                after = (to_x - x[line]) * dy[line] - (to_y - y[line]) * dx[line]
-                start = (from_x - x[line]) * dx[line] + (from_y - y[line]) * dy[line]
-                end = (to_x - x[line]) * dx[line] + (to_y - y[line]) * dy[line]
-                offset = start + (end - start) * before / (before - after)
-                crosses = (before * after <= 0) & (before != after) & (offset >= 0)
-                first[line] = min(first[line], offset if crosses else np.inf)
-                last[line] = max(last[line], offset if crosses else -np.inf)
-        for line in range(len(x)):
-            if last[line] >= 0:
-                found[0, frame, line], found[1, frame, line] = first[line], last[line]
-    return found

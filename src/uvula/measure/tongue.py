@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from uvula.compiled import kernel
 from uvula.measure.constriction import END_SD_MM
 from uvula.shape.arrays import Array
+from uvula.shape.curves import resample
 
 TOP_MM = 1.0
 """The highest point is the middle of all that lies within this of the top."""
@@ -15,29 +15,9 @@ CHORDS = 8
 """The curvature index follows chords of about 12 mm. Shorter ones would add up the noise."""
 
 
-@kernel
-def evenly_spaced(curves: Array, count: int) -> Array:
-    """Curves (frames, points, 2) as `count` points each, evenly spaced from end to end."""
-    found, arc = np.empty((len(curves), count, 2)), np.zeros(curves.shape[1])
-    for frame, curve in enumerate(curves):
-        for k in range(1, len(curve)):
-            run, rise = curve[k, 0] - curve[k - 1, 0], curve[k, 1] - curve[k - 1, 1]
-            arc[k] = arc[k - 1] + math.sqrt(run**2 + rise**2)
-        k = 1
-        for step in range(count):
-            place = arc[-1] * step / (count - 1)
-            while k < len(curve) - 1 and arc[k] < place:
-                k += 1
-            share = (place - arc[k - 1]) / (arc[k] - arc[k - 1] + 1e-12)
-            for axis in range(2):
-                before = curve[k - 1, axis]
-                found[frame, step, axis] = before + share * (curve[k, axis] - before)
-    return found
-
-
 def highest_point(surfaces: Array, sd: Array) -> tuple[Array, Array, Array]:
     """Its x, its y and the SD of x, for surfaces (frames, points, 2) and their SD at the top."""
-    x, y = np.moveaxis(evenly_spaced(surfaces, FINE_STEPS), 2, 0)
+    x, y = np.moveaxis(resample(surfaces, FINE_STEPS), 2, 0)
     top = y.max(1)
     below = top[:, None] - y
     weights = np.maximum(TOP_MM - below, 0)
@@ -52,7 +32,7 @@ def curvature_index(surfaces: Array, sd: Array) -> tuple[Array, Array]:
 
     An arc has the angle that it spans, and every hollow adds to that.
     """
-    chords = np.diff(evenly_spaced(surfaces, CHORDS + 1) @ [1, 1j], axis=1)
+    chords = np.diff(resample(surfaces, CHORDS + 1) @ [1, 1j], axis=1)
     turns = np.angle(chords[:, 1:] * chords[:, :-1].conj())
     # Errors inside a bend cancel. They count at the ends, and where the bend changes its side.
     by_chord = np.diff(np.sign(turns), prepend=0, append=0)

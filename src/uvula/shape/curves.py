@@ -18,9 +18,12 @@ def points_at(curve: Array, positions: Array) -> Array:
     return np.column_stack([np.interp(positions, arc, axis) for axis in curve.T])
 
 
-def resample(curve: Array, count: int) -> Array:
-    """`count` evenly spaced points from one end to the other."""
-    return points_at(curve, np.linspace(0, arc_length(curve)[-1], count))
+def resample(curves: Array, count: int) -> Array:
+    """One or more curves (..., points, dimensions), each as `count` evenly spaced points."""
+    from uvula.shape.polylines import evenly_spaced  # Importing the compiler takes a while.
+
+    stacked = np.array(curves, float, order="C").reshape(-1, *curves.shape[-2:])
+    return evenly_spaced(stacked, count).reshape(*curves.shape[:-2], count, curves.shape[-1])
 
 
 def between_anchors(curve: Array, anchors: Array, numbers: Sequence[int] | Array) -> Array:
@@ -30,19 +33,22 @@ def between_anchors(curve: Array, anchors: Array, numbers: Sequence[int] | Array
 
 def unit_normals(curve: Array) -> Array:
     """(points, 2): across a plane curve at each point; zero where it has no direction."""
-    across = np.gradient(curve, axis=0)[:, ::-1] * [1, -1] if len(curve) > 1 else 0 * curve
+    if len(curve) < 2:
+        return np.zeros(curve.shape)
+    across = np.gradient(curve, axis=0)[:, ::-1] * [1, -1]
     return np.asarray(across / (np.linalg.norm(across, axis=1, keepdims=True) + 1e-12))
 
 
 def nearest(points: Array, curve: Array) -> tuple[Array, Array]:
-    """Each point's distance to the curve, and the arc length of the closest place."""
-    steps = np.diff(curve, axis=0)
-    lengths = np.maximum(np.linalg.norm(steps, axis=1), 1e-12)
-    # With the coordinates first, each sum runs over whole planes, which is twice as fast.
-    offsets = points.T[:, :, None] - np.ascontiguousarray(curve.T[:, None, :-1], float)
-    along = np.clip(np.einsum("dps,sd->ps", offsets, steps) / lengths**2, 0, 1)
-    offsets -= along * steps.T[:, None]
-    squares = np.einsum("dps,dps->ps", offsets, offsets)
-    rows, step = np.arange(len(points)), squares.argmin(1)
-    before = lengths.cumsum() - lengths
-    return np.sqrt(squares[rows, step]), before[step] + along[rows, step] * lengths[step]
+    """Each point's distance to the curve, and the arc length of the closest place.
+
+    It works in 2 or 3 dimensions. Both results are NaN where the point or the curve holds a NaN.
+    """
+    from uvula.shape.polylines import closest_places  # Importing the compiler takes a while.
+
+    points, curve = np.array(points, float, order="C"), np.array(curve, float, order="C")
+    distances, places = closest_places(points, curve)
+    arcs = np.interp(places, np.arange(len(curve)), arc_length(curve))
+    is_unknown = np.isnan(points.sum(1) + curve.sum())
+    distances[is_unknown] = arcs[is_unknown] = np.nan
+    return distances, arcs

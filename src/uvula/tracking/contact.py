@@ -1,9 +1,12 @@
 """Tissues that meet may touch, and never cross each other or themselves."""
 
+import math
+
 import numpy as np
 
 from uvula.compiled import kernel
 from uvula.shape.arrays import Array
+from uvula.shape.polylines import closest_place, segments_cross
 
 PUSHES = 8
 """Attempts to part two contours where they overlap."""
@@ -80,17 +83,13 @@ def _untangle(shape: Array, x: Array, y: Array, start: int, stop: int, mobility:
 @kernel
 def _crossings(x: Array, y: Array, a: int, begin: int, end: int) -> int:
     """How often the segment that starts at point `a` crosses a stretch of curve."""
-    step_x, step_y, count = x[a + 1] - x[a], y[a + 1] - y[a], np.int32(0)
-    here_x, here_y, one = x[a], y[a], np.uintp(1)
+    start, stop = (x[a], y[a]), (x[a + 1], y[a + 1])
+    count, one = np.int32(0), np.uintp(1)
     for first in range(begin, end - 1, LANES):
         left = np.int32(end - 1 - first)
         for lane in range(LANES):  # A fixed count and no branches, so that it runs on vectors.
             b = np.uintp(first) + np.uintp(lane)
-            off_x, off_y = x[b] - here_x, y[b] - here_y
-            other_x, other_y = x[b + one] - x[b], y[b + one] - y[b]
-            turn = step_x * other_y - step_y * other_x
-            on_b, on_a = off_x * step_y - off_y * step_x, off_x * other_y - off_y * other_x
-            crosses = (on_b * (on_b - turn) < 0) & (on_a * (on_a - turn) < 0)
+            crosses = segments_cross(start, stop, (x[b], y[b]), (x[b + one], y[b + one]))
             count = np.int32(count + (crosses & (np.int32(lane) < left)))
     return int(count)
 
@@ -150,28 +149,23 @@ def _foot(
     unit normal there, and the point's signed height above it."""
     x, y = shape[point, 0], shape[point, 1]
     closest, _ = _closest(shape, point, start, stop)
-    best, best_along, nearest = -1, 0.0, np.inf
-    normal_x = normal_y = away_x = away_y = 0.0
-    for segment in range(max(closest - 1, start), min(closest + 1, stop - 1)):
-        step_x = shape[segment + 1, 0] - shape[segment, 0]
-        step_y = shape[segment + 1, 1] - shape[segment, 1]
+    # For speed, only the two segments that meet at the closest vertex are searched.
+    distance, place = closest_place((x, y), shape, max(closest - 1, start), min(closest + 2, stop))
+    segment = max(math.ceil(place) - 1, start)
+    along = place - segment
+    away_x = x - shape[segment, 0] - along * (shape[segment + 1, 0] - shape[segment, 0])
+    away_y = y - shape[segment, 1] - along * (shape[segment + 1, 1] - shape[segment, 1])
+    # At a corner, only the normals of both segments together tell the sides apart.
+    normal_x = normal_y = 0.0
+    for k in range(segment, min(math.floor(place) + 1, stop - 1)):
+        step_x, step_y = shape[k + 1, 0] - shape[k, 0], shape[k + 1, 1] - shape[k, 1]
         length = np.sqrt(step_x**2 + step_y**2) + 1e-12
-        off_x, off_y = x - shape[segment, 0], y - shape[segment, 1]
-        along = min(max((off_x * step_x + off_y * step_y) / length**2, 0.0), 1.0)
-        off_x, off_y = off_x - along * step_x, off_y - along * step_y
-        squared = off_x**2 + off_y**2
-        if best >= 0 and along == 0 and best_along == 1:
-            # At a corner, only both normals together tell the sides apart.
-            normal_x, normal_y = normal_x + step_y / length, normal_y - step_x / length
-        elif squared < nearest:
-            best, best_along, nearest, away_x, away_y = segment, along, squared, off_x, off_y
-            normal_x, normal_y = step_y / length, -step_x / length
-    if (best == start and best_along == 0) or (best == stop - 2 and best_along == 1):
-        best = -1
-    height = np.sqrt(nearest) * (1.0 if normal_x * away_x + normal_y * away_y >= 0 else -1.0)
-    if abs(height) > 1e-4:
+        normal_x, normal_y = normal_x + step_y / length, normal_y - step_x / length
+    height = distance if normal_x * away_x + normal_y * away_y >= 0 else -distance
+    if distance > 1e-4:
         normal_x, normal_y = away_x / height, away_y / height
-    return best, best_along, normal_x, normal_y, height
+    is_past_an_end = place == start or place == stop - 1
+    return -1 if is_past_an_end else segment, along, normal_x, normal_y, height
 
 
 @kernel

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from uvula.shape.arrays import Array
+from uvula.shape.poses import as_complex
 from uvula.tracking.finder import centred, find_tract
 from uvula.tracking.footage import spread
 from uvula.tracking.prediction import Network, Prediction
-from uvula.tracking.rigid import as_complex
 from uvula.tracking.view import View, as_images
 
 BLOCK = 512

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from uvula.shape.arrays import Array
+from uvula.shape.poses import as_complex, as_points, plain_poses, unit_tangents, weighted_poses
 
 SLIDING = 0.3
 """The weight of a point's place along its curve, where no edge shows it."""
@@ -38,10 +39,10 @@ class Bone:
         points = np.concatenate(curves)
         seen = as_complex(shapes[:, points]).astype(complex)
 
-        turn, shift = _procrustes(seen[0, :n_rigid], seen[:, :n_rigid])
+        turn, shift = plain_poses(seen[0, :n_rigid], seen[:, :n_rigid])
         shape = ((seen - shift) / turn).mean(0)
         parts = np.split(shape, np.cumsum([len(curve) for curve in curves])[:-1])
-        along = np.exp(1j * np.angle(np.concatenate([np.gradient(part) for part in parts])))
+        along = unit_tangents(parts)
         is_rigid = np.arange(len(points)) < n_rigid
         directions = np.stack([1j * np.where(is_rigid, 1, STEADYING), SLIDING * is_rigid]) * along
         bone = cls(points, n_rigid, shape - shape[:n_rigid].mean(), directions)
@@ -51,7 +52,7 @@ class Bone:
     def starting_with(self, curve: Array) -> "Bone":
         """With this curve (points, 2), in any pose, in place of its first."""
         given, shape = as_complex(curve), self.shape.copy()
-        turn, shift = _procrustes(given, shape[None, : len(given)])
+        turn, shift = plain_poses(given, shape[None, : len(given)])
         shape[: len(given)] = (given * turn + shift)[0]
         return replace(self, shape=shape)
 
@@ -59,29 +60,8 @@ class Bone:
         """The bone's own points (frames, points, 2), where these shapes show it."""
         turn, shift = self._poses(as_complex(shapes[:, self.points]))
         placed = self.shape[: self.n_rigid].astype(turn.dtype) * turn + shift
-        return np.asarray(placed[..., None].view(placed.real.dtype))
+        return as_points(placed)
 
     def _poses(self, seen: Array) -> tuple[Array, Array]:
-        """Each frame's turn and shift: a plain fit, then one step to the weighted one."""
-        shape = self.shape.astype(seen.dtype)
-        turn, shift = _procrustes(shape[: self.n_rigid], seen[:, : self.n_rigid])
-        motions = np.stack([np.ones_like(shape), np.full_like(shape, 1j), 1j * shape])
-        solver = np.linalg.pinv((motions[:, None] * self.directions.conj()).real.reshape(3, -1))
-        gains = (solver.reshape(2, -1, 3) * self.directions.conj()[..., None]).sum(0)
-        misses = (seen - shift) * turn.conj() - shape
-        x, y, angle = (misses @ gains.astype(seen.dtype)).real.T[..., None]
-        return turn * np.exp(1j * angle), shift + turn * (x + 1j * y)
-
-
-def _procrustes(source: Array, targets: Array) -> tuple[Array, Array]:
-    """The turn and shift onto each target: in the complex plane it is one dot product."""
-    centres = targets.mean(1, keepdims=True)
-    turn = ((targets - centres) @ (source - source.mean()).conj())[:, None] + 1e-12
-    turn /= np.abs(turn)
-    return turn, centres - turn * source.mean()
-
-
-def as_complex(points: Array) -> Array:
-    """Points (..., 2) as complex numbers of the same precision."""
-    points = np.ascontiguousarray(points)
-    return np.asarray(points.view(np.result_type(points, np.complex64))[..., 0])
+        """Each frame's turn and shift."""
+        return weighted_poses(self.shape, seen, self.directions, self.n_rigid)
