@@ -93,5 +93,5 @@ def test_evaluate_prints_a_table_or_json(command, folder, speech):
     uvula.write_labels(speech.labels([3, 9]), "s.csv")
     assert "hard_palate" in command("evaluate", "s.nc", "s.csv")[1]
     rows = json.loads(command("evaluate", "s.nc", "s.csv", "--json")[1])
-    assert len(rows) == 20
+    assert len(rows) == 25
     assert max(row["error_mm"] for row in rows) < 0.01

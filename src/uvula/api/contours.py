@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from uvula.api.measure import long_table
+from uvula.api.result_tables import long_table
 from uvula.data.tracks import CONFIDENT, layout_of
 from uvula.measure.anatomy import polar_angle_deg, polar_origin, tongue_parts
 from uvula.measure.frame import normalised

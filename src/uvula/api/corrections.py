@@ -9,7 +9,7 @@ import xarray as xr
 from uvula.api.links import find_labels, take_links
 from uvula.data.labels import Contour, Labels
 from uvula.data.layout import Layout
-from uvula.data.tracks import Flag, is_inside, layout_of
+from uvula.data.tracks import Flag, image_shape_of, is_inside, layout_of
 from uvula.io.files import PathLike
 from uvula.io.labels.imagej import on_one_picture
 from uvula.io.labels.read import read_labels
@@ -36,8 +36,8 @@ def with_corrections(tracks: xr.Dataset, labels: Labels) -> xr.Dataset:
     """A copy of the tracks with a user's labels in place of the predictions, flagged as such."""
     name = f"the tracks of {tracks.attrs.get('recording', 'this recording')}"
     labels.check_fingerprint(name, tracks.attrs.get("fingerprint"))
-    size = (tracks.attrs.get("height_px", np.inf), tracks.attrs.get("width_px", np.inf))
-    labels.check_fit(name, int(tracks.frame.max()) + 1, size)
+    image_shape = image_shape_of(tracks)
+    labels.check_fit(name, int(tracks.frame.max()) + 1, image_shape)
     tracks, layout = tracks.copy(deep=True), layout_of(tracks)
     x_px, y_px, rows = tracks.x_px.values, tracks.y_px.values, tracks.indexes["frame"]
     for number in rows.intersection([*labels.frames, *labels.unusable]):
@@ -52,8 +52,7 @@ def with_corrections(tracks: xr.Dataset, labels: Labels) -> xr.Dataset:
         drawn = np.isfinite(shape[:, 0])
         if drawn.any():
             x_px[row, drawn], y_px[row, drawn] = shape[drawn].T
-            inside = is_inside(shape[:, 0], size[1]) & is_inside(shape[:, 1], size[0])
-            tracks.point_quality.values[row, drawn] = inside[drawn]
+            tracks.point_quality.values[row, drawn] = is_inside(shape[drawn], image_shape)
             tracks.flag.values[row], tracks.quality.values[row] = Flag.CORRECTED, 1
     return tracks
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from uvula.api.measure import frame_table
+from uvula.api.result_tables import frame_table
 from uvula.api.speaker import reference_shape
 from uvula.data.tracks import Flag, layout_of
 from uvula.errors import UvulaError

@@ -12,7 +12,7 @@ import warnings
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -42,6 +42,26 @@ class Link:
     """The options of `read_labels`, for labels that came with the recording. None for its
     corrections."""
 
+    # Files hold these keys, so they never change.
+    def to_stored(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "relative": self.relative,
+            "absolute": self.absolute,
+            "is_needed": self.is_needed,
+            "reading": self.reading,
+        }
+
+    @classmethod
+    def from_stored(cls, stored: dict[str, Any]) -> "Link":
+        return cls(
+            name=stored["name"],
+            relative=stored["relative"],
+            absolute=stored["absolute"],
+            is_needed=stored["is_needed"],
+            reading=stored["reading"],
+        )
+
 
 def link_to(labels: Path, tracks: Path, *, absolute: bool = True, **facts: Any) -> Link:
     """From the tracks at this path to a label file. `facts` are further fields of the link."""
@@ -54,7 +74,7 @@ def link_to(labels: Path, tracks: Path, *, absolute: bool = True, **facts: Any) 
 
 
 def with_links(tracks: xr.Dataset, links: Sequence[Link]) -> xr.Dataset:
-    return tracks.assign_attrs(label_files=json.dumps([asdict(link) for link in links]))
+    return tracks.assign_attrs(label_files=json.dumps([link.to_stored() for link in links]))
 
 
 def take_links(tracks: xr.Dataset) -> list[Link]:
@@ -65,7 +85,7 @@ def take_links(tracks: xr.Dataset) -> list[Link]:
         steps = [_step(part) for part in way.parent.parts]
         absolute = [way.anchor, *steps[1:]] if way.anchor else []
         return [Link(name=way.name, relative=steps, absolute=absolute)]
-    return [Link(**fields) for fields in json.loads(tracks.attrs.pop("label_files", "[]"))]
+    return [Link.from_stored(each) for each in json.loads(tracks.attrs.pop("label_files", "[]"))]
 
 
 def find_labels(link: Link, tracks: xr.Dataset, path: Path) -> Path | None:

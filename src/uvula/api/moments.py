@@ -12,7 +12,7 @@ BLACK_IN_A_ROW = 5
 """Of a longer run of black frames, such as a title card, only the first are offered."""
 
 
-def open_rows(tracks: xr.Dataset) -> Array:
+def unreviewed_rows(tracks: xr.Dataset) -> Array:
     """The tracked frames that are not near one that the user dealt with, and the black frames."""
     flags, gap, rows = tracks.flag.values, _gap(tracks), np.arange(tracks.sizes["frame"])
     is_black, is_done = flags == Flag.BAD_FRAME, flags >= Flag.CORRECTED

@@ -64,7 +64,7 @@ def pair(
             if not namesakes or path in folders or suffix_of(path) not in COMPANIONS[kind]:
                 continue
             if kind == "labels" and not (
-                holds_labels(path) and kind_if_sound(path) in ("labels", None)
+                holds_labels(path) and kind_if_readable(path) in ("labels", None)
             ):
                 continue
             if path.parent in namesakes:
@@ -94,7 +94,7 @@ def pair(
     return [replace(entry, **companions[entry.video]) for entry in entries], problems
 
 
-def kind_if_sound(path: Path) -> str | None:
+def kind_if_readable(path: Path) -> str | None:
     """None for a damaged file, which is left in so that the check names it."""
     try:
         return kind_of(path)

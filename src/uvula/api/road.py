@@ -10,7 +10,7 @@ after them can be made again. A corpus takes the same steps as `track_inputs`, e
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -55,7 +55,21 @@ class ModelIdentity:
 
     @classmethod
     def of_tracks(cls, tracks: "xr.Dataset") -> "ModelIdentity | None":
-        return cls(**json.loads(tracks.attrs["model"])) if "model" in tracks.attrs else None
+        return (
+            cls.from_stored(json.loads(tracks.attrs["model"])) if "model" in tracks.attrs else None
+        )
+
+    # Files hold these keys, so they never change.
+    def to_stored(self) -> dict[str, Any]:
+        return {
+            "digest": self.digest,
+            "is_shipped": self.is_shipped,
+            "adapted_to_frames": self.adapted_to_frames,
+        }
+
+    @classmethod
+    def from_stored(cls, stored: dict[str, Any]) -> "ModelIdentity":
+        return cls(stored["digest"], stored["is_shipped"], stored.get("adapted_to_frames", 0))
 
 
 class Tracked(NamedTuple):
@@ -82,7 +96,7 @@ def predict(
 ) -> "xr.Dataset":
     """Tracks that say which model made them. `options` are further ones of `uvula.track`."""
     tracks: xr.Dataset = uvula.track(recording, model=model, **vars(tracking), **options)
-    return tracks.assign_attrs(model=json.dumps(asdict(identity)))
+    return tracks.assign_attrs(model=json.dumps(identity.to_stored()))
 
 
 def track_inputs(

@@ -118,7 +118,7 @@ class Tables:
         """
         import pandas as pd
 
-        from uvula.api.measure import gestures_of
+        from uvula.api.tokens import gestures_of
 
         found = [
             gestures_of(

@@ -1,5 +1,6 @@
 """`uvula evaluate`"""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +13,7 @@ from uvula.cli.reading import LabelOptions
 TITLES = {
     "grid_rmse": "RMS distance along the grid's lines",
     "mean_distance": "Mean distance per articulator",
+    "airway_distance": "Mean distance from the drawn curves, where they face the airway",
 }
 
 
@@ -29,14 +31,21 @@ def evaluate(
     Parameters
     ----------
     tracks
-        From `uvula track`.
+        A file from `uvula track`, or a folder of them.
     labels
-        Contours drawn on the same recording.
+        Contours drawn on the same recording, or a folder of them with the stems of the tracks.
     json
         Print the rows as JSON.
     """
-    tracked = (calibration or Calibration()).read(tracks)
-    errors = uvula.evaluate(tracked, (reading or LabelOptions()).read(labels))
+    calibration = calibration or Calibration()
+    errors = uvula.evaluate_files(
+        tracks,
+        labels,
+        pixel_mm=calibration.pixel_mm,
+        corpus=calibration.corpus,
+        corrected=not calibration.uncorrected,
+        **asdict(reading or LabelOptions()),
+    )
     if json:
         print(errors.to_json(orient="records", double_precision=4, indent=2))
         return
@@ -44,4 +53,4 @@ def evaluate(
         text = rows.drop(columns="metric").to_string(index=False, float_format="{:.2f}".format)
         print(f"{TITLES[metric]}\n{text}\n")
     if "error_mm" not in errors:
-        print("Give --pixel-mm or --corpus for millimetres.")
+        print("Give --pixel-mm or --corpus for millimetres, and for the distance along the airway.")

@@ -58,10 +58,14 @@ class Extras:
         return problems
 
     def _unknown_variables(self, own: list[str]) -> list[str]:
-        from uvula.measure.regions import USUAL
+        from uvula.measure.regions import USUAL_REGION_NAMES
         from uvula.measure.variables import RESONANCES, VARIABLES, find_variable
 
-        regions = {*USUAL, *(region.name for region in self.regions)} if self.intensity else ()
+        regions = (
+            {*USUAL_REGION_NAMES, *(region.name for region in self.regions)}
+            if self.intensity
+            else ()
+        )
         columns = [*VARIABLES, *RESONANCES, *sorted(f"{name}_intensity" for name in regions), *own]
         try:
             for variable in self.gestures.labels:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from uvula.api.pairing import COMPANIONS, few, kind_if_sound, pair
+from uvula.api.pairing import COMPANIONS, few, kind_if_readable, pair
 from uvula.corpus.results import Entry, is_results
 from uvula.data.names import folded
 from uvula.errors import UvulaError, UvulaWarning
@@ -39,9 +39,9 @@ def read_folder(
     # An array with a video's stem is that video's labels, or its frames once more.
     stems = {folded(stem_of(video)) for video in videos}
     arrays = [p for p in others if suffix_of(p) in ARRAYS and folded(stem_of(p)) not in stems]
-    videos += [path for path in arrays if kind_if_sound(path) in ("recording", None)]
+    videos += [path for path in arrays if kind_if_readable(path) in ("recording", None)]
     # Where there is nothing else, the third axis of a volume must be time.
-    videos = sorted(videos or [path for path in arrays if kind_if_sound(path) == "volume"])
+    videos = sorted(videos or [path for path in arrays if kind_if_readable(path) == "volume"])
     if not videos:
         raise UvulaError(f"{root} holds no recordings, such as .avi, .mp4 or DICOM files.")
     names = names_of(videos, root)

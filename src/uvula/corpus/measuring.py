@@ -120,7 +120,7 @@ def part_name(path: Path) -> str:
 
 
 def _table(name: str, tables: Tables, extras: Extras) -> pd.DataFrame:
-    from uvula.api.measure import long_table
+    from uvula.api.result_tables import long_table
 
     if name == GESTURES:
         return tables.gestures(**vars(extras.gestures), may_lack_labels=True)

@@ -10,7 +10,7 @@ import pandas as pd
 from uvula.api.tables import Tables
 from uvula.io.files import replacing
 from uvula.measure.anatomy import tongue_parts
-from uvula.measure.means import SOUND_FLAGS
+from uvula.measure.means import USABLE_FLAGS
 from uvula.plot.style import COLOURS
 from uvula.shape.arrays import Array
 
@@ -29,7 +29,7 @@ def save_tongues(output: Path, tables: Tables, tokens: pd.DataFrame) -> None:
     fixed, surface = reference_mm(tracks, None), tongue_parts(layout).surface
     labels, tongues = np.empty(0, str), np.empty((0, len(surface), 2))
     if len(tokens):
-        whole = tokens.assign(sound=tokens["flag"].isin(SOUND_FLAGS)).groupby("interval")
+        whole = tokens.assign(sound=tokens["flag"].isin(USABLE_FLAGS)).groupby("interval")
         middles = (whole["start_s"].first() + whole["end_s"].first()).to_numpy() / 2
         frame_s = audio_times(tracks, tables.audio_offset_s)
         tongues = shapes_at(tracks, fixed, frame_s, middles)[:, surface]

@@ -94,7 +94,7 @@ class Labels:
                 f"`{ANY}` in the first cell of its column `fingerprint`."
             )
 
-    def check_fit(self, name: str, n_frames: int, image_shape: tuple[int, int]) -> None:
+    def check_fit(self, name: str, n_frames: int, image_shape: tuple[float, float]) -> None:
         """Refuse labels that cannot belong to the recording, or the tracks, called `name`."""
         last = max([*self.frames, *self.unusable], default=-1)
         if last >= n_frames:

@@ -62,6 +62,13 @@ class ArraySource:
         return np.asarray(self.frames[np.asarray(indices, int)])
 
 
+def check_calibration(pixel_mm: float | None, fps: float | None) -> None:
+    """Refuse a pixel size or a frame rate that is not a positive number."""
+    for option, value in (("--pixel-mm", pixel_mm), ("--fps", fps)):
+        if value is not None and not 0 < value < np.inf:
+            raise UvulaError(f"{option} must be a positive number, not {value}.")
+
+
 @dataclass(frozen=True)
 class Recording:
     """Frames, with their pixel size and frame rate where those are known."""
@@ -81,9 +88,7 @@ class Recording:
     """How many frames are missing in the gaps between its times."""
 
     def __post_init__(self) -> None:
-        for option, value in (("--pixel-mm", self.pixel_mm), ("--fps", self.fps)):
-            if value is not None and not 0 < value < np.inf:
-                raise UvulaError(f"{option} must be a positive number, not {value}.")
+        check_calibration(self.pixel_mm, self.fps)
 
     @classmethod
     def from_array(

@@ -100,7 +100,7 @@ def make_tracks(
         "audio_start_s": recording.audio_start_s or None,
         "settings": json.dumps(settings),
     }
-    inside = is_inside(shapes[..., 0], columns) & is_inside(shapes[..., 1], rows)
+    inside = is_inside(shapes, recording.image_shape)
     arrays = {
         "x_px": shapes[..., 0],
         "y_px": shapes[..., 1],
@@ -138,9 +138,16 @@ def tracks_from_arrays(arrays: Mapping[str, Array], attributes: Mapping[str, obj
     )
 
 
-def is_inside(places_px: Array, side_px: float) -> Array:
-    """Whether coordinates along one axis lie in the picture."""
-    return (places_px >= -0.5) & (places_px <= side_px - 0.5)
+def is_inside(shapes: Array, image_shape: tuple[float, float]) -> Array:
+    """Whether points (..., 2) lie in a picture of (rows, columns). NaN does not."""
+    (rows, columns), x, y = image_shape, shapes[..., 0], shapes[..., 1]
+    # (0, 0) is the centre of the first pixel, so the picture starts half a pixel before it.
+    return np.asarray((x >= -0.5) & (x <= columns - 0.5) & (y >= -0.5) & (y <= rows - 0.5))
+
+
+def image_shape_of(tracks: xr.Dataset) -> tuple[float, float]:
+    """The (rows, columns) of the recording; infinite where the tracks do not say."""
+    return tracks.attrs.get("height_px", np.inf), tracks.attrs.get("width_px", np.inf)
 
 
 def shapes_of(tracks: xr.Dataset) -> Array:

@@ -10,7 +10,15 @@ from uvula.errors import UvulaError
 from uvula.shape.arrays import Array
 from uvula.shape.curves import arc_length
 
-NEEDED = ("lower_lip", "tongue", "larynx", "upper_lip", "hard_palate", "velum", "pharynx")
+NEEDED_ARTICULATORS = (
+    "lower_lip",
+    "tongue",
+    "larynx",
+    "upper_lip",
+    "hard_palate",
+    "velum",
+    "pharynx",
+)
 SHIPPED_TONGUE = (8 / 35, 13 / 35, 28 / 35)
 """Where the tip, the blade's end and the root's start lie, as shares of the tongue's points."""
 EVEN_TONGUE = (6 / 35, 11 / 35, 27 / 35)
@@ -18,11 +26,12 @@ EVEN_TONGUE = (6 / 35, 11 / 35, 27 / 35)
 
 
 def check_articulators(layout: Layout, name: str) -> None:
-    missing = [part for part in NEEDED if layout.articulators.count(part) < 2]
+    missing = [part for part in NEEDED_ARTICULATORS if layout.articulators.count(part) < 2]
     if missing:
         raise UvulaError(
             f"The tracks of {name} have no {', '.join(missing)}. Measures need the articulators "
-            f"{', '.join(NEEDED)}: track with a shipped model, or train on labels with these names."
+            f"{', '.join(NEEDED_ARTICULATORS)}: track with a shipped model, or train on labels "
+            "with these names."
         )
 
 

@@ -13,7 +13,13 @@ from uvula.shape.arrays import Array
 
 LANDMARKS = ("onset", "peak_velocity", "target", "maximum", "release", "release_velocity", "offset")
 TIMES = tuple(f"{name}_s" for name in LANDMARKS)
-RISING = ("velic_opening_mm", "lip_protrusion_mm", "larynx_height_mm", "top_y_mm", "_intensity")
+RISING_ENDINGS = (
+    "velic_opening_mm",
+    "lip_protrusion_mm",
+    "larynx_height_mm",
+    "top_y_mm",
+    "_intensity",
+)
 """The endings of variables whose gestures usually go towards a maximum."""
 STEP_S = 0.001
 SMOOTHING_S = 0.010

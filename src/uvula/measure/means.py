@@ -7,7 +7,7 @@ import pandas as pd
 
 from uvula.errors import UvulaError
 
-SOUND_FLAGS = ("ok", "corrected", "between_frames")
+USABLE_FLAGS = ("ok", "corrected", "between_frames")
 """Tokens with any other flag are left out."""
 
 
@@ -26,7 +26,7 @@ def sums_of(table: pd.DataFrame, keys: Sequence[str], values: Sequence[str]) -> 
         raise UvulaError(
             f"There is no column {missing[0]!r}. Group by {', '.join(texts)}, context."
         )
-    table = table[table["flag"].isin(SOUND_FLAGS) & table[list(values)].notna().all(axis=1)]
+    table = table[table["flag"].isin(USABLE_FLAGS) & table[list(values)].notna().all(axis=1)]
     columns = {name: table[name].to_numpy(float) for name in values}
     products = {f"{a}*{b}": columns[a] * columns[b] for a in values for b in values}
     terms = pd.DataFrame({"n": np.ones(len(table)), **columns, **products})

@@ -17,7 +17,7 @@ from uvula.measure.anatomy import lip_points, polar_origin
 from uvula.shape.arrays import Array
 from uvula.shape.curves import nearest, points_at
 
-USUAL = ("lips", "tongue_tip", "tongue_body", "velum")
+USUAL_REGION_NAMES = ("lips", "tongue_tip", "tongue_body", "velum")
 RADIUS_MM = 3.5
 """Of the automatic regions: over a pixel of most scans, and under a vowel's aperture."""
 LARGEST_RADIUS_MM = 50.0
@@ -72,7 +72,10 @@ def usual_regions(reference: Array, layout: Layout) -> list[Region]:
     walls = np.array([upper_lip, ridge, palate[-1], port])
     ways = np.array([(0, -1), inside - ridge, inside - palate[-1], (1, 0)])
     centres = walls + RADIUS_MM * ways / np.linalg.norm(ways, axis=1, keepdims=True)
-    return [Region(name, x, y, RADIUS_MM) for name, (x, y) in zip(USUAL, centres, strict=True)]
+    return [
+        Region(name, x, y, RADIUS_MM)
+        for name, (x, y) in zip(USUAL_REGION_NAMES, centres, strict=True)
+    ]
 
 
 def disc(centre_mm: Array, radius_mm: float) -> Array:

@@ -54,7 +54,7 @@ GAPS = (
 )
 """The distances between two structures, which are 0 at contact."""
 RESONANCES = ("f1_estimate_hz", "f2_estimate_hz", "f3_estimate_hz")
-RESONANCE_ERRORS = (0.6, 0.3, 0.3)
+RESONANCE_SD_SHARES = (0.6, 0.3, 0.3)
 """The SD of each resonance as an estimate of a formant, as a share of it.
 
 A slice gives no areas, and F1 rests on the narrowest one. `benchmarks/analyses.py` has the errors.

@@ -12,7 +12,7 @@ import xarray as xr
 
 import uvula
 from uvula.api.inputs import stamp_of
-from uvula.api.moments import open_rows, quality_of, worst_moments
+from uvula.api.moments import quality_of, unreviewed_rows, worst_moments
 from uvula.api.pairing import few
 from uvula.corpus.results import Entry
 from uvula.data.names import tidied
@@ -50,7 +50,7 @@ def review_queue(
             unread.append(entry.name)
             continue
         tracks = tracks.assign_coords(phone=("frame", _phones(entry, tracks, known)))
-        rows = open_rows(tracks)
+        rows = unreviewed_rows(tracks)
         if wanted:
             rows = rows[np.isin(tracks.phone.values[rows], wanted)]
         moments = worst_moments(tracks, rows, COUNT)

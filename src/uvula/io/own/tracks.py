@@ -18,7 +18,9 @@ from uvula.data.tracks import (
     PER_POINT,
     Flag,
     as_flags,
+    image_shape_of,
     is_inside,
+    shapes_of,
     tracks_from_arrays,
 )
 from uvula.errors import UvulaError
@@ -47,8 +49,7 @@ def read_tracks(path: PathLike) -> xr.Dataset:
     # Version 1 has another kind of link to labels, and only the picture's edge tells of its points.
     tracks.attrs["format_version"] = FORMAT_VERSION
     if "point_quality" not in tracks or tracks.point_quality.isnull().all():
-        width, height = (tracks.attrs.get(side, np.inf) for side in ("width_px", "height_px"))
-        inside = is_inside(tracks.x_px.values, width) & is_inside(tracks.y_px.values, height)
+        inside = is_inside(shapes_of(tracks), image_shape_of(tracks))
         tracks["point_quality"] = tracks.x_px.dims, inside.astype(np.float32)
     return tracks.assign(flag=("frame", as_flags(tracks.flag.values)))
 
