@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import uvula
+from uvula.data.tracks import Flag
 from uvula.errors import UvulaError
 from uvula.io import formats
 from uvula.io.files import PathLike, existing
@@ -21,20 +22,39 @@ Facts = dict[str, object]
 
 
 def describe(path: PathLike, *, model: Any = None, **options: Any) -> Facts:
-    """Facts about any file that uvula reads, as plain values that JSON can hold.
+    """Say what a file holds, as `uvula info` does.
 
-    `options` are those of the file's reader. Where the file needs one that was not given, `needs`
-    says so, and `shown_with` is the value that the facts assume. With a palate `model`, a mesh's
-    coefficients are included.
+    Parameters
+    ----------
+    path
+        Any file or folder that uvula reads.
+    model
+        A palate model. With a mesh, the mesh's coefficients in that model are included.
+    **options
+        Those of the file's reader, such as `series` or `unit`.
+
+    Returns
+    -------
+    dict
+        Plain values that JSON can hold: `file`, `kind` (such as "recording", "labels" or "mesh"),
+        and facts that depend on the kind. If the file needs an option that was not given, `needs`
+        says so, and `shown_with` holds the value that the facts assume.
+
+    Examples
+    --------
+    >>> facts = uvula.describe("demo/speech.mp4")
+    >>> facts["kind"], facts["width_px"]
+    ('recording', 68)
     """
     path = existing(path)
-    kind, needs = kind_of(path, options.get("series")), []
+    kind = kind_of(path, options.get("series"))
+    needs = []
     assumed: Facts = {}
     if kind == "volume" and any(options.get(name) for name in ("fps", "corpus", "pixel_mm")):
         kind = "recording"  # Only the user knows that the third axis is time.
     if model is not None and kind != "mesh":
         raise UvulaError(f"--model goes with a palate mesh, and {path} holds {kind}.")
-    while True:
+    while True:  # Each failure names one more option to assume.
         try:
             content = read_as(kind, path, **options | assumed)
             break
@@ -47,7 +67,9 @@ def describe(path: PathLike, *, model: Any = None, **options: Any) -> Facts:
     if model is not None:
         coefficients, log_probability = uvula.palate_coefficients(content, model=model)
         facts |= {"coefficients": _rounded(coefficients), "log_probability": float(log_probability)}
-    return facts | ({"needs": " ".join(needs), "shown_with": assumed} if needs else {})
+    if needs:
+        facts |= {"needs": " ".join(needs), "shown_with": assumed}
+    return facts
 
 
 def read_as(kind: str, path: Path, **options: Any) -> Any:
@@ -56,9 +78,8 @@ def read_as(kind: str, path: Path, **options: Any) -> Any:
         return formats.read(path, kind)
     read = getattr(uvula, "read_audio" if kind == "sound" else f"read_{kind}")
     own = signature(read).parameters
-    return read(
-        path, **{k: value for k, value in options.items() if k in own and value is not None}
-    )
+    given = {name: value for name, value in options.items() if name in own and value is not None}
+    return read(path, **given)
 
 
 def _recording(recording: "uvula.Recording") -> Facts:
@@ -78,6 +99,7 @@ def _recording(recording: "uvula.Recording") -> Facts:
 
 def _labels(labels: "uvula.Labels") -> Facts:
     drawn = [item for contours in labels.frames.values() for item in contours.items()]
+    articulators = [name for _, contour in drawn for name in contour.articulators]
     points = np.concatenate([contour.points for _, contour in drawn] or [np.zeros((1, 2))])
     return {
         "labelled_frames": len(labels.frames),
@@ -85,17 +107,13 @@ def _labels(labels: "uvula.Labels") -> Facts:
         "last_frame": max(labels.frames, default=None),
         "unusable_frames": sorted(labels.unusable),
         "contours": list(dict.fromkeys(name for name, _ in drawn)),
-        "articulators": list(
-            dict.fromkeys(k for _, contour in drawn for k in contour.articulators)
-        ),
+        "articulators": list(dict.fromkeys(articulators)),
         "x_range_px": _rounded([points[:, 0].min(), points[:, 0].max()]),
         "y_range_px": _rounded([points[:, 1].min(), points[:, 1].max()]),
     }
 
 
 def _tracks(tracks: "xr.Dataset") -> Facts:
-    from uvula.data.tracks import Flag
-
     quality = tracks.quality.values[np.isfinite(tracks.quality.values)]
     return {
         "frames": tracks.sizes["frame"],
@@ -103,7 +121,7 @@ def _tracks(tracks: "xr.Dataset") -> Facts:
         "contours": list(dict.fromkeys(tracks.contour.values.tolist())),
         "median_quality": _rounded(np.median(quality)) if len(quality) else None,
         "flags": {flag.name.lower(): int((tracks.flag.values == flag).sum()) for flag in Flag},
-        "pixel_mm": None,
+        "pixel_mm": None,  # Unless the attributes have it.
         **{
             name: np.asarray(value).tolist()
             for name, value in tracks.attrs.items()
@@ -117,25 +135,25 @@ def _volume(volume: "uvula.Volume") -> Facts:
     return {
         "voxels": list(volume.voxels.shape),
         "voxel_mm": _rounded(np.linalg.norm(axes, axis=0)),
-        "axes_towards": "".join(
-            "RASLPI"[k + 3 * (axis[k] < 0)] for axis in axes.T for k in [np.abs(axis).argmax()]
-        ),
+        "axes_towards": "".join(map(_direction_letter, axes.T)),
         "first_voxel_mm": _rounded(volume.affine[:3, 3]),
         "intensities": _rounded([volume.voxels.min(), volume.voxels.max()]),
     }
 
 
+def _direction_letter(axis: Any) -> str:
+    """Right, anterior or superior; or left, posterior or inferior: where the axis mostly points."""
+    main = int(np.abs(axis).argmax())
+    return "LPI"[main] if axis[main] < 0 else "RAS"[main]
+
+
 def _surface(surface: "uvula.Mesh | uvula.Points") -> Facts:
     if isinstance(surface, uvula.Mesh):
-        points, counts = (
-            surface.vertices,
-            {"vertices": len(surface.vertices), "triangles": len(surface.faces)},
-        )
+        points = surface.vertices
+        counts = {"vertices": len(points), "triangles": len(surface.faces)}
     else:
-        points, counts = (
-            surface.points,
-            {"points": len(surface.points), "dimensions": surface.points.shape[1]},
-        )
+        points = surface.points
+        counts = {"points": len(points), "dimensions": points.shape[1]}
     return {
         **counts,
         "size_mm": _rounded(np.ptp(points, axis=0)),
@@ -152,11 +170,10 @@ def _landmarks(landmarks: "uvula.Landmarks") -> Facts:
 
 
 def _textgrid(grid: "uvula.TextGrid") -> Facts:
-    tiers = {
-        f"{number} {tier.name}": f"{len(tier.intervals)} {unit}"
-        for number, tier in enumerate(grid.tiers, 1)
-        for unit in ["points" if tier.is_points else "intervals"]
-    }
+    tiers = {}
+    for number, tier in enumerate(grid.tiers, 1):
+        unit = "points" if tier.is_points else "intervals"
+        tiers[f"{number} {tier.name}"] = f"{len(tier.intervals)} {unit}"
     return {"start_s": grid.start_s, "end_s": grid.end_s, "tiers": tiers}
 
 

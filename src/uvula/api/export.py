@@ -12,10 +12,24 @@ from uvula.io.protect import check_not_labels
 
 
 def export(source: PathLike, output: PathLike, *, to: str | None = None, **options: Any) -> None:
-    """Convert tracks, labels, a volume, a mesh, a trace, landmarks, intervals or sound.
+    """Convert a file to another format, as `uvula export` does.
 
-    `options` are the reader's. A recording's sound goes to `.wav`.
-    The suffix of `output` picks the format; `to="span"` picks SPAN's layout for a `.mat`.
+    Parameters
+    ----------
+    source
+        Tracks, labels, a result table, a volume, a mesh, a trace, landmarks, intervals or sound.
+        Of a recording, only the sound is exported, to `.wav`. Tracks come with their corrections.
+    output
+        The file to write. Its suffix picks the format; docs/formats.md lists them.
+    to
+        The format's name, where two share a suffix: "span" for SPAN's layout of a `.mat`.
+    **options
+        Those of the source's reader, such as `label_scale` or `unit`.
+
+    Examples
+    --------
+    >>> uvula.export("demo/tracks.nc", "rois.zip")
+    >>> uvula.export("demo/speech.mp4", "speech.wav")
     """
     source, output = existing(source), Path(output)
     check_output(output, source)
@@ -26,11 +40,8 @@ def export(source: PathLike, output: PathLike, *, to: str | None = None, **optio
     if not writable:
         raise UvulaError(f"{source} holds a {kind}, which uvula does not export.")
     suffix = Path(output.name.lower().replace(".nii.gz", ".nii")).suffix
-    fitting = [
-        each.write
-        for each in writable
-        if each.write and suffix in each.written and (to or each.name).lower() == each.name
-    ]
+    named = [each for each in writable if not to or each.name == to.lower()]
+    fitting = [each.write for each in named if each.write and suffix in each.written]
     if not fitting:
         choices = ", ".join(f"{each.name} ({' '.join(each.written)})" for each in writable)
         raise UvulaError(

@@ -53,7 +53,7 @@ def check_output(
 
 
 def _is_part(output: Path, source: Path) -> bool:
-    """Whether the output is the source, or a picture in it, which may be one of its frames."""
+    """Whether the output is the source, or a picture in a source folder, and so maybe a frame."""
     is_picture = output.suffix.lower() in PICTURE_SUFFIXES
     return output.samefile(source) or (is_picture and output.parent.samefile(source))
 

@@ -23,7 +23,7 @@ class Format(NamedTuple):
     name: str
     """What `uvula export --to` calls it."""
     suffixes: str
-    """Parted by spaces, and as `suffix_of` gives them: `/` is a folder."""
+    """Separated by spaces, and as `suffix_of` gives them: `/` is a folder."""
     read: Callable[..., Any] | None = None
     """Takes the path, and by name any of the user's options that it needs."""
     write: Callable[..., None] | None = None
@@ -33,8 +33,11 @@ class Format(NamedTuple):
 
     @property
     def written(self) -> list[str]:
-        """Formats are read under more suffixes than they are written under."""
-        return self.suffixes.split()[: 1 if self.read else None] if self.write else []
+        """The suffixes that it is written under. Of a format that is also read, only the first."""
+        if self.write is None:
+            return []
+        suffixes = self.suffixes.split()
+        return suffixes[:1] if self.read else suffixes
 
 
 _TABLES = ".csv .tsv .txt .xlsx"
@@ -127,17 +130,22 @@ the file is taken, and otherwise the last."""
 
 def read(path: Path, kind: str, **options: Any) -> Any:
     """What the file holds. Its reader gets those of the options that it has."""
-    with reading(path, _words(kind)):
+    with reading(path, _with_article(kind)):
         found = find(path, [kind], **options)
         if found is None:
-            raise unknown(path, _words(kind), suffixes(kind))
+            raise unknown(path, _with_article(kind), suffixes(kind))
         return _call(found[1].read, path, **options)
 
 
 def find(path: Path, kinds: Iterable[str], **options: Any) -> tuple[str, Format] | None:
     """Which of these kinds the file holds, and in what format. None for an unknown suffix."""
     suffix = suffix_of(path)
-    fitting = [(k, f) for k in kinds for f in FORMATS[k] if f.read and suffix in f.suffixes.split()]
+    fitting = [
+        (kind, each)
+        for kind in kinds
+        for each in FORMATS[kind]
+        if each.read and suffix in each.suffixes.split()
+    ]
     for kind, candidate in fitting[:-1]:
         if candidate.holds is None or _call(candidate.holds, path, **options):
             return kind, candidate
@@ -157,24 +165,27 @@ def writer(path: Path, kind: str) -> Callable[..., None]:
     writers = {suffix: each.write for each in usable if each.write for suffix in each.written}
     suffix = suffix_of(path) if kind == "volume" else path.suffix.lower()  # Only NIfTI takes .gz.
     if suffix not in writers:
-        raise unknown(path, _words(kind), writers)
+        raise unknown(path, _with_article(kind), writers)
     return writers[suffix]
 
 
 def suffixes(kind: str) -> list[str]:
     """Those of the files that this kind of content is read from."""
-    return list({k: 0 for each in FORMATS[kind] if each.read for k in each.suffixes.split()})
+    listed = " ".join(each.suffixes for each in FORMATS[kind] if each.read)
+    return list(dict.fromkeys(listed.split()))
 
 
 def unknown(path: Path, what: str, known: Iterable[str]) -> UvulaError:
+    """The error for a suffix that is not among the `known` ones."""
     listed = ", ".join("a folder" if suffix == "/" else suffix for suffix in known)
     return UvulaError(f"{path} is not a kind of file that holds {what}. Use one of: {listed}.")
 
 
 def _call(function: Any, *arguments: Any, **options: Any) -> Any:
+    """Call the function with only those of the options that it has parameters for."""
     own = signature(function).parameters
     return function(*arguments, **{name: options[name] for name in options if name in own})
 
 
-def _words(kind: str) -> str:
+def _with_article(kind: str) -> str:
     return kind if kind.endswith("s") else f"a {kind}"

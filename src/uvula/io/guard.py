@@ -1,4 +1,4 @@
-"""What every reader shares: a limit on size, one message for a damaged file, and choosing."""
+"""What every reader shares: limits on size, common error messages, and telling a file's type."""
 
 import math
 import re
@@ -13,12 +13,17 @@ from uvula.errors import UvulaError
 MAX_BYTES = 2**30
 """The most that a reader holds in memory at once. Streamed recordings may be any length."""
 MAX_SIDE_PX = 8192
+"""The longest side of a frame. It is far past any scanner, so it only stops a damaged header."""
+HEAD_BYTES = 2**14
+"""How much of a file is searched for its header."""
+_DICOM_PREAMBLE_BYTES = 128
+"""The DICOM standard puts the word DICM after this many bytes."""
 _DICOM_FIELD = re.compile(rb"(?s)[\x02\x08]\0[\0-\x20]\0([A-Z]{2}.\0|[\0-\x7f]\0\0\0)")
 """A low tag of group 2 or 8, then its type and a short length, or only that length."""
 
 
 class MissingOptionError(UvulaError):
-    """The file is sound, but leaves a choice or a fact to the user."""
+    """The file is valid, but leaves a choice or a fact to the user."""
 
     def __init__(self, message: str, example: Mapping[str, object] | None = None) -> None:
         super().__init__(message)
@@ -61,6 +66,7 @@ def check_file(path: Path, *, limit: int = MAX_BYTES) -> None:
 
 
 def read_bytes(path: Path) -> bytes:
+    """The whole file, unless it is too large to load."""
     check_file(path)
     return path.read_bytes()
 
@@ -71,11 +77,13 @@ def shape_text(shape: Sequence[int]) -> str:
 
 
 def check_version(path: Path, found: float, newest: int) -> None:
+    """Refuse a format version that is newer than this release knows."""
     if found > newest:
         raise UvulaError(f"{path} was written by a newer uvula. Upgrade to open it.")
 
 
 def check_frame(path: Path, rows: int, columns: int) -> None:
+    """Refuse frames that are empty or impossibly large."""
     if not 0 < min(rows, columns) <= max(rows, columns) <= MAX_SIDE_PX:
         raise UvulaError(
             f"{path} claims frames of {columns}×{rows} pixels; a side may be 1 to {MAX_SIDE_PX}."
@@ -85,7 +93,8 @@ def check_frame(path: Path, rows: int, columns: int) -> None:
 def choose(path: Path, what: str, option: str, names: Collection[str], choice: str | None) -> str:
     """The name that the user chose, in any letter case, or the only one.
 
-    If `names` is a mapping, its values help the user to choose.
+    The error calls each of the `names` a `what`, and asks for `--option`. If `names` is a mapping,
+    its values are listed too, to help the user to choose.
     """
     found = [name for name in names if choice in (name, None)]
     found = found or [name for name in names if folded(name) == folded(str(choice))]
@@ -93,8 +102,10 @@ def choose(path: Path, what: str, option: str, names: Collection[str], choice: s
         return found[0]
     if not names:
         raise UvulaError(f"{path} holds no {what} that uvula can use.")
-    notes = names if isinstance(names, Mapping) else {}
-    listed = ", ".join(f"{name} ({notes[name]})" if notes else name for name in names)
+    if isinstance(names, Mapping):
+        listed = ", ".join(f"{name} ({note})" for name, note in names.items())
+    else:
+        listed = ", ".join(names)
     remedy = f"Give --{option} one of: {listed}."
     if choice is not None:
         raise UvulaError(f"{path} holds no {what} {choice!r}. {remedy}")
@@ -109,13 +120,16 @@ def suffix_of(path: Path) -> str:
         return "/"
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     # Scanners leave the suffix out, or end the name in a number.
-    return ".dcm" if not re.match(r"\.\d*[a-z]", suffix) and is_dicom(path) else suffix
+    has_letters = re.match(r"\.\d*[a-z]", suffix)
+    return ".dcm" if not has_letters and is_dicom(path) else suffix
 
 
 def ascii_head(path: Path) -> bytes:
-    """The ASCII among a file's first bytes, which tells a header in any encoding."""
+    """The ASCII among a file's first bytes. That finds a header in any encoding."""
     with path.open("rb") as file:
-        return file.read(2**14).translate(None, bytes([0, *range(128, 256)])).replace(b"\r", b"\n")
+        head = file.read(HEAD_BYTES)
+    not_ascii = bytes([0, *range(128, 256)])  # UTF-16 has a zero beside each ASCII letter.
+    return head.translate(None, delete=not_ascii).replace(b"\r", b"\n")
 
 
 def is_dicom(path: Path) -> bool:
@@ -123,5 +137,5 @@ def is_dicom(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        head = file.read(132)
-    return head[128:] == b"DICM" or bool(_DICOM_FIELD.match(head))
+        head = file.read(_DICOM_PREAMBLE_BYTES + len(b"DICM"))
+    return head[_DICOM_PREAMBLE_BYTES:] == b"DICM" or bool(_DICOM_FIELD.match(head))

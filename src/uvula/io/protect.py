@@ -12,6 +12,7 @@ _LABEL_HEADER = re.compile(
     rb"^(?=.*\bframe\b)(?=.*\bcontour\b)(?=.*\bx(.?px)?\b)|region_shape_attributes|^\W*bodyparts\b",
     re.IGNORECASE | re.MULTILINE,
 )
+"""A header of our label table, of VIA's, or of DeepLabCut's."""
 
 
 def check_not_labels(output: PathLike) -> None:
@@ -39,12 +40,13 @@ def holds_labels(path: Path) -> bool:
 
 def _holds_whole_tracks(path: Path, head: bytes) -> bool:
     """Tracks with only some of their frames left are a label file."""
+    # The cell `about` starts with the number of rows that were written.
     claim = re.search(rb'\{""rows"": (\d+)', head)
     if claim is None:
         return False
     with path.open("rb") as file:
         lines = sum(chunk.count(b"\n") for chunk in iter(lambda: file.read(2**20), b""))
-    return lines == int(claim[1]) + 1
+    return lines - 1 == int(claim[1])  # One line is the header.
 
 
 def _sheet_holds_labels(path: Path) -> bool:

@@ -35,7 +35,7 @@ def text_encoding(encoding: str | None) -> Iterator[None]:
     ...     grid = uvula.read_textgrid("demo/speech.TextGrid")
     """
     try:
-        " ".encode(encoding or _WINDOWS)
+        " ".encode(encoding or _WINDOWS)  # Only to see whether Python knows the name.
     except (LookupError, UnicodeError):
         raise UvulaError(f"--encoding must name one, such as cp1250, not {encoding!r}.") from None
     token = _given_encoding.set(encoding or given_encoding())
@@ -101,7 +101,8 @@ def _encoding_of(path: Path) -> str:
 def _refuse_broken_utf8(path: Path, sample: bytes) -> None:
     """One stray byte must not turn every `ʃ` of a file into `Êƒ`."""
     text = sample.decode(errors="replace")
-    if re.search("[^\0-\x7f\ufffd]", text):
+    has_utf8_letters = re.search("[^\0-\x7f\ufffd]", text)  # U+FFFD replaces a bad byte.
+    if has_utf8_letters:
         line = text.partition("\ufffd")[0].count("\n") + 1
         raise UvulaError(
             f"{path}, line {line}, is not UTF-8, though other letters of the file seem to be. "

@@ -6,6 +6,7 @@ from unicodedata import normalize
 
 from uvula.errors import UvulaError
 
+# Each key is a regular expression for the spellings of one unit.
 _LENGTHS_MM = {
     "m|met(er|re)s?": 1000.0,
     "cm|centimet(er|re)s?": 10.0,
@@ -35,7 +36,7 @@ def duration_s(unit: str) -> float | None:
 
 
 def required_mm(unit: str, path: Path) -> float:
-    """For points, which are of no use in a unit that is not known."""
+    """As `length_mm`, but an unknown unit is refused."""
     if (size_mm := length_mm(unit)) is None:
         raise UvulaError(
             f"{path} is in {unit[:20]!r}, which is no unit of length. Convert it to mm."
@@ -44,6 +45,6 @@ def required_mm(unit: str, path: Path) -> float:
 
 
 def _size(unit: str, sizes: dict[str, float]) -> float | None:
-    # ImageJ writes µ as an escape.
+    # NFKC makes the two Unicode signs for "micro" one. ImageJ writes that sign as an escape.
     spelled = normalize("NFKC", unit).strip().casefold().replace(r"\u00b5", "μ")
     return next((size for names, size in sizes.items() if re.fullmatch(names, spelled)), None)

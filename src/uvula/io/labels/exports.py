@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from uvula.data.labels import Labels
+from uvula.data.tracks import layout_of, shapes_of
 from uvula.errors import UvulaError
 from uvula.io.labels import imagej, span
 
@@ -24,7 +25,6 @@ def write_rois(tracks: xr.Dataset, path: Path) -> None:
 
 
 def write_masks(tracks: xr.Dataset, path: Path) -> None:
-    from uvula.data.tracks import layout_of, shapes_of
     from uvula.io.labels import masks
 
     masks.write_masks(shapes_of(tracks), layout_of(tracks), _image_shape(tracks), path)
@@ -32,8 +32,6 @@ def write_masks(tracks: xr.Dataset, path: Path) -> None:
 
 def _as_labels(tracks: xr.Dataset) -> Labels:
     """The frames that have contours."""
-    from uvula.data.tracks import layout_of, shapes_of
-
     layout, shapes = layout_of(tracks), shapes_of(tracks).astype(float)
     numbered = zip(tracks.frame.values.tolist(), shapes, strict=True)
     return Labels({k: layout.split(shape) for k, shape in numbered if np.isfinite(shape).all()})

@@ -17,9 +17,9 @@ COLUMNS = {
 }
 """With the names that Praat, the Montreal Forced Aligner and BIDS give them."""
 LONGEST_S = 600.0
-"""The median interval is far shorter. One that is not was typed in samples."""
+"""If the median interval is longer than this, the times are in samples and not in seconds."""
 LONGEST_WHOLE_S = 10.0
-"""The same where every time is a whole number, as milliseconds are."""
+"""The same limit where every time is a whole number, as milliseconds are."""
 
 
 def holds_intervals(path: Path) -> bool:
@@ -28,13 +28,15 @@ def holds_intervals(path: Path) -> bool:
 
 def read_intervals(path: Path) -> TextGrid:
     """Without a column `tier`, all rows make one tier, named "intervals"."""
-    ending = "end_s" if "duration_s" not in (names := header_of(path, COLUMNS)) else "duration_s"
-    ending = "end_s" if "end_s" in names else ending
+    names = header_of(path, COLUMNS)
+    ending = "duration_s" if "duration_s" in names and "end_s" not in names else "end_s"
     table = read_table(path, COLUMNS, required=("start_s", ending, "label"))
     if table.empty:
         raise UvulaError(f"{path} has no intervals.")
     start_s = numbers(table["start_s"], path)
-    end_s = numbers(table[ending], path) + (0 if ending == "end_s" else start_s)
+    end_s = numbers(table[ending], path)
+    if ending == "duration_s":
+        end_s = start_s + end_s
     is_whole = not np.mod([start_s, end_s], 1).any()
     if (usual_s := np.median(end_s - start_s)) > (LONGEST_WHOLE_S if is_whole else LONGEST_S):
         raise UvulaError(f"In {path} an interval lasts about {usual_s:g}. Give times in seconds.")

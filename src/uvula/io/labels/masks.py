@@ -10,19 +10,25 @@ from uvula.data.layout import AIRWAY, Layout
 from uvula.io.overwrite import EXPORT_MARK
 from uvula.shape.arrays import Array
 
-_CLOSED = ("tongue", "lower_lip", "upper_lip", "velum")
+_TISSUES = ("tongue", "lower_lip", "upper_lip", "velum")
+"""Each becomes a region, by closing its curve with a straight line."""
 _BLOCK_FRAMES = 128
+"""How many frames are filled at a time, which bounds the memory."""
 
 
 def regions(layout: Layout) -> dict[str, Array]:
-    """The points round each region, which are numbered from 1; later ones cover earlier ones."""
+    """The points round each region. Regions count from 1, and later ones cover earlier ones.
+
+    With contours that are not ours, each contour is a region.
+    """
     points = {name: np.arange(len(layout))[place] for name, place in layout.slices.items()}
-    if not {*AIRWAY.slices, *_CLOSED} <= {*points, *layout.articulators}:
+    if not {*AIRWAY.slices, *_TISSUES} <= {*points, *layout.articulators}:
         return points
     # The airway starts at the middle of each lip's arc, where the lips come closest.
-    lower, upper = (points[k][len(layout.indices(f"{k}_lip")) // 2 :] for k in ("lower", "upper"))
+    lower = points["lower"][len(layout.indices("lower_lip")) // 2 :]
+    upper = points["upper"][len(layout.indices("upper_lip")) // 2 :]
     airway = np.concatenate([lower, points["wall"][::-1], upper[::-1]])
-    return {"airway": airway} | {name: layout.indices(name) for name in _CLOSED}
+    return {"airway": airway} | {name: layout.indices(name) for name in _TISSUES}
 
 
 def write_masks(shapes: Array, layout: Layout, image_shape: tuple[int, int], path: Path) -> None:
@@ -48,12 +54,14 @@ def write_masks(shapes: Array, layout: Layout, image_shape: tuple[int, int], pat
 
 
 def _inside(polygons: Array, rows: int, columns: int) -> Array:
-    """Whether each pixel's centre has an odd number of edges to its left."""
+    """(frames, rows, columns): whether a pixel's centre has an odd number of edges to its left."""
     start, end = polygons, np.roll(polygons, -1, axis=1)
     y = np.arange(rows)
+    # Each edge that crosses a row of pixels, and the x at which it does.
     frame, edge, row = np.nonzero((start[..., 1:] <= y) != (end[..., 1:] <= y))
     (x0, y0), (x1, y1) = start[frame, edge].T, end[frame, edge].T
     x = np.nan_to_num(x0 + (row - y0) * (x1 - x0) / (y1 - y0), nan=columns)
     crossings = np.zeros((len(polygons), rows, columns + 1), np.uint8)
     np.add.at(crossings, (frame, row, np.clip(np.ceil(x), 0, columns).astype(int)), np.uint8(1))
-    return np.asarray(crossings.cumsum(axis=2, dtype=np.uint8)[..., :-1] & 1, bool)
+    edges_to_the_left = crossings.cumsum(axis=2, dtype=np.uint8)[..., :-1]
+    return np.asarray(edges_to_the_left & 1, bool)  # The last bit tells an odd number.

@@ -30,11 +30,31 @@ def read_labels(
     label_offset: int = 0,
     pts_order: str | None = None,
 ) -> Labels:
-    """Open labels: our own CSV, IISc, SPAN, ImageJ, VIA, DeepLabCut, or `.pts` files.
+    """Open contours that somebody drew.
 
-    `label_scale` is how many times larger than the recording's frames the labelled pictures were;
-    VIA and `.pts` files need it. `label_offset` is added to every frame number. `pts_order` is
-    "xy" (from 1) or "rc" (row and column, from 0).
+    Parameters
+    ----------
+    path
+        uvula's own CSV, IISc's or SPAN's `.mat`, ImageJ's `.roi` or `.zip`, VIA's or DeepLabCut's
+        CSV, or a `.pts` file or a folder of those.
+    label_scale
+        How many times larger than the recording's frames the labelled pictures were. VIA and
+        `.pts` files need it.
+    label_offset
+        Added to every frame number.
+    pts_order
+        For `.pts` files: "xy" (x and y, from 1) or "rc" (row and column, from 0).
+
+    Returns
+    -------
+    Labels
+        `frames[frame][contour].points` is (points, 2): x and y in the recording's pixels.
+
+    Examples
+    --------
+    >>> labels = uvula.read_labels("demo/speech.csv")
+    >>> labels.frames[0]["lower"].articulators[0]
+    'lower_lip'
     """
     path = existing(path)
     labels: Labels = formats.read(
@@ -51,7 +71,20 @@ def read_labels(
 
 
 def write_labels(labels: Labels, path: PathLike) -> None:
-    """Save as a tidy CSV. Of all the writers, only this one may replace a label file."""
+    """Save labels as a CSV. Of all the writers, only this one may replace a label file.
+
+    Parameters
+    ----------
+    labels
+        From `read_labels`, or made by hand.
+    path
+        Ends in `.csv`. A CSV of VIA's or DeepLabCut's is not replaced.
+
+    Examples
+    --------
+    >>> labels = uvula.read_labels("demo/speech.csv")
+    >>> uvula.write_labels(labels.only([0]), "first.csv")
+    """
     path = Path(path)
     if suffix_of(path) != ".csv":
         raise UvulaError(f"Labels are saved as .csv, not as {path}. For others, `uvula export`.")
@@ -85,8 +118,9 @@ def recording_beside(path: Path) -> Path:
     for stem in (path.stem, Path(path.stem).stem):
         named = re.compile(re.escape(folded(stem)) + r"(\.\w+(\.gz)?)?")
         found = [other for other in path.parent.iterdir() if named.fullmatch(folded(other.name))]
-        if found := [other for other in found if other != path and suffix_of(other) in order]:
-            return min(found, key=lambda other: order.index(suffix_of(other)))
+        recordings = [other for other in found if other != path and suffix_of(other) in order]
+        if recordings:
+            return min(recordings, key=lambda other: order.index(suffix_of(other)))
     raise UvulaError(
         f"{path} has no recording beside it. Put it in the same folder, as {path.stem}.avi, "
         f"{path.stem}.mp4 or the like."
@@ -104,16 +138,18 @@ def _placed(labels: Labels, path: Path, scale: float, offset: int) -> Labels:
     """On the recording's own pixels and frame numbers."""
     if not 0 < scale < math.inf:
         raise UvulaError(f"--label-scale must be a positive number, not {scale}.")
-    if (first := min([*labels.frames, *labels.unusable], default=-offset)) + offset < 0:
+    first = min([*labels.frames, *labels.unusable], default=None)
+    if first is not None and first + offset < 0:
         raise UvulaError(f"{path} starts at frame {first}, so --label-offset {offset} is too low.")
     frames = {frame + offset: dict(labels.frames[frame]) for frame in sorted(labels.frames)}
     for frame, contours in frames.items():
         for name, contour in contours.items():
             if contour.points.shape[1:] != (2,) or not np.isfinite(contour.points).all():
                 raise UvulaError(f"{path} has points that are not numbers in frame {frame}.")
-            if scale != 1:
+            if scale != 1:  # Pictures are enlarged about their corner, which is at -0.5.
                 contours[name] = replace(contour, points=(contour.points + 0.5) / scale - 0.5)
     unusable = frozenset(frame + offset for frame in labels.unusable)
     if scale == 1 and offset == 0:
         return replace(labels, frames=frames, path=path)
-    return Labels(frames, unusable, path)  # They were drawn on other pictures, or other frames.
+    # A fingerprint would be that of the enlarged or renumbered pictures, so it is dropped.
+    return Labels(frames, unusable, path)

@@ -16,13 +16,34 @@ from uvula.io.guard import ascii_head, reading, suffix_of
 from uvula.io.labels.intervals import holds_intervals, read_intervals
 from uvula.io.text import read_text
 
-_TOKEN = re.compile(r'"(?:[^"]++|"")*+"|(?<![^\s=])[-+]?\.?\d[\d.,eE+-]*+(?!\S)|!.*')
+_TOKEN = re.compile(
+    r"""
+    "(?:[^"]++|"")*+"                           # A text, in which a quote is doubled.
+    | (?<![^\s=])[-+]?\.?\d[\d.,eE+-]*+(?!\S)   # A number that stands alone, unlike [1].
+    | !.*                                       # A remark.
+    """,
+    re.VERBOSE,
+)
 
 
 def read_textgrid(path: PathLike) -> TextGrid:
     """Open a TextGrid, or a table of intervals with the columns start, end and label.
 
-    Labels lose the spaces around them, and intervals come in order of time.
+    Parameters
+    ----------
+    path
+        A TextGrid in Praat's long or short text format, or a `.csv`, `.tsv`, `.txt` or `.xlsx`.
+
+    Returns
+    -------
+    TextGrid
+        Its intervals are in order of time, and their labels have no spaces around them.
+
+    Examples
+    --------
+    >>> grid = uvula.read_textgrid("demo/speech.TextGrid")
+    >>> "phones" in [tier.name for tier in grid.tiers]
+    True
     """
     path = existing(path)
     is_table = suffix_of(path) in (".csv", ".tsv", ".xlsx") or (
@@ -58,31 +79,50 @@ def _check_times(grid: TextGrid, path: Path) -> None:
                     "before it starts."
                 )
         pairs = pairwise(tier.intervals)
-        if at := [b.start_s for a, b in pairs if a.end_s - b.start_s > SAME_TIME_S]:
-            message = f"{path}: in tier {tier.name!r}, intervals overlap at {at[0]} s."
+        overlaps_s = [
+            later.start_s for one, later in pairs if one.end_s - later.start_s > SAME_TIME_S
+        ]
+        if overlaps_s:
+            message = f"{path}: in tier {tier.name!r}, intervals overlap at {overlaps_s[0]} s."
             warnings.warn(message, UvulaWarning, stacklevel=3)
 
 
 def write_textgrid(grid: TextGrid, path: PathLike) -> None:
-    """Save in the long format, as UTF-8. Gaps between intervals become empty intervals."""
-    span = [f"xmin = {float(grid.start_s)}", f"xmax = {float(grid.end_s)}"]
-    lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", *span, "tiers? <exists>"]
-    lines += [f"size = {len(grid.tiers)}", "item []:"]
+    """Save a TextGrid in Praat's long text format, as UTF-8.
+
+    Parameters
+    ----------
+    grid
+        Gaps between its intervals become empty intervals, since Praat allows no gaps.
+    path
+        The file to write, usually ending in `.TextGrid`.
+    """
+    lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", *_span_lines(grid)]
+    lines += ["tiers? <exists>", f"size = {len(grid.tiers)}", "item []:"]
     for number, tier in enumerate(grid.tiers, 1):
-        kind, items = ("TextTier", "points") if tier.is_points else ("IntervalTier", "intervals")
-        intervals = tier.intervals if tier.is_points else list(_without_gaps(tier, grid))
-        body = [f'class = "{kind}"', f"name = {_quoted(tier.name)}", *span]
-        body.append(f"{items}: size = {len(intervals)}")
-        for place, (start_s, end_s, label) in enumerate(intervals, 1):
-            fields = (
-                {"number": float(start_s), "mark": _quoted(label)}
-                if tier.is_points
-                else {"xmin": float(start_s), "xmax": float(end_s), "text": _quoted(label)}
-            )
-            body += [f"{items} [{place}]:", *(f"    {k} = {value}" for k, value in fields.items())]
-        lines += [f"    item [{number}]:", *(f"        {line}" for line in body)]
+        lines.append(f"    item [{number}]:")
+        lines += [f"        {line}" for line in _tier_lines(tier, grid)]
     with replacing(path) as partial:
         partial.write_text("\n".join([*lines, ""]), encoding="utf-8")
+
+
+def _span_lines(grid: TextGrid) -> list[str]:
+    return [f"xmin = {float(grid.start_s)}", f"xmax = {float(grid.end_s)}"]
+
+
+def _tier_lines(tier: Tier, grid: TextGrid) -> list[str]:
+    kind, items = ("TextTier", "points") if tier.is_points else ("IntervalTier", "intervals")
+    intervals = tier.intervals if tier.is_points else list(_without_gaps(tier, grid))
+    lines = [f'class = "{kind}"', f"name = {_quoted(tier.name)}", *_span_lines(grid)]
+    lines.append(f"{items}: size = {len(intervals)}")
+    for place, (start_s, end_s, label) in enumerate(intervals, 1):
+        lines.append(f"{items} [{place}]:")
+        if tier.is_points:
+            lines += [f"    number = {float(start_s)}", f"    mark = {_quoted(label)}"]
+        else:
+            lines += [f"    xmin = {float(start_s)}", f"    xmax = {float(end_s)}"]
+            lines.append(f"    text = {_quoted(label)}")
+    return lines
 
 
 def _number(tokens: Iterator[str]) -> float:
@@ -98,13 +138,13 @@ def _text(tokens: Iterator[str]) -> str:
 
 def _tier(tokens: Iterator[str]) -> Tier:
     is_points = {"intervaltier": False, "texttier": True}[_text(tokens).lower()]
-    name, _, _, count = _text(tokens), _number(tokens), _number(tokens), _number(tokens)
+    name = _text(tokens)
+    _start_s, _end_s, count = _number(tokens), _number(tokens), _number(tokens)
     intervals = []
     for _ in range(int(count)):
         start_s = _number(tokens)
-        intervals.append(
-            Interval(start_s, start_s if is_points else _number(tokens), _text(tokens))
-        )
+        end_s = start_s if is_points else _number(tokens)
+        intervals.append(Interval(start_s, end_s, _text(tokens)))
     return Tier(name, tuple(sorted(intervals, key=lambda interval: interval[:2])), is_points)
 
 

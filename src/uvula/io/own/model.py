@@ -39,6 +39,13 @@ def write_model(model: object, path: PathLike) -> None:
         From `adapt`, `train` or `train_palate_model`.
     path
         The file to write, usually ending in `.h5`.
+
+    Examples
+    --------
+    >>> recording = uvula.read_recording("demo/speech.mp4")
+    >>> labels = uvula.read_labels("demo/speech.csv")
+    >>> uvula.write_model(uvula.adapt(labels, recording), "mine.h5")
+    >>> tracker = uvula.read_model("mine.h5", "tracker")
     """
     kinds = {name: kind for kind, name in MODEL_CLASSES.items()}
     kind = kinds[_class_name(type(model))]

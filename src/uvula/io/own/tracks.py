@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,9 +34,15 @@ from uvula.io.tables.results import write_csv_parts
 from uvula.shape.arrays import Array
 
 if TYPE_CHECKING:
+    import pandas as pd
     import xarray as xr
 
 _CHUNK_ROWS = 2**18
+"""How many rows of a CSV are built at a time, which bounds the memory."""
+_DECIMALS = 4
+"""In a CSV, of positions in pixels and of qualities."""
+_TIME_DECIMALS = 6
+"""In a CSV, times are to the microsecond."""
 
 
 def read_tracks(path: PathLike) -> xr.Dataset:
@@ -46,8 +52,8 @@ def read_tracks(path: PathLike) -> xr.Dataset:
     path = existing(path)
     tracks: xr.Dataset = formats.read(path, "tracks")
     check_version(path, tracks.attrs.get("format_version", 1), FORMAT_VERSION)
-    # Version 1 has another kind of link to labels, and only the picture's edge tells of its points.
     tracks.attrs["format_version"] = FORMAT_VERSION
+    # Version 1 has no `point_quality`. All that we know is which points lie outside the picture.
     if "point_quality" not in tracks or tracks.point_quality.isnull().all():
         inside = is_inside(shapes_of(tracks), image_shape_of(tracks))
         tracks["point_quality"] = tracks.x_px.dims, inside.astype(np.float32)
@@ -63,7 +69,21 @@ def check_tracks_output(path: PathLike) -> None:
 
 
 def write_tracks(tracks: xr.Dataset, path: PathLike) -> None:
-    """Save as `.nc`, `.csv` or `.mat`. Earlier tracks are replaced; labels never are."""
+    """Save tracks. Earlier tracks under that name are replaced; labels never are.
+
+    Parameters
+    ----------
+    tracks
+        From `track` or `read_tracks`.
+    path
+        Its suffix picks the format: `.nc` (netCDF, the smallest and quickest), `.csv` (one row for
+        each frame and point) or `.mat` (MATLAB).
+
+    Examples
+    --------
+    >>> tracks = uvula.read_tracks("demo/tracks.nc")
+    >>> uvula.write_tracks(tracks, "tracks.csv")
+    """
     from uvula.io import formats
 
     check_tracks_output(path)
@@ -115,39 +135,46 @@ def write_matlab(tracks: xr.Dataset, path: Path) -> None:
 
 
 def read_csv(path: Path) -> xr.Dataset:
-
     table = read_points(path)
-    count = table.frame.nunique()
-    size = len(table) // max(count, 1)
+    n_frames = table.frame.nunique()
+    n_points = len(table) // max(n_frames, 1)
 
-    def grid(name: str) -> Array:
-        return np.reshape(table[name].to_numpy(), (count, size))
+    def grid(cells: pd.Series) -> Array:
+        return np.reshape(cells.to_numpy(), (n_frames, n_points))
 
-    even = count > 0 and (table.frame.value_counts() == size).all()
-    if not even or np.diff(table.contour.cat.codes.to_numpy().reshape(count, -1), axis=0).any():
+    is_even = n_frames > 0 and (table.frame.value_counts() == n_points).all()
+    if not is_even or np.diff(grid(table.contour.cat.codes), axis=0).any():
         raise UvulaError(
             f"{path} does not have the same points in every frame, as tracks do. "
             "If it holds labels, `uvula adapt` and `uvula track` turn them into tracks."
         )
-    notes = table.about.unique() if "about" in table else ()
-    facts: dict[str, object] = next((json.loads(note) for note in notes if note[:1] == "{"), {})
-    facts.pop("rows", None)
-    if table.pixel_mm.notna().any():
-        facts["pixel_mm"] = float(table.pixel_mm.dropna().iloc[0])
-    flags = {letters_and_digits(flag.name): flag.value for flag in Flag} | {"": Flag.OK}
-    names = (
-        [letters_and_digits(name) for name in table.flag.iloc[::size]]
-        if "flag" in table
-        else [""] * count
-    )
-    if unknown := set(names) - set(flags):
+    first_points, first_frame = table.iloc[::n_points], table.iloc[:n_points]
+    arrays = {name: grid(table[name]) for name in PER_FRAME_AND_POINT}
+    arrays |= {name: first_frame[name].to_numpy() for name in PER_POINT}
+    arrays |= {name: first_points[name].to_numpy() for name in PER_FRAME if name != "flag"}
+    arrays["flag"] = _flags(path, first_points.flag if "flag" in table else [""] * n_frames)
+    return tracks_from_arrays(arrays, _attributes(table))
+
+
+def _flags(path: Path, cells: Iterable[str]) -> Array:
+    """The number of the flag that each cell names. An empty cell is `ok`."""
+    numbers = {letters_and_digits(flag.name): flag.value for flag in Flag} | {"": Flag.OK.value}
+    names = [letters_and_digits(cell) for cell in cells]
+    if unknown := set(names) - set(numbers):
         known = ", ".join(flag.name.lower() for flag in Flag)
         raise UvulaError(f"{path} has the flag {unknown.pop()!r}; flags are {known}.")
-    arrays = {name: grid(name) for name in PER_FRAME_AND_POINT} | {
-        k: table[k].iloc[:size] for k in PER_POINT
-    }
-    arrays |= {name: grid(name)[:, 0] for name in ("frame", "time_s", "quality")}
-    return tracks_from_arrays(arrays | {"flag": np.array([flags[name] for name in names])}, facts)
+    return np.array([numbers[name] for name in names])
+
+
+def _attributes(table: pd.DataFrame) -> dict[str, object]:
+    """From the cell `about`, wherever sorting has put it. The column `pixel_mm` overrides it."""
+    cells = table.about.unique() if "about" in table else ()
+    about = next((cell for cell in cells if cell.startswith("{")), "{}")
+    attributes: dict[str, object] = json.loads(about)
+    attributes.pop("rows", None)
+    if table.pixel_mm.notna().any():
+        attributes["pixel_mm"] = float(table.pixel_mm.dropna().iloc[0])
+    return attributes
 
 
 def write_csv(tracks: xr.Dataset, path: Path) -> None:
@@ -158,11 +185,11 @@ def write_csv(tracks: xr.Dataset, path: Path) -> None:
 def _csv_parts(tracks: xr.Dataset) -> Iterator[dict[str, Any]]:
     import pandas as pd
 
-    count, size = tracks.x_px.shape
-    facts = {"rows": count * size} | tracks.attrs
+    n_frames, n_points = tracks.x_px.shape
+    facts = {"rows": n_frames * n_points} | tracks.attrs
     about = json.dumps(facts, default=lambda value: value.tolist())
-    step = max(1, _CHUNK_ROWS // size)
-    for first in range(0, count, step):
+    step = max(1, _CHUNK_ROWS // n_points)
+    for first in range(0, n_frames, step):
         part = tracks.isel(frame=slice(first, first + step))
         frame, point = np.indices(part.x_px.shape).reshape(2, -1)
         flags = pd.Categorical.from_codes(
@@ -170,21 +197,21 @@ def _csv_parts(tracks: xr.Dataset) -> Iterator[dict[str, Any]]:
         )
         columns = {
             "frame": part.frame.values[frame],
-            "time_s": part.time_s.values.round(6)[frame],
+            "time_s": part.time_s.values.round(_TIME_DECIMALS)[frame],
             **{name: pd.Categorical(part[name].values)[point] for name in PER_POINT},
             "point": part.point.values[point],
             **{
-                name: part[name].values.astype(float).round(4).ravel()
+                name: part[name].values.astype(float).round(_DECIMALS).ravel()
                 for name in PER_FRAME_AND_POINT
             },
-            "quality": part.quality.values.astype(float).round(4)[frame],
+            "quality": part.quality.values.astype(float).round(_DECIMALS)[frame],
             "flag": flags[frame],
             "pixel_mm": np.full(len(frame), tracks.attrs.get("pixel_mm", np.nan)),
             "about": np.full(len(frame), np.nan),
         }
-        if first == 0:  # Written apart, since its quotes would spread to the rows that go with it.
-            yield {name: cells[:1] for name, cells in columns.items()} | {
-                "about": np.array([about])
-            }
+        if first == 0:
+            # `about` needs quotes, and Arrow quotes all of a part or none. So its row goes alone.
+            first_row = {name: cells[:1] for name, cells in columns.items()}
+            yield first_row | {"about": np.array([about])}
             columns = {name: cells[1:] for name, cells in columns.items()}
         yield columns

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -21,7 +21,17 @@ if TYPE_CHECKING:
     import h5py
 
 MIN_SIDE_PX = 16
+"""An array with a shorter side is not a picture of a head."""
 MAX_FRAMES = 10**7
+"""More than a day at 100 frames/s, so it only stops a damaged header."""
+
+
+class FrameAxes(NamedTuple):
+    time: int | None
+    """Which axis of the array; None for a single picture."""
+    rows: int
+    """How many, as for `columns`."""
+    columns: int
 
 
 def read_numpy(path: Path) -> Recording:
@@ -65,16 +75,15 @@ def read_hdf5(path: Path, variable: str | None = None) -> Recording:
 
 
 def holds_matlab_frames(path: Path) -> bool:
-    """Two numbers at each point of many curves are more likely than a recording of two frames."""
+    """An array (curves, points, 2) holds traces, and not a recording of two frames."""
     return any(shape[2:] != (2,) and frame_axes(shape) for shape in MatFile(path).shapes.values())
 
 
 def one_plane(path: Path, stack: Array, series: str | None) -> Array:
     """From (frames, ..., rows, columns), the plane or channel that the user chose, from 1."""
     places = {str(k): place for k, place in enumerate(np.ndindex(stack.shape[1:-2]), 1)}
-    name = choose(
-        path, "plane or channel", "series", list(places), series if len(places) > 1 else None
-    )
+    choice = series if len(places) > 1 else None
+    name = choose(path, "plane or channel", "series", list(places), choice)
     return stack[:, *places[name]]
 
 
@@ -87,6 +96,7 @@ def from_array(path: Path, array: Array, *, column_major: bool = False) -> Recor
 def _recording(
     path: Path, shape: tuple[int, ...], read: partial[Array], column_major: bool
 ) -> Recording:
+    """`read` takes an index into the array. If `column_major`, each frame is stored transposed."""
     axes = frame_axes(shape)
     if axes is None:
         raise UvulaError(
@@ -103,14 +113,16 @@ def _recording(
     return Recording(StackSource(path, size, partial(_frames, read, axes, column_major)))
 
 
-def _frames(
-    read: partial[Array], axes: tuple[int | None, int, int], column_major: bool, wanted: Array
-) -> Array:
+def _frames(read: partial[Array], axes: FrameAxes, column_major: bool, wanted: Array) -> Array:
     time, rows, columns = axes
     consecutive = wanted[-1] - wanted[0] < len(wanted)
     index = slice(wanted[0], wanted[-1] + 1) if consecutive else wanted
-    pixels = read(() if time is None else (*[slice(None)] * time, index))
-    frames = np.moveaxis(pixels, time or 0, 0).reshape(-1, rows, columns)
+    if time is None:
+        pixels = read(())
+    else:
+        earlier_axes = [slice(None)] * time
+        pixels = np.moveaxis(read((*earlier_axes, index)), time, 0)
+    frames = pixels.reshape(-1, rows, columns)
     return frames.swapaxes(1, 2) if column_major else frames
 
 
@@ -141,27 +153,34 @@ def _holds_frames(item: h5py.Dataset | h5py.Group) -> bool:
     )
 
 
-def frame_axes(shape: tuple[int, ...]) -> tuple[int | None, int, int] | None:
+def frame_axes(shape: tuple[int, ...]) -> FrameAxes | None:
     """The axis of time and the two sides of a frame, or None if these cannot be frames."""
     colour = _colour_axis(shape)
-    long = [axis for axis, length in enumerate(shape) if length != 1 and axis != colour]
-    sides = [shape[axis] for axis in long]
-    found: tuple[int | None, int, int] = (None, 0, 0)
-    if len(long) == 3:
-        # Time comes first, unless only the first two sides could be a frame's.
-        last = sides[0] == sides[1] != sides[2] or sides[2] < MIN_SIDE_PX
-        found = (long[2], sides[0], sides[1]) if last else (long[0], sides[1], sides[2])
-    elif len(long) == 2:
-        found = (None, sides[0], sides[1])
-        # Square frames laid out flat, like Kim's (frames, 4624).
-        for flat in np.argsort(sides):
-            side = math.isqrt(sides[flat])
-            if side**2 == sides[flat] and side >= 2 * MIN_SIDE_PX and sides[0] != sides[1]:
-                found = (long[1 - flat], side, side)
-    return found if min(found[1:]) >= MIN_SIDE_PX and 0 not in shape else None
+    axes = [axis for axis, length in enumerate(shape) if length != 1 and axis != colour]
+    sides = [shape[axis] for axis in axes]
+    if 0 in shape or len(axes) not in (2, 3):
+        return None
+    if len(axes) == 2:
+        found = _flat_frames(axes, sides) or FrameAxes(None, sides[0], sides[1])
+    elif sides[0] == sides[1] != sides[2] or sides[2] < MIN_SIDE_PX:
+        found = FrameAxes(axes[2], sides[0], sides[1])  # Only the first two could be a frame's.
+    else:
+        found = FrameAxes(axes[0], sides[1], sides[2])
+    return found if min(found.rows, found.columns) >= MIN_SIDE_PX else None
+
+
+def _flat_frames(axes: list[int], sides: list[int]) -> FrameAxes | None:
+    """Square frames that are each laid out along one axis, like Kim's (frames, 4624)."""
+    if sides[0] == sides[1]:
+        return None
+    for pixels, time in sorted([(sides[0], axes[1]), (sides[1], axes[0])], reverse=True):
+        side = math.isqrt(pixels)
+        if side**2 == pixels and side >= 2 * MIN_SIDE_PX:  # A picture may be 256 or 400 wide.
+            return FrameAxes(time, side, side)
+    return None
 
 
 def _colour_axis(shape: tuple[int, ...]) -> int | None:
     """Video libraries and MATLAB hand over even a grey recording as red, green and blue."""
     is_colour = len(shape) == 4 and 1 not in shape and 3 in shape
-    return 3 - shape[::-1].index(3) if is_colour else None
+    return max(axis for axis, length in enumerate(shape) if length == 3) if is_colour else None

@@ -8,7 +8,20 @@ from uvula.io.recordings.video import VIDEO_SUFFIXES, read_sound
 
 
 def read_audio(path: PathLike) -> Audio | None:
-    """The first sound track, mixed to mono; None for a recording that has no sound."""
+    """Open the first sound track of a video or a sound file, mixed to mono.
+
+    Parameters
+    ----------
+    path
+        A recording, or a WAV, FLAC, MP3, AIFF, M4A or Ogg file.
+
+    Returns
+    -------
+    Audio or None
+        `samples` (samples,) from -1 to 1, `rate_hz`, and `start_s`, the time of the first sample
+        on the clock of the video's frames. None for a recording that has no sound.
+    """
     path = existing(path)
-    is_silent = suffix_of(path) in {*formats.suffixes("recording")} - {*VIDEO_SUFFIXES}
-    return None if is_silent else read_sound(path)
+    suffix = suffix_of(path)
+    holds_only_frames = suffix in formats.suffixes("recording") and suffix not in VIDEO_SUFFIXES
+    return None if holds_only_frames else read_sound(path)

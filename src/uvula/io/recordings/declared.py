@@ -16,9 +16,12 @@ from uvula.io.guard import check_frame
 from uvula.io.units import duration_s, length_mm
 from uvula.shape.arrays import Array
 
-_SQUARE = 1e-3
-"""The share by which the sides of a pixel may differ, and it counts as square."""
+TIME_DECIMALS = 6
+"""Times are kept to the microsecond, which is as fine as any header states them."""
+_SQUARE_TOLERANCE = 1e-3
+"""The share by which the sides of a pixel may differ while it counts as square."""
 _NO_UNIT = ("", "pixel", "pixels", "px", "unknown", "frame", "frames")
+"""What programs write when they know no unit. These need no warning."""
 
 
 class Turn(NamedTuple):
@@ -32,7 +35,9 @@ class Turn(NamedTuple):
     def from_exif(cls, orientation: int) -> "Turn":
         """TIFF and EXIF number the eight turns from 1."""
         return cls(
-            orientation in (5, 6, 7, 8), orientation in (2, 3, 6, 7), orientation in (3, 4, 7, 8)
+            transpose=orientation in (5, 6, 7, 8),
+            flip_x=orientation in (2, 3, 6, 7),
+            flip_y=orientation in (3, 4, 7, 8),
         )
 
 
@@ -62,8 +67,9 @@ def as_declared(
     if sides_mm is not None and all(0 < side < math.inf for side in sides_mm):
         across, down = sides_mm
         stretch = across / min(sides_mm), down / min(sides_mm)
+        # Headers hold single precision, in which 2.94 is 2.940000057.
         recording = replace(recording, pixel_mm=float(f"{min(sides_mm):.7g}"))
-    if math.isclose(*stretch, rel_tol=_SQUARE):
+    if math.isclose(*stretch, rel_tol=_SQUARE_TOLERANCE):
         stretch = 1.0, 1.0
     if (stretch, turn) == ((1.0, 1.0), UPRIGHT):
         return recording
@@ -97,15 +103,17 @@ class ShownSource:
         """Where points (x, y) of a stored frame lie in the shown one."""
         points = (points + 0.5) * self.stretch - 0.5
         points = points[:, ::-1] if self.turn.transpose else points
-        last = np.array(self.shape[:0:-1]) - 1
+        _, rows, columns = self.shape
+        last = np.array([columns - 1, rows - 1])
         return np.where([self.turn.flip_x, self.turn.flip_y], last - points, points)
 
     def _shown(self, frames: Array) -> Array:
         if self.stretch != (1.0, 1.0):
             frames = _stretched(frames, *self.stretch)
         frames = frames.swapaxes(1, 2) if self.turn.transpose else frames
-        step_y, step_x = (-1 if flip else 1 for flip in (self.turn.flip_y, self.turn.flip_x))
-        return np.ascontiguousarray(frames[:, ::step_y, ::step_x])
+        frames = frames[:, :, ::-1] if self.turn.flip_x else frames
+        frames = frames[:, ::-1] if self.turn.flip_y else frames
+        return np.ascontiguousarray(frames)
 
 
 def _stretched(frames: Array, across: float, down: float) -> Array:
@@ -163,10 +171,10 @@ def with_times(recording: Recording, time_s: Array) -> Recording:
     is_clock = len(time_s) == recording.n_frames and (np.diff(time_s) >= 0).all()
     if not is_clock or (steady := steady_times(time_s - time_s[0])) is None:
         return recording
-    source = replace(recording.source, time_s=steady[0].round(6))  # type: ignore[type-var]
-    return replace(
-        recording, source=source, fps=steady[1], retimed=False, n_dropped=count_dropped(*steady)
-    )
+    time_s, fps = steady
+    source = replace(recording.source, time_s=time_s.round(TIME_DECIMALS))  # type: ignore[type-var]
+    n_dropped = count_dropped(time_s, fps)
+    return replace(recording, source=source, fps=fps, retimed=False, n_dropped=n_dropped)
 
 
 def _size_of(

@@ -18,10 +18,12 @@ from uvula.io.recordings.dicom_pixels import Storage, storage_of
 from uvula.io.recordings.dicom_time import DAY_S, Clocks
 
 _EPOCH = date(1980, 1, 1).toordinal()
+"""Any recent day would do. Seconds since the year 1 would lose their microseconds."""
 _COMPONENTS = {"P": "PHASE", "PHASE MAP": "PHASE", "R": "REAL", "I": "IMAGINARY"}
 """Siemens's and Philips's words in ImageType for the parts of a complex image."""
 _GE_COMPONENT = Tag(0x0043, 0x102F)
-_GE_COMPONENTS = ("MAGNITUDE", "PHASE", "REAL", "IMAGINARY")
+"""GE's private field, whose value is a place in the next tuple."""
+_ALL_COMPONENTS = ("MAGNITUDE", "PHASE", "REAL", "IMAGINARY")
 _IDENTITY = (
     "SOPInstanceUID",
     "InstanceNumber",
@@ -35,10 +37,14 @@ _IDENTITY = (
     "EchoTime",
 )
 """What a second copy of a file repeats. Some anonymisers give every file the same UID."""
+_FRAME_RECORD_BYTES = 1024
+"""Roughly the memory of one `Slice`, which limits the frames in a file."""
 _tag = cache(Tag)
 
 
 class Slice(NamedTuple):
+    """One image: a frame of a recording, or a slice of a volume."""
+
     storage: Storage
     place: int
     """Among the frames of its file."""
@@ -55,14 +61,20 @@ class Slice(NamedTuple):
     aspect: float
     """A pixel's width over its height, for a file that gives no spacing."""
     position: tuple[float, ...]
+    """Of its first pixel, in LPS millimetres. Like `spacing` and `directions`, it may be empty."""
     directions: tuple[float, ...]
+    """The unit vectors along a row and along a column."""
 
 
 class Header:
     """Like a pydicom dataset, but three times as fast, since a series repeats most values."""
 
     def __init__(self, *datasets: pydicom.Dataset) -> None:
-        self.fields = {tag: (item, k) for item in reversed(datasets) for tag, k in item.items()}
+        self.fields = {
+            tag: (dataset, element)
+            for dataset in reversed(datasets)
+            for tag, element in dataset.items()
+        }
 
     def get(self, keyword: str | int, default: Any = None) -> Any:
         """From the first of the datasets that has the field."""
@@ -70,6 +82,7 @@ class Header:
         if dataset is None:
             return default
         if isinstance(element, RawDataElement) and element.value is not None:
+            # Without its place in the file, an element that repeats is found in the cache.
             value = _converted(element._replace(value_tell=0))
         else:
             value = dataset[_tag(keyword)].value
@@ -95,15 +108,15 @@ def slices_of(file: Path, dataset: pydicom.Dataset, header: Header) -> Iterator[
     """Each frame of the file, as it is stored."""
     count = int(header.get("NumberOfFrames") or 1)
     check_frame(file, header.get("Rows"), header.get("Columns"))
-    check_size(file, [count, 1024])
+    check_size(file, [count], _FRAME_RECORD_BYTES)
     storage = storage_of(file, dataset, header.get, count)
     step_ms = header.get("FrameTime") or 1000 / (header.get("CineRate") or np.nan)
     steps_ms = np.resize(np.array(header.get("FrameTimeVector") or step_ms, float), count)
     offsets_s = np.cumsum([0, *steps_ms[1:]]) / 1000
-    shared = _macros(dataset, "SharedFunctionalGroupsSequence", 0)
+    shared = _functional_groups(dataset, "SharedFunctionalGroupsSequence", 0)
     usual = _slice(storage, Header(*shared, dataset) if shared else header, float(step_ms))
     for place, offset_s in enumerate(offsets_s.tolist()):
-        own = _macros(dataset, "PerFrameFunctionalGroupsSequence", place)
+        own = _functional_groups(dataset, "PerFrameFunctionalGroupsSequence", place)
         found = _slice(storage, Header(*own, *shared, dataset), float(step_ms)) if own else usual
         yield found._replace(place=place, clocks=found.clocks.later(offset_s))
 
@@ -127,7 +140,7 @@ def _slice(storage: Storage, fields: Header, step_ms: float) -> Slice:
     )
 
 
-def _macros(dataset: pydicom.Dataset, groups: str, place: int) -> list[pydicom.Dataset]:
+def _functional_groups(dataset: pydicom.Dataset, groups: str, place: int) -> list[pydicom.Dataset]:
     """An enhanced file keeps a frame's fields in groups, each a sequence of one item."""
     if _tag(groups) not in dataset or not (sequence := dataset[_tag(groups)].value):
         return []
@@ -135,17 +148,18 @@ def _macros(dataset: pydicom.Dataset, groups: str, place: int) -> list[pydicom.D
 
 
 def _component(file: Path, fields: Header) -> str:
+    """Which part of the complex image this is. Each maker says so in its own way."""
     kinds = fields.get("FrameType") or fields.get("ImageType", ())
     kinds = [] if isinstance(kinds, str) else [str(kind).upper() for kind in kinds[2:]]
     if "MOSAIC" in kinds:
         raise UvulaError(f"{file} is a mosaic of several slices. Convert it with dcm2niix.")
-    if (stated := fields.get("ComplexImageComponent")) in _GE_COMPONENTS:
+    if (stated := fields.get("ComplexImageComponent")) in _ALL_COMPONENTS:
         return str(stated)
     if str(fields.get("Manufacturer", "")).startswith("GE"):
         code = fields.get(_GE_COMPONENT, 0)
-        return _GE_COMPONENTS[(code[0] if isinstance(code, bytes) else code) % 4]
+        return _ALL_COMPONENTS[(code[0] if isinstance(code, bytes) else code) % 4]
     named = (_COMPONENTS.get(kind, kind) for kind in kinds)
-    return next((name for name in named if name in _GE_COMPONENTS), "MAGNITUDE")
+    return next((name for name in named if name in _ALL_COMPONENTS), "MAGNITUDE")
 
 
 def _clocks(fields: Header, step_ms: float) -> Clocks:
@@ -167,9 +181,10 @@ def _clocks(fields: Header, step_ms: float) -> Clocks:
 
 
 def _seconds(stamp: object, day: object = "") -> float:
-    """From YYYYMMDDHHMMSS.FFFFFF, counted from a day recent enough to keep the microseconds."""
+    """Since `_EPOCH`, from YYYYMMDDHHMMSS.FFFFFF or from a day and a time. NaN if absent."""
     if not stamp:
         return np.nan
+    # Old files have colons in a time, and some end in a time zone.
     text = f"{day}{stamp}".replace(":", "").replace("-", "+").partition("+")[0]
     try:
         days = max(date.fromisoformat(text[:8]).toordinal() - _EPOCH, 0)

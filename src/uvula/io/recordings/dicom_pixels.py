@@ -31,9 +31,13 @@ _LAYOUT = {
 }
 """The decoder's options, and the fields that they come from."""
 _UNCOMPRESSED = (uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian)
+_LONGEST_FIELD_BYTES = 1024
+"""Longer fields, such as the pixels, stay on the disk until they are asked for."""
 
 
 class Storage(NamedTuple):
+    """How one file holds its pixels."""
+
     file: Path
     syntax: uid.UID
     layout: dict[str, Any]
@@ -49,25 +53,31 @@ class Storage(NamedTuple):
 
 def open_dicom(file: Path) -> pydicom.FileDataset:
     """With its pixels left on the disk. Old files lack the preamble that names their syntax."""
-    dataset = pydicom.dcmread(file, defer_size=1024, force=True)
+    dataset = pydicom.dcmread(file, defer_size=_LONGEST_FIELD_BYTES, force=True)
     if "TransferSyntaxUID" not in dataset.file_meta:
         is_implicit, is_little = dataset.original_encoding
-        syntax = _UNCOMPRESSED[bool(is_implicit)] if is_little else uid.ExplicitVRBigEndian
-        dataset.file_meta.TransferSyntaxUID = syntax
+        little = uid.ImplicitVRLittleEndian if is_implicit else uid.ExplicitVRLittleEndian
+        dataset.file_meta.TransferSyntaxUID = little if is_little else uid.ExplicitVRBigEndian
     return dataset
 
 
 def storage_of(
     file: Path, dataset: pydicom.Dataset, field: Callable[[str], Any], count: int
 ) -> Storage:
+    """For a file of `count` frames. `field` gives the value of a field by its keyword."""
     layout = {option: field(name) for option, name in _LAYOUT.items()}
     layout |= {"number_of_frames": count, "pixel_keyword": "PixelData"}
     syntax, colours = dataset.file_meta.TransferSyntaxUID, layout["photometric_interpretation"]
     element: Any = dataset.get_item("PixelData", keep_deferred=True)
     if element is None and "FloatPixelData" not in dataset:
         raise ValueError("an image without pixels")
-    is_plain = element and colours.startswith("MONO") and not field("ModalityLUTSequence")
-    is_plain = is_plain and syntax in _UNCOMPRESSED and layout["bits_allocated"] >= 8
+    is_plain = (
+        element is not None
+        and colours.startswith("MONO")
+        and not field("ModalityLUTSequence")
+        and syntax in _UNCOMPRESSED
+        and layout["bits_allocated"] >= 8
+    )
     offset = element.value_tell if is_plain else None
     size = count * layout["rows"] * layout["columns"] * layout["bits_allocated"] // 8
     if offset is None:
@@ -97,15 +107,14 @@ class Pixels:
             slope, intercept = self.rescales[wanted].T[..., None, None]
             frames = frames * slope + intercept
         is_inverted = np.array([self.slices[k].storage.is_inverted for k in wanted])
-        return (
-            np.where(is_inverted[:, None, None], self._white() - frames, frames)
-            if is_inverted.any()
-            else frames
-        )
+        if is_inverted.any():
+            frames = np.where(is_inverted[:, None, None], self._white() - frames, frames)
+        return frames
 
     def _white(self) -> Any:
         """The highest value that any of the slices can hold."""
         layout = self.slices[0].storage.layout
+        # A pixel representation of 1 means that one bit is the sign.
         top = 2 ** (layout["bits_stored"] - layout["pixel_representation"]) - 1
         return (self.rescales @ np.array([top, 1], np.float32)).max()
 

@@ -10,11 +10,16 @@ import numpy as np
 
 from uvula.data.clock import steady_times
 from uvula.errors import UvulaWarning
+from uvula.io.recordings.declared import TIME_DECIMALS
 from uvula.shape.arrays import Array
 
 DAY_S = 86400
 _EXACT_FRAMES = 100
 """A clock that ticks slower than the frames gives the rate to within 1% over this many."""
+_MOST_FALLS = 0.25
+"""A clock that falls back at a larger share of its steps is shuffled, and does not restart."""
+_INTERLEAVED = 0.75
+"""Runs that overlap in time halve the usual step once they are sorted. Other runs keep it."""
 
 
 class Clocks(NamedTuple):
@@ -45,15 +50,20 @@ class Clocks(NamedTuple):
 def in_time_order(path: Path, clocks: Sequence[Clocks], n_files: int) -> tuple[Array, Array | None]:
     """The order of the frames, and then their times from 0, if the series tells them.
 
-    `clocks` come in order of instance number, which settles ties.
+    `clocks` come in order of instance number, which settles ties. The clocks are tried in the
+    order that docs/coordinates.md gives.
     """
     _, _, trigger_s, content_s, position, interval_s = zip(*clocks, strict=True)
     acquired = list(map(_from_start, np.transpose([k.frame_s + k.file_s for k in clocks])))
-    acquired = [clock for clock in acquired if np.ptp(clock) > 0]  # And so has no NaN.
+    acquired = [clock for clock in acquired if np.ptp(clock) > 0]  # False if it has a NaN.
     positions = np.nan_to_num(position)
+
+    # A clock that tells every frame from the next.
     for clock in _fine_clocks(acquired, np.array(trigger_s), positions):
         if np.isfinite(clock).all() and len(set(clock)) == len(clock):
-            return clock.argsort(), np.sort(clock - clock.min()).round(6)
+            return clock.argsort(), np.sort(clock - clock.min()).round(TIME_DECIMALS)
+
+    # A stated interval between frames.
     if 1 < n_files < len(clocks):
         acquired = []  # Files of several frames that start at one time follow each other.
     order = np.lexsort([positions, *acquired[::-1]])
@@ -61,11 +71,16 @@ def in_time_order(path: Path, clocks: Sequence[Clocks], n_files: int) -> tuple[A
         is_counted = (np.diff(positions[order]) > 0).all()
         slots = positions[order] - positions.min() if is_counted else np.arange(len(order))
         return order, slots * interval_s[0]
+
+    # A clock of acquisition that ticks slower than the frames.
     for clock in acquired:
         if (np.diff(clock[order]) >= 0).all() and steady_times(clock[order]):
-            if np.ptp(np.flatnonzero(np.diff(clock[order]))) < _EXACT_FRAMES:
+            ticks = np.flatnonzero(np.diff(clock[order]))
+            if ticks[-1] - ticks[0] < _EXACT_FRAMES:
                 _warn(f"{path} has a coarse clock and few frames, so its rate is rough.")
             return order, clock[order]
+
+    # The time at which each image was made.
     made_s = _from_start(np.array(content_s))
     if not (acquired or positions.any()) and np.ptp(made_s) > 0:
         order = made_s.argsort(kind="stable")
@@ -92,16 +107,16 @@ def _restarts(trigger_s: Array) -> bool:
     """Whether it climbs and falls back again and again, as it does at each beat of a heart."""
     steps_s = np.diff(trigger_s)
     falls = steps_s < 0
-    if not 0 < falls.sum() < len(steps_s) / 4:
+    if not 0 < falls.sum() < _MOST_FALLS * len(steps_s):
         return False
     # The runs of shuffled files do not overlap in time, and those of heartbeats do.
-    return bool(np.median(np.diff(np.sort(trigger_s))) < 0.75 * np.median(steps_s))
+    return bool(np.median(np.diff(np.sort(trigger_s))) < _INTERLEAVED * np.median(steps_s))
 
 
 def _from_start(clock_s: Array) -> Array:
     if np.ptp(clock_s) > DAY_S / 2:  # It ran past midnight, with no date.
         clock_s = (clock_s + DAY_S / 2) % DAY_S
-    return np.asarray(clock_s - clock_s.min()).round(6)
+    return np.asarray(clock_s - clock_s.min()).round(TIME_DECIMALS)
 
 
 def _warn(problem: str) -> None:

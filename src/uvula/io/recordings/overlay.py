@@ -7,10 +7,16 @@ from uvula.io.guard import suffix_of
 from uvula.io.recordings.video_frames import open_container
 from uvula.io.recordings.video_writer import VIDEO_SUFFIXES
 
-LOOKED_AT = 12
-"""How many opening frames. The very first may be unusable, and so have no contours."""
+FRAMES_SEARCHED = 12
+"""From the start. The very first may be unusable, and so have no contours."""
 TINT = 24
 """How far from grey a drawn line lies, in levels of 255. Compression stays well under that."""
+LEAST_GREY_SHARE = 0.6
+"""Of an overlay's pixels. A round figure, as is the next."""
+SHORTEST_LINE = 0.05
+"""The fewest samples of each colour that make a line, as a share of the frame's width."""
+NEUTRAL = 128
+"""The level of both colour planes in a grey pixel."""
 
 
 def is_overlay(path: Path) -> bool:
@@ -18,12 +24,13 @@ def is_overlay(path: Path) -> bool:
     if suffix_of(path) not in VIDEO_SUFFIXES:
         return False
     with open_container(path) as container:
-        for frame in islice(container.decode(video=0), LOOKED_AT):
+        for frame in islice(container.decode(video=0), FRAMES_SEARCHED):
             if frame.format.name != "yuv420p" or frame.height % 2 or frame.width % 2:
                 return False
-            blue, red = frame.to_ndarray()[frame.height :].reshape(2, -1).astype(int) - 128
-            orange, sky = (red - blue > 2 * TINT).sum(), (blue - red > 2 * TINT).sum()
-            is_grey = (abs(blue) + abs(red) < TINT).mean() > 0.6
-            if is_grey and min(orange, sky) > frame.width / 20:
+            # Below the brightness come the two colour planes.
+            blue, red = frame.to_ndarray()[frame.height :].reshape(2, -1).astype(int) - NEUTRAL
+            n_orange, n_blue = (red - blue > 2 * TINT).sum(), (blue - red > 2 * TINT).sum()
+            is_grey = (abs(blue) + abs(red) < TINT).mean() > LEAST_GREY_SHARE
+            if is_grey and min(n_orange, n_blue) > SHORTEST_LINE * frame.width:
                 return True
     return False

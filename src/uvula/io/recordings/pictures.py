@@ -21,8 +21,15 @@ from uvula.shape.arrays import Array
 _PILLOW_FORMATS = ("PNG", "JPEG", "BMP", "PPM", "TIFF", "GIF")
 """Some of Pillow's other formats are read by running a program."""
 _EXIF_ORIENTATION = 0x0112
+"""The number of that tag."""
 _LAST_COUNT = re.compile(r"\d+(?=\D*$)")
+"""The last whole number in a name."""
 _LAST_DECIMAL = re.compile(r"\d+(?:[.,](\d+))?(?=\D*$)")
+"""The last number with its decimals, which are the group."""
+_LONGEST_STEP = 20
+"""Decimal numbers are not times if one step is this many usual ones. A round figure."""
+_GAP_STEP = 1.75
+"""A missing picture makes a step of two usual ones. This leaves room for rounded names."""
 
 
 class Pages(NamedTuple):
@@ -31,6 +38,7 @@ class Pages(NamedTuple):
     shown_ms: list[float]
     """How long an animation shows each page; 0 if it does not say."""
     aspect: float
+    """A pixel's width over its height."""
     turn: Turn
 
 
@@ -67,10 +75,9 @@ def read_pages(file: Path) -> Pages:
         Image.open(file, formats=_PILLOW_FORMATS) as image,
     ):
         check_frame(file, image.height, image.width)
-        check_size(file, [getattr(image, "n_frames", 1), *image.size], 2)
-        per_width, per_height = next(
-            (image.info[k] for k in ("dpi", "aspect", "jfif_density") if k in image.info), (1, 1)
-        )
+        check_size(file, [getattr(image, "n_frames", 1), *image.size], item_bytes=2)
+        densities = [image.info[k] for k in ("dpi", "aspect", "jfif_density") if k in image.info]
+        per_width, per_height = densities[0] if densities else (1, 1)
         pixels, shown_ms = [], []
         for page in ImageSequence.Iterator(image):
             is_grey = page.mode == "L" or page.mode.startswith(("I", "F"))
@@ -85,7 +92,7 @@ def _read_file(file: Path) -> Recording:
     from uvula.io.recordings.tiff import read_tiff
 
     with reading(file, "a picture"):
-        return (read_tiff if file.suffix.lower() in (".tif", ".tiff") else read_picture)(file)
+        return read_tiff(file) if file.suffix.lower() in (".tif", ".tiff") else read_picture(file)
 
 
 def _frames(files: Sequence[Path], shape: tuple[int, int], wanted: Array) -> Array:
@@ -101,14 +108,18 @@ def _frames(files: Sequence[Path], shape: tuple[int, int], wanted: Array) -> Arr
 
 
 def _picture_series(folder: Path) -> dict[str, list[Path]]:
-    """Pictures in order of number, by what their names have besides numbers."""
+    """Each series of pictures in order, under a pattern such as `s1_#.png`.
+
+    If no two names share a pattern, all the pictures are one series, unless they lie among DICOM.
+    """
     files = sorted(folder.glob("[!.]*"), key=_number_order)
     pictures = [file for file in files if file.suffix.lower() in PICTURE_SUFFIXES]
     named: dict[str, list[Path]] = {}
     for name, group in _by_pattern(pictures, _LAST_DECIMAL).items():
-        named |= (
-            {name: timed} if (timed := _by_decimals(group)) else _by_pattern(group, _LAST_COUNT)
-        )
+        if timed := _by_decimals(group):
+            named[name] = timed
+        else:
+            named |= _by_pattern(group, _LAST_COUNT)
     several = {name: group for name, group in named.items() if len(group) > 1}
     if several or not named or any(map(is_dicom, files)):
         return several
@@ -130,16 +141,20 @@ def _by_decimals(files: list[Path]) -> list[Path] | None:
         return None
     times = np.array([float(match[0].replace(",", ".")) for match in found])
     steps = np.diff(np.sort(times))
+    # A count runs .9, .10, .11. Times either have a fixed number of decimals, or none ends in 0.
     is_counted = len(set(map(len, fractions))) > 1 and any(k[1:].endswith("0") for k in fractions)
-    is_even = 0 < steps.min() <= steps.max() < 20 * np.median(steps)
+    is_even = 0 < steps.min() <= steps.max() < _LONGEST_STEP * np.median(steps)
     return [files[place] for place in times.argsort()] if is_even and not is_counted else None
 
 
 def _warn_of_gaps(folder: Path, files: list[Path]) -> None:
     """Pictures have no times, so each that is missing makes all later ones early."""
     numbers = [k[0] for file in files if (k := _LAST_DECIMAL.search(file.name))]
+    if len(numbers) < len(files) or len(files) < 3:
+        return
     steps = np.diff([float(number.replace(",", ".")) for number in numbers])
-    if len(numbers) == len(files) > 2 and (gaps := steps > 1.75 * np.median(steps)).any():
+    gaps = steps > _GAP_STEP * np.median(steps)
+    if gaps.any():
         after = files[gaps.argmax()].name
         message = (
             f"{folder} lacks a picture after {after}, so later frames will be timed too early."
@@ -150,4 +165,4 @@ def _warn_of_gaps(folder: Path, files: list[Path]) -> None:
 def _number_order(file: Path) -> list[str | int]:
     """`2.png` comes before `10.png`."""
     parts = re.split(r"(\d+)", file.name.casefold())
-    return [int(part) if place % 2 else part for place, part in enumerate(parts)]
+    return [int(part) if part.isdecimal() else part for part in parts]

@@ -8,6 +8,7 @@ from uvula.errors import UvulaError
 
 class Preset(NamedTuple):
     pixels: int
+    """Along each side of a frame."""
     pixel_mm: float
     fps: float
 

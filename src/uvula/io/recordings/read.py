@@ -25,10 +25,15 @@ def read_recording(
 
     Parameters
     ----------
-    pixel_mm, fps
-        What the file lacks or has wrong. With `fps`, frame k is at k / fps.
+    path
+        The file or folder. docs/formats.md lists the formats.
+    pixel_mm
+        A pixel's side, where the file lacks it or has it wrong.
+    fps
+        Frames per second, likewise. Frame k is then at k / fps.
     corpus
-        Sets both to those of a public corpus. Dropped frames keep their gaps.
+        "usc-timit", "usc-75", "artspeech" or "goettingen": sets both to those of that corpus.
+        Dropped frames keep their gaps.
     series
         Which DICOM series or echo, or which plane or channel of a stack, where there are several.
     variable
@@ -36,7 +41,15 @@ def read_recording(
 
     Returns
     -------
-    Frames with square pixels, turned as the file says. They are read when they are needed.
+    Recording
+        Grey frames with square pixels, turned as the file says. They are read when they are
+        needed, so a recording may be any length. `take` gives some as (frames, rows, columns).
+
+    Examples
+    --------
+    >>> recording = uvula.read_recording("demo/speech.mp4", pixel_mm=2.94)
+    >>> recording.take([0, 1]).shape
+    (2, 68, 68)
     """
     path = existing(path)
     recording: Recording = formats.read(path, "recording", series=series, variable=variable)
@@ -53,7 +66,7 @@ def read_recording(
 
 
 def _evenly_timed(recording: Recording, fps: float) -> Recording:
-    """The sound keeps its distance from the first frame."""
+    """With frame k at k / fps. The sound keeps its distance from the first frame."""
     audio_start_s = recording.audio_start_s - recording.first_s
     return replace(
         recording, fps=fps, retimed=True, first_s=0.0, n_dropped=0, audio_start_s=audio_start_s
@@ -61,6 +74,7 @@ def _evenly_timed(recording: Recording, fps: float) -> Recording:
 
 
 def _at_true_rate(recording: Recording, fps: float) -> Recording:
+    """With its own timestamps scaled to this rate, if it has any."""
     if math.isclose(recording.fps or 0, fps, rel_tol=SAME_RATE):
         return recording
     if recording.fps is None or recording.retimed:

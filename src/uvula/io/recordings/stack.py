@@ -13,6 +13,8 @@ from uvula.shape.arrays import Array
 
 @dataclass(frozen=True)
 class StackSource:
+    """A `FrameSource` for every format but video."""
+
     path: Path
     shape: tuple[int, int, int]
     read: Callable[[Array], Array]
@@ -21,9 +23,9 @@ class StackSource:
 
     def blocks(self) -> Iterator[Block]:
         count, rows, columns = self.shape
-        size = max(1, BLOCK_PIXELS // (rows * columns))
-        for first in range(0, count, size):
-            wanted = np.arange(first, min(first + size, count))
+        block_frames = max(1, BLOCK_PIXELS // (rows * columns))
+        for first in range(0, count, block_frames):
+            wanted = np.arange(first, min(first + block_frames, count))
             time_s = np.full(len(wanted), np.nan) if self.time_s is None else self.time_s[wanted]
             yield Block(self._read(wanted), time_s)
 

@@ -27,7 +27,7 @@ from uvula.io.recordings.stack import StackSource
 from uvula.shape.arrays import Array
 
 if TYPE_CHECKING:
-    from tifffile import TiffFile
+    from tifffile import TiffFile, TiffPage
 
 _PRINTING_DPI = (72, 96, 150, 300, 600)
 """ImageJ keeps a picture's printing size as if it were a calibration in inches."""
@@ -40,18 +40,14 @@ def read_tiff(path: Path, series: str | None = None) -> Recording:
     with _errors_raised(), tifffile.TiffFile(path) as file:
         page = file.pages.first
         check_frame(path, page.imagelength, page.imagewidth)
-        # tifffile streams, and keeps any depth. Pillow knows palettes and more compressions.
-        is_plain = page.photometric in (tifffile.PHOTOMETRIC.MINISBLACK, tifffile.PHOTOMETRIC.RGB)
-        is_plain |= page.photometric == tifffile.PHOTOMETRIC.MINISWHITE and page.bitspersample > 1
-        is_plain &= page.compression in tifffile.TIFF.DECOMPRESSORS
-        pixels, axes = _stored(path, file) if is_plain else _by_pillow(path, file)
-        if page.photometric == tifffile.PHOTOMETRIC.MINISWHITE and (
-            is_plain or pixels.itemsize > 1
-        ):
+        by_tifffile = _suits_tifffile(page)
+        pixels, axes = _by_tifffile(path, file) if by_tifffile else _by_pillow(path, file)
+        is_inverted = page.photometric == tifffile.PHOTOMETRIC.MINISWHITE
+        if is_inverted and (by_tifffile or pixels.itemsize > 1):  # Pillow inverts 8 bits itself.
             check_size(path, [pixels.nbytes])
             pixels = (2**page.bitspersample - 1) - pixels if pixels.dtype.kind == "u" else -pixels
         recording = _frames(path, pixels, axes, series)
-        turn = Turn.from_exif(page.tags.valueof("Orientation", 1) if is_plain else 1)
+        turn = Turn.from_exif(page.tags.valueof("Orientation", 1) if by_tifffile else 1)
         per_width, per_height = (count or 1 for count in page.resolution)
         if file.is_ome:
             recording, sides_mm = _ome(path, recording, file.ome_metadata or "")
@@ -70,10 +66,11 @@ def _frames(path: Path, pixels: Array, axes: str, series: str | None) -> Recordi
         return from_array(path, pixels)
     time = next((letter for letter in "TZC" if letter in axes), None)
     pixels = np.moveaxis(pixels, axes.index(time), 0) if time else pixels[None]
-    if ("Z" in axes and time == "T") or pixels.shape[1:-2] != (3,) or series:
-        pixels = one_plane(path, pixels, series)
-    else:
+    has_planes = "Z" in axes and time == "T"
+    if pixels.shape[1:-2] == (3,) and not has_planes and not series:
         pixels = pixels[:, 1]  # Three channels are red, green and blue.
+    else:
+        pixels = one_plane(path, pixels, series)
     return Recording(StackSource(path, pixels.shape, pixels.__getitem__))
 
 
@@ -101,16 +98,30 @@ def _ome(path: Path, recording: Recording, xml: str) -> tuple[Recording, list[fl
     def seconds(element: ElementTree.Element, name: str) -> float:
         return in_seconds(float(element.get(name, math.nan)), element.get(f"{name}Unit", "s"), path)
 
-    planes = reversed(pixels.findall("{*}Plane"))
+    planes = reversed(pixels.findall("{*}Plane"))  # So that each frame's first plane times it.
     times_s = {int(plane.get("TheT", 0)): seconds(plane, "DeltaT") for plane in planes}
     recording = with_interval(recording, seconds(pixels, "TimeIncrement"))
-    return with_times(recording, np.array([times_s[k] for k in sorted(times_s)])), [
+    recording = with_times(recording, np.array([times_s[frame] for frame in sorted(times_s)]))
+    sides_mm = [
         in_mm(float(pixels.get(name, math.nan)), pixels.get(f"{name}Unit", "um"), path)
         for name in ("PhysicalSizeX", "PhysicalSizeY")
     ]
+    return recording, sides_mm
 
 
-def _stored(path: Path, file: TiffFile) -> tuple[Array, str]:
+def _suits_tifffile(page: TiffPage) -> bool:
+    """tifffile streams, and keeps any depth. Pillow knows palettes and more compressions."""
+    from tifffile import PHOTOMETRIC, TIFF
+
+    if page.compression not in TIFF.DECOMPRESSORS:
+        return False
+    if page.photometric == PHOTOMETRIC.MINISWHITE:
+        return page.bitspersample > 1
+    return page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB)
+
+
+def _by_tifffile(path: Path, file: TiffFile) -> tuple[Array, str]:
+    """The pixels, and a letter for each of their axes."""
     stack = file.series[0]
     if len(file.series) > 1 and all(other.shape == stack.shape for other in file.series):
         check_size(path, [len(file.series), stack.nbytes])
@@ -136,6 +147,7 @@ def _errors_raised() -> Iterator[None]:
     """tifffile only logs that a stack was cut short, and hands over its first page."""
     records: list[logging.LogRecord] = []
     logger = logging.getLogger("tifffile")
+    # `append` returns None, so this filter keeps each record and lets none through.
     logger.addFilter(records.append)  # type: ignore[arg-type]
     try:
         yield

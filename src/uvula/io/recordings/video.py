@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 VIDEO_SUFFIXES = (".avi", ".mp4", ".mov", ".mkv", ".m4v", ".webm", ".mpg", ".mpeg", ".wmv")
 _LOST_SOUND_S = 0.05
 """A longer jump in the sound's timestamps is a hole, not the rounding of a container."""
+_ON_TIME = 0.2
+"""How far a timestamp may lie from where a stated rate puts it, in frames. A round figure."""
 
 
 def read_video(path: Path) -> Recording:
@@ -37,10 +39,10 @@ def read_video(path: Path) -> Recording:
         stream = container.streams.video[0]
         codec = stream.codec_context
         check_frame(path, codec.height, codec.width)
-        stamps, keys, hidden, first = video_frames.list_packets(container)
+        stamps, keys, n_hidden, first = video_frames.list_packets(container)
         if not stamps:
             raise UvulaError(f"{path} holds no frame that can be decoded.")
-        if stream.frames not in (0, len(stamps), len(stamps) + hidden):
+        if stream.frames not in (0, len(stamps), len(stamps) + n_hidden):
             warnings.warn(
                 f"{path} claims {stream.frames} frames and holds {len(stamps)}, which are used. "
                 "It was cut short, or dropped frames.",
@@ -52,14 +54,15 @@ def read_video(path: Path) -> Recording:
         is_chained = len(keys) < len(stamps) and codec.name != "rawvideo"
         if codec.pix_fmt == "pal8":
             keys = keys[:1]  # A palette comes with one packet and holds for those after it.
+        stamps_tell_frames = not reordered and len(set(stamps)) == len(stamps)
         source = video_frames.VideoSource(
-            path,
-            (len(stamps), codec.height, codec.width),
-            np.sort(stamps),
-            float(stream.time_base or np.nan),
-            None if reordered or len(set(stamps)) < len(stamps) else np.sort(keys),
-            is_chained,
-            video_frames.has_limited_range(codec, first),
+            path=path,
+            shape=(len(stamps), codec.height, codec.width),
+            stamps=np.sort(stamps),
+            tick_s=float(stream.time_base or np.nan),
+            keys=np.sort(keys) if stamps_tell_frames else None,
+            is_chained=is_chained,
+            limited_range=video_frames.has_limited_range(codec, first),
         )
         time_s = source.stamps * source.tick_s
         # A sound that was recorded apart from the video is taken to start with its first frame.
@@ -83,14 +86,15 @@ def read_sound(path: Path) -> Audio | None:
             return None
         stream, start_s = container.streams.audio[0], _sound_start_s(container)
         pieces: list[Array] = []
-        to_floats, count = av.AudioResampler("fltp"), 0
+        to_floats = av.AudioResampler("fltp")
+        count = 0
         for packet in packets(container, stream):
             with suppress(av.InvalidDataError):
                 for frame in stream.decode(packet):
                     lost_s = (frame.time or 0) - start_s - count / frame.sample_rate
                     lost = round(lost_s * frame.sample_rate) if lost_s > _LOST_SOUND_S else 0
                     count += lost + frame.samples
-                    check_size(path, [count], 4)
+                    check_size(path, [count], item_bytes=4)
                     if lost:
                         pieces.append(np.zeros((frame.layout.nb_channels, lost), np.float32))
                     pieces += [piece.to_ndarray() for piece in to_floats.resample(frame)]
@@ -111,8 +115,10 @@ def _rate(stream: av.VideoStream, time_s: Array) -> float | None:
     stated = [float(rate) for rate in (stream.average_rate, stream.guessed_rate) if rate]
     for fps in stated:
         slots = (time_s - time_s[0]) * fps
-        is_on_time = np.abs(slots - np.rint(slots)).max() < 0.2
-        if is_on_time and (len(slots) < 3 or np.quantile(np.diff(slots), 0.25) < 1.5):
+        is_on_time = np.abs(slots - np.rint(slots)).max() < _ON_TIME
+        # Frames are also on time at twice their rate. At the true one, many steps are one frame.
+        has_single_steps = len(slots) < 3 or np.quantile(np.diff(slots), 0.25) < 1.5
+        if is_on_time and has_single_steps:
             return fps
     steady = steady_times(time_s)
     return steady[1] if steady else next(iter(stated), None)
@@ -125,9 +131,9 @@ def _turn(path: Path, frame: av.VideoFrame | None) -> Turn:
         return UPRIGHT
     (a, b), (c, d) = np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2].tolist()
     if b == c == 0:
-        return Turn(False, a < 0, d < 0)
+        return Turn(transpose=False, flip_x=a < 0, flip_y=d < 0)
     if a == d == 0:
-        return Turn(True, c < 0, b < 0)
+        return Turn(transpose=True, flip_x=c < 0, flip_y=b < 0)
     raise UvulaError(
         f"{path} declares a rotation that is not by quarter turns. Export it as players show it."
     )

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import av
 import numpy as np
@@ -22,10 +22,15 @@ from uvula.shape.arrays import Array
 # FFmpeg goes by content, and a playlist under a video's name would have it open other files.
 _CONTAINERS = "avi,mov,matroska,mpeg,mpegts,mpegvideo,asf,flv,ogg,wav,w64,flac,mp3,aiff,nistsphere"
 _FULL_RANGE = np.rint(np.clip((np.arange(256) - 16) * 255 / 219, 0, 255)).astype(np.uint8).tobytes()
+"""For each byte, its value once video's range of 16 to 235 (ITU-R BT.601) is stretched."""
 _FAR_BELOW_BLACK = 8
+"""Halfway from video's black to 0. Compression seldom undershoots so far."""
+_MOST_BELOW_BLACK = 0.001
+"""A frame with a larger share of such pixels uses the full range. A round figure."""
 _LUMA_FIRST = {"gray", "nv12", "nv21"} | {
     f"yuv{kind}{chroma}p" for kind in ("", "j", "a") for chroma in (410, 411, 420, 422, 440, 444)
 }
+"""FFmpeg's pixel formats whose first plane is the brightness, in 8 bits."""
 
 
 @contextmanager
@@ -52,25 +57,35 @@ def has_limited_range(codec: av.VideoCodecContext, first: av.VideoFrame | None) 
         return False
     if codec.color_range != ColorRange.UNSPECIFIED:
         return codec.color_range == ColorRange.MPEG
-    return first is None or bool((_luma(first) < _FAR_BELOW_BLACK).mean() < 0.001)
+    return first is None or bool((_luma(first) < _FAR_BELOW_BLACK).mean() < _MOST_BELOW_BLACK)
 
 
 def _luma(frame: av.VideoFrame) -> Array:
+    """The plane of brightness, as it is stored."""
     plane: Any = frame.planes[0]
     if plane.line_size < 0:  # Stored from the bottom up.
         return frame.to_ndarray(format="gray", src_color_range="JPEG", dst_color_range="JPEG")
     return np.ndarray((frame.height, frame.width), np.uint8, plane, 0, (plane.line_size, 1))
 
 
-def list_packets(
-    container: InputContainer,
-) -> tuple[list[int], list[int], int, av.VideoFrame | None]:
-    """The stamps of all frames and of key frames, how many an edit list hides, and one frame."""
+class Listing(NamedTuple):
+    """What a video's packets say. A stamp is a time in the container's ticks."""
+
+    stamps: list[int]
+    keys: list[int]
+    """The stamps of the key frames."""
+    n_hidden: int
+    """How many frames an edit list hides."""
+    first: av.VideoFrame | None
+
+
+def list_packets(container: InputContainer) -> Listing:
+    """Only the first frame is decoded."""
     stream, first = container.streams.video[0], None
     stream.codec_context.thread_count = 1
     stamps: list[int] = []
     keys: list[int] = []
-    hidden, cut_short = 0, False
+    n_hidden, cut_short = 0, False
     is_avi = container.format.name == "avi"
     for packet in packets(container, stream):
         if first is None:
@@ -81,12 +96,12 @@ def list_packets(
             continue
         if packet.is_keyframe:
             keys.append(stamp)
-        if packet.is_discard or not keys or stamp < keys[0]:
-            hidden += packet.is_discard
-            continue
-        stamps.append(stamp)
-        cut_short = packet.is_corrupt
-    return stamps[:-1] if cut_short else stamps, keys, hidden, first
+        if packet.is_discard:
+            n_hidden += 1
+        elif keys and stamp >= keys[0]:  # Frames before the first key frame cannot be decoded.
+            stamps.append(stamp)
+            cut_short = packet.is_corrupt
+    return Listing(stamps[:-1] if cut_short else stamps, keys, n_hidden, first)
 
 
 def packets(
@@ -95,7 +110,7 @@ def packets(
     try:
         yield from container.demux(stream)
     except av.InvalidDataError:  # Where a file was cut short; the frames before it are good.
-        yield av.Packet()
+        yield av.Packet()  # An empty one makes the decoder hand over its last frames.
 
 
 @dataclass(frozen=True)
@@ -112,6 +127,7 @@ class VideoSource:
     is_chained: bool
     """Whether frames are stored as changes to earlier ones."""
     limited_range: bool
+    """Whether black is 16 and white 235."""
 
     def blocks(self) -> Iterator[Block]:
         count, rows, columns = self.shape
@@ -124,8 +140,8 @@ class VideoSource:
                 stamps = self.stamps[first : first + size]
                 block = _GreyBlock(container, len(stamps), rows, columns)
                 while frame is not None and index < first + size:
-                    if index >= first:
-                        decoded += block.put(index - first, frame)
+                    if index >= first and block.put(index - first, frame):
+                        decoded += 1
                     index, frame = next(frames, (count, None))
                 yield Block(block.finish(self.limited_range), stamps * self.tick_s)
         if decoded == 0:
@@ -147,6 +163,7 @@ class VideoSource:
             for place, target in enumerate(wanted.tolist()):
                 key = self._key_before(target)
                 if key is not None and index < target and key > self.stamps[index + 1]:
+                    # A key frame lies ahead, so the frames up to it need no decoding.
                     frames = self._decode_from(container, key)
                 while index < target:
                     index, frame = next(frames, (self.shape[0], None))
@@ -163,7 +180,8 @@ class VideoSource:
         self, container: InputContainer, key: int
     ) -> Iterator[tuple[int, av.VideoFrame]]:
         """Frames from this key frame or an earlier one. Some containers seek past their mark."""
-        for stamp in (key, self._key_before(max(self._numbers[key] - 1, 0)) or 0):
+        earlier_key = self._key_before(max(self._numbers[key] - 1, 0)) or 0
+        for stamp in (key, earlier_key):
             container.seek(stamp, stream=container.streams.video[0])
             frames = self._decode(container)
             first = next(frames, None)
@@ -176,6 +194,7 @@ class VideoSource:
 
     @cached_property
     def _numbers(self) -> dict[int | None, int]:
+        """Each frame's number, by its stamp."""
         return {stamp: index for index, stamp in enumerate(self.stamps.tolist())}
 
     def _decode(self, container: InputContainer) -> Iterator[tuple[int, av.VideoFrame]]:
@@ -206,7 +225,8 @@ class VideoSource:
             if packet.pts is None:
                 packet.pts = packet.dts
             try:
-                frames, is_broken = codec.decode(packet), is_broken and not packet.is_keyframe
+                frames = codec.decode(packet)
+                is_broken = is_broken and not packet.is_keyframe
             except av.FFmpegError:
                 frames, is_broken = [], self.is_chained
                 if self.keys is None and packet.size and not packet.is_corrupt:
@@ -224,8 +244,8 @@ class _GreyBlock:
 
     def __init__(self, container: InputContainer, count: int, rows: int, columns: int) -> None:
         stored = container.streams.video[0].codec_context.format
-        self.deep = stored is not None and stored.components[0].bits > 8
-        self.frames = np.zeros((count, rows, columns), np.uint16 if self.deep else np.uint8)
+        self.is_deep = stored is not None and stored.components[0].bits > 8
+        self.frames = np.zeros((count, rows, columns), np.uint16 if self.is_deep else np.uint8)
         self.shape = rows, columns
 
     def put(self, index: int, frame: av.VideoFrame) -> bool:
@@ -241,7 +261,7 @@ class _GreyBlock:
             colours, palette = frame.to_ndarray()
             grey = palette[:, 2].take(colours)  # The palette is ARGB.
         else:
-            grey = frame.to_ndarray(format="gray16le" if self.deep else "gray")
+            grey = frame.to_ndarray(format="gray16le" if self.is_deep else "gray")
         self.frames[index] = grey
         return True
 

@@ -13,7 +13,11 @@ from uvula.shape.arrays import Array
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv")
 TICK_S = Fraction(1, 90_000)
+"""MPEG's usual clock."""
 AAC_RATES_HZ = (16_000, 22_050, 24_000, 32_000, 44_100, 48_000)
+"""Those that AAC allows and players accept. The nearest to the sound's own is used."""
+SOUND_STEP_S = 1.0
+"""Sound is written between the frames in pieces of this length, so that players can stream it."""
 
 
 def write_video(
@@ -33,7 +37,7 @@ def write_video(
     check_output(path, suffixes=VIDEO_SUFFIXES)
     with replacing(path) as partial, av.open(str(partial.absolute()), "w") as container:
         options = {"preset": "ultrafast", "crf": str(crf)}
-        rate = Fraction(fps).limit_denominator(1001)
+        rate = Fraction(fps).limit_denominator(1001)  # As in television's 30000/1001.
         video = container.add_stream("libx264", rate, options, time_base=TICK_S)
         assert isinstance(video, av.VideoStream)
         codec = video.codec_context
@@ -51,7 +55,7 @@ def write_video(
             frame.pts, frame.time_base = round(time_s / TICK_S), TICK_S
             container.mux(video.encode(frame))
             end_s = time_s + 1 / fps
-            if sound and end_s > sound.written_s + 1:
+            if sound and end_s > sound.written_s + SOUND_STEP_S:
                 container.mux(sound.encode_until(end_s))
         container.mux(video.encode())
         if sound:
@@ -70,12 +74,12 @@ class _Soundtrack:
 
     def encode_until(self, end_s: float) -> "list[av.Packet[AudioStream]]":
         samples, rate_hz = self.audio.samples, self.audio.rate_hz
-        wanted = np.arange(self.written, round(end_s * rate_hz)) - round(
-            self.audio.start_s * rate_hz
-        )
+        delay = round(self.audio.start_s * rate_hz)
+        wanted = np.arange(self.written, round(end_s * rate_hz)) - delay
         if not len(wanted):
             return []
-        heard = samples.take(wanted, mode="clip") * ((wanted >= 0) & (wanted < len(samples)))
+        is_recorded = (wanted >= 0) & (wanted < len(samples))
+        heard = np.where(is_recorded, samples.take(wanted, mode="clip"), 0)
         frame = av.AudioFrame.from_ndarray(heard[None].astype(np.float32), "fltp", "mono")
         frame.sample_rate, frame.pts, frame.time_base = rate_hz, self.written, Fraction(1, rate_hz)
         self.written += len(wanted)

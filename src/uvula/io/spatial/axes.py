@@ -20,10 +20,12 @@ _USUAL_UNITS = ("", "m", "cm", "mm", "um", "μm")
 
 
 class Axes(NamedTuple):
+    """The columns that hold coordinates."""
+
     places: list[int]
     """In the order of the axes' letters."""
     letters: str = ""
-    """Of those that were found."""
+    """Of the axes that were found, such as "xz"."""
 
 
 def axis_spellings(letters: str) -> dict[str, tuple[str, ...]]:
@@ -37,14 +39,15 @@ def find_axes(headings: Iterable[object], letters: str) -> Axes:
     for prefix in ("", r"(?:.*[\W_]|pos|coord)"):
         matches = [re.fullmatch(rf"{prefix}([{letters}])", name) for name in names]
         found = sorted((letters.index(m[1]), place) for place, m in enumerate(matches) if m)
-        if len({axis for axis, _ in found}) == len(found) > 1:
+        is_each_once = len({axis for axis, _ in found}) == len(found)
+        if is_each_once and len(found) > 1:
             return Axes([place for _, place in found], "".join(letters[k] for k, _ in found))
     return Axes([])
 
 
 def split_unit(heading: object) -> tuple[str, str]:
     """`X (cm)`, `X [px]` and `X_cm` are X with a unit. Other headings have none."""
-    name = re.sub(r"(?<=[)\].])\.\d+$", "", str(heading).strip())  # pandas numbers repeats.
+    name = re.sub(r"(?<=[)\].])\.\d+$", "", str(heading).strip())  # pandas adds .1 to a repeat.
     if found := re.fullmatch(r"(.*?)\s*[(\[]\s*(?:in )?(.+?)\s*[)\]]", name):
         return found[1], found[2]
     found = re.fullmatch(r"(.+?)[\W_]+(?:in )?([^\W_]+)\.?", name)

@@ -36,23 +36,28 @@ def as_volume(image: Image, path: Path) -> Volume:
     if not is_volume(shape):
         sizes = shape_text(shape)
         raise UvulaError(f"{path} holds {sizes} voxels, where a volume has three dimensions.")
+    # Files store i fastest. Transposed, the voxels are contiguous and need no copy.
     return Volume(intensities(image.voxels.T).T.reshape(shape[:3]), image.affine)
 
 
 def as_recording(image: Image, path: Path, series: str | None) -> Recording:
     """The last axis is time. Of several planes over time, `series` picks one."""
-    shape, frames = image.voxels.shape, image.voxels.T.squeeze()
-    long = [axis for axis, length in enumerate(shape) if length > 1]
-    if len(long) < 2:
+    shape = image.voxels.shape
+    frames = image.voxels.T.squeeze()
+    used_axes = [axis for axis, length in enumerate(shape) if length > 1]
+    if len(used_axes) < 2:
         raise UvulaError(f"{path} holds no picture, only {shape_text(shape)} voxels.")
-    if len(long) > 3:  # The planes lie along the shortest axis of space.
-        across = min(reversed(long[:3]), key=shape.__getitem__)
-        long.remove(across)
+    if len(used_axes) > 3:  # The planes lie along the shortest axis of space.
+        across = min(reversed(used_axes[:3]), key=shape.__getitem__)
+        used_axes.remove(across)
         frames = one_plane(path, np.moveaxis(image.voxels, across, 2).T, series)
-    elif len(shape) == len(long) == 3 and shape[0] != shape[1] == shape[2]:
-        frames, long = frames.T, long[1:]  # An array (frames, rows, columns), saved as it was.
+    elif len(shape) == len(used_axes) == 3 and shape[0] != shape[1] == shape[2]:
+        frames, used_axes = (
+            frames.T,
+            used_axes[1:],
+        )  # An array (frames, rows, columns), saved as it was.
     frames = frames[None] if frames.ndim == 2 else frames
     recording = Recording(StackSource(path, frames.shape, frames.__getitem__))
-    sides_mm = np.r_[image.sides_mm, np.nan, np.nan][long[:2]].tolist()
-    known_mm = None if sides_mm == [1, 1] else sides_mm
+    sides_mm = np.r_[image.sides_mm, np.nan, np.nan][used_axes[:2]].tolist()
+    known_mm = None if sides_mm == [1, 1] else sides_mm  # Writers put 1 for a size not known.
     return as_declared(with_interval(recording, image.interval_s), path, sides_mm=known_mm)

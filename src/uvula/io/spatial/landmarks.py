@@ -44,9 +44,15 @@ _PLACED = 2
 
 
 def read_json(path: Path) -> Landmarks:
+    """Slicer's markups, positions by name, or a list of `{name, X, Y, Z}`.
+
+    In such a list, mri-shape-tools writes voxels under the lower-case letters.
+    """
     content = text.read_json(path)
     if isinstance(content, dict) and "markups" in content:
-        return _landmarks(path, [row for node in content["markups"] for row in _placed(path, node)])
+        return _landmarks(
+            path, [row for node in content["markups"] for row in _markup_rows(path, node)]
+        )
     if isinstance(content, dict):
         return _landmarks(path, [(name, position, None) for name, position in content.items()])
     items = [{key.lower(): value for key, value in item.items()} for item in content]
@@ -55,7 +61,7 @@ def read_json(path: Path) -> Landmarks:
 
 
 def read_csv(path: Path) -> Landmarks:
-    table = read_table(path, _COLUMNS, may_be_bare=True)
+    table = read_table(path, _COLUMNS, may_lack_header=True)
     if "defined" in table:
         table = table[~table.defined.map(letters_and_digits).isin(("0", "false"))]
     return _from_table(path, table, None)
@@ -63,12 +69,14 @@ def read_csv(path: Path) -> Landmarks:
 
 def read_fcsv(path: Path) -> Landmarks:
     """Slicer 5 ends each row with a point's status and a flag, which its header leaves out."""
-    table = read_table(path, _COLUMNS, may_be_bare=True, unheaded=("status", "is automatic"))
+    table = read_table(
+        path, _COLUMNS, may_lack_header=True, unnamed_columns=("status", "is automatic")
+    )
     if "status" in table:
         status = numbers(table.status, path, gaps=True)
         table = table[np.isnan(status) | (status == _PLACED)]
     declared = re.search(r"CoordinateSystem\s*=\s*(\w+)", text.read_text(path), re.IGNORECASE)
-    return _from_table(path, table, _system(path, declared[1] if declared else "ras"))
+    return _from_table(path, table, _coordinate_system(path, declared[1] if declared else "ras"))
 
 
 def holds_csv(path: Path) -> bool:
@@ -76,8 +84,8 @@ def holds_csv(path: Path) -> bool:
     names = header_of(path, {"name": ("label", "landmark"), "frame": (), "x": (), "y": ()})
     if "name" in names:
         return True
-    table = read_table(path, {}, text=(), may_be_bare=True)
-    if not (4 <= table.shape[1] <= 5 and len(table)):
+    table = read_table(path, {}, text=(), may_lack_header=True)
+    if table.empty or table.shape[1] not in (4, 5):  # A name, three axes, and perhaps a vertex.
         return False
     is_named = table.iloc[:, 0].is_unique and str(table.iloc[0, 0])[:1].isalpha()
     return bool(is_named or (table.shape[1] == 4 and not names))
@@ -136,17 +144,17 @@ def _landmarks(
     return Landmarks(positions, vertices, in_voxels)
 
 
-def _placed(path: Path, node: dict[str, Any]) -> Iterable[tuple[str, Any, None]]:
+def _markup_rows(path: Path, node: dict[str, Any]) -> Iterable[tuple[str, Any, None]]:
     """A markup's unit is a word, or a coded triplet that starts with that word."""
     unit = np.ravel(node.get("coordinateUnits") or "mm")[0]
-    is_lps = _system(path, node.get("coordinateSystem", "LPS")) == "lps"
+    is_lps = _coordinate_system(path, node.get("coordinateSystem", "LPS")) == "lps"
     to_ras = required_mm(str(unit), path) * (LPS_TO_RAS if is_lps else 1)
     for point in node.get("controlPoints", ()):
         if point.get("positionStatus", "defined") == "defined" and "position" in point:
             yield point.get("label"), to_ras * np.array(point["position"], float), None
 
 
-def _system(path: Path, declared: object) -> str:
+def _coordinate_system(path: Path, declared: object) -> str:
     system = _SYSTEMS.get(str(declared), str(declared).lower())
     if system not in _SYSTEMS.values():
         raise UvulaError(f"{path} has the coordinate system {declared!r}; it needs LPS or RAS.")
@@ -160,7 +168,8 @@ def _from_table(path: Path, table: pd.DataFrame, system: str | None) -> Landmark
         raise UvulaError(f"{path} needs the columns name, x, y and z, to hold landmarks.")
     names = table["name"] if "name" in table else table.iloc[:, 0]
     is_landmark = ~names.map(letters_and_digits).isin(_SUMMARIES)
-    table, names, system = table[is_landmark], names[is_landmark], system or letters
+    table, names = table[is_landmark], names[is_landmark]
+    system = system or letters
     points, unit = coordinates(path, table, places)
     points = points * required_mm(unit or "mm", path) * (LPS_TO_RAS if system == "lps" else 1)
     vertices = numbers(table["index"], path, gaps=True) if "index" in table else [None] * len(table)
@@ -172,18 +181,19 @@ def _axes(table: pd.DataFrame) -> Axes:
     for letters in ("xyz", "ras", "lps", "ijk"):
         if len((axes := find_axes(table, letters)).places) == 3:
             return axes
-    is_plain = table.shape[1] == 4 and not find_axes(table, "xyz").places
-    return Axes([1, 2, 3] if is_plain else [], "xyz")
+    has_no_letters = table.shape[1] == 4 and not find_axes(table, "xyz").places
+    return Axes([1, 2, 3] if has_no_letters else [], "xyz")
 
 
 def _rows(landmarks: Landmarks, axes: str) -> list[dict[str, Any]]:
-    vertices = landmarks.vertices
-    return [
-        {"name": name}
-        | dict(zip(axes, np.asarray(position, float).tolist(), strict=True))
-        | ({"index": int(vertices[name])} if name in vertices else {})
-        for name, position in landmarks.positions.items()
-    ]
+    rows = []
+    for name, position in landmarks.positions.items():
+        row: dict[str, Any] = {"name": name}
+        row |= dict(zip(axes, np.asarray(position, float).tolist(), strict=True))
+        if name in landmarks.vertices:
+            row["index"] = int(landmarks.vertices[name])
+        rows.append(row)
+    return rows
 
 
 def _in_mm(landmarks: Landmarks) -> dict[str, list[float]]:

@@ -60,7 +60,8 @@ def _half_of_a_pair(path: Path) -> UvulaError:
 def _read(path: Path) -> Image:
     image = _open(path)
     header, stored = image.header, image.dataobj
-    voxels = np.asarray(stored, np.float32 if (stored.slope, stored.inter) != (1, 0) else None)
+    is_scaled = (stored.slope, stored.inter) != (1, 0)
+    voxels = np.asarray(stored, np.float32 if is_scaled else None)
     sides, affine = np.array(header.get_zooms(), float), image.affine.copy()
     if "xyzt_units" not in header:  # Analyze.
         space_unit, time_unit = header["vox_units"].item().decode("latin-1"), "unknown"
@@ -71,7 +72,8 @@ def _read(path: Path) -> Image:
     unit_mm = length_mm(space_unit) or 1.0
     affine[:3] *= unit_mm
     step = sides[3] if len(sides) > 3 else math.nan
-    if time_unit == "unknown":  # Nobody films speech at a frame a second, so those are not seconds.
+    # Writers put 1 for a step not known. A longer one with no unit is too slow to be in seconds.
+    if time_unit == "unknown":
         interval_s = step if step < 1 else math.nan
     else:
         interval_s = math.nan if step == 1 else in_seconds(step, time_unit, path)

@@ -9,7 +9,7 @@ from uvula.errors import UvulaError
 from uvula.io import formats
 from uvula.io.files import PathLike, existing
 from uvula.io.guard import choose, suffix_of
-from uvula.io.spatial.space import in_millimetres
+from uvula.io.spatial.space import in_millimetres, span_of
 from uvula.io.spatial.trace import Channels, is_measured
 
 
@@ -21,7 +21,26 @@ def read_spatial(
     series: str | None = None,
     variable: str | None = None,
 ) -> Volume | Mesh | Points:
-    """Open a volume, a mesh, a point cloud or a trace."""
+    """Open a volume, a mesh, a point cloud or a trace: whichever the file holds.
+
+    Parameters
+    ----------
+    path
+        Any file that `read_volume`, `read_mesh` or `read_trace` opens.
+    unit
+        "m", "cm", "mm" or "um", where the file is not in millimetres and does not say so.
+    channel
+        Which sensor, speaker or spline, where a file of traces holds several.
+    series
+        Which DICOM series, where the folder holds several.
+    variable
+        Which MATLAB variable, where the file holds several.
+
+    Returns
+    -------
+    Volume, Mesh or Points
+        In millimetres, and ready for `fit_palate`.
+    """
     path = existing(path)
     if suffix_of(path) in formats.suffixes("mesh"):
         return read_mesh(path, unit=unit)
@@ -36,7 +55,26 @@ def read_spatial(
 
 
 def read_volume(path: PathLike, *, series: str | None = None) -> Volume:
-    """Open NIfTI, Analyze, NRRD, MetaImage, DICOM or an mri-shape-tools scan, placed in RAS."""
+    """Open a 3D scan, such as an MRI of the head.
+
+    Parameters
+    ----------
+    path
+        NIfTI, Analyze, NRRD, MetaImage, a DICOM file or folder, or mri-shape-tools' JSON.
+    series
+        Which DICOM series, where the folder holds several.
+
+    Returns
+    -------
+    Volume
+        `voxels` (i, j, k), and `affine` (4, 4) from a voxel's index to millimetres in RAS.
+
+    Examples
+    --------
+    >>> volume = uvula.read_volume("demo/palate/mri.nii.gz")
+    >>> volume.voxels.ndim, volume.affine.shape
+    (3, (4, 4))
+    """
     volume: Volume = formats.read(existing(path), "volume", series=series)
     if not np.isfinite(volume.affine).all() or np.linalg.matrix_rank(volume.affine) < 4:
         raise UvulaError(f"{path} gives its voxels no size or no direction.")
@@ -44,13 +82,51 @@ def read_volume(path: PathLike, *, series: str | None = None) -> Volume:
 
 
 def read_mesh(path: PathLike, *, unit: str | None = None) -> Mesh | Points:
-    """Open a mesh, with its vertices in the file's order, or a cloud if the file has no faces."""
+    """Open a surface, such as an optical scan or a fitted palate.
+
+    Parameters
+    ----------
+    path
+        A PLY, STL or OBJ file.
+    unit
+        "m", "cm", "mm" or "um", where the file is not in millimetres and does not say so.
+
+    Returns
+    -------
+    Mesh or Points
+        `vertices` (vertices, 3) in millimetres, and `faces` (triangles, 3). PLY and OBJ keep their
+        order of vertices. A file with no faces gives `Points`.
+
+    Examples
+    --------
+    >>> uvula.read_mesh("demo/palate/scan.ply").vertices.shape[1]
+    3
+    """
     mesh: Mesh | Points = formats.read(existing(path), "mesh", unit=unit)
     return mesh
 
 
 def read_landmarks(path: PathLike) -> Landmarks:
-    """Open named points. Files that declare LPS are converted to RAS."""
+    """Open named points in space.
+
+    Parameters
+    ----------
+    path
+        A table with the columns name, x, y and z; a JSON list; or 3D Slicer's `.mrk.json`, `.fcsv`
+        or `.csv`.
+
+    Returns
+    -------
+    Landmarks
+        `positions[name]` is (3,), in millimetres unless `in_voxels`. A file that declares LPS is
+        converted to RAS.
+
+    Examples
+    --------
+    >>> landmarks = uvula.read_landmarks("demo/palate/landmarks.json")
+    >>> landmarks.positions["FrontTeethCenter"].shape
+    (3,)
+    """
     landmarks: Landmarks = formats.read(existing(path), "landmarks")
     return landmarks
 
@@ -62,14 +138,36 @@ def read_trace(
     channel: str | int | None = None,
     variable: str | None = None,
 ) -> Points:
-    """Open a probe trace (points, 3) or a midline (points, 2), without its gaps.
+    """Open a probe's trace of the palate, or a midline.
 
-    `channel` picks the sensor, speaker or spline where a file holds several.
+    Parameters
+    ----------
+    path
+        A table of two or three columns; Carstens's `.pos` or text; NDI Wave's `.tsv`; AAA's
+        splines; or a `.mat` with an array or MVIEW's struct.
+    unit
+        "m", "cm", "mm" or "um", where the file is not in millimetres and does not say so.
+    channel
+        Which sensor, speaker or spline, where a file of traces holds several.
+    variable
+        Which MATLAB variable, where the file holds several.
+
+    Returns
+    -------
+    Points
+        `points` is (points, 3), or (points, 2) for a midline, in millimetres. Gaps are left out.
+
+    Examples
+    --------
+    >>> uvula.read_trace("demo/palate/trace.csv").points.shape[1]
+    3
     """
     path = existing(path)
     found = read_channels(path, variable)
-    used = {name: kept for name, raw in found.points.items() if len(kept := raw[is_measured(raw)])}
-    spans = {name: f"spans {np.linalg.norm(np.ptp(p, axis=0)):.3g}" for name, p in used.items()}
+    measured = {name: points[is_measured(points)] for name, points in found.points.items()}
+    used = {name: points for name, points in measured.items() if len(points)}
+    # The probe is usually the sensor that moves the farthest, so the choice lists that.
+    spans = {name: f"spans {span_of(points):.3g}" for name, points in used.items()}
     name = choose(path, "trace", "channel", spans, None if channel is None else str(channel))
     return Points(in_millimetres(used[name], path, unit or found.unit), found.plane)
 

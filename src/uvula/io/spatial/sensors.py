@@ -11,6 +11,7 @@ from uvula.data.textgrid import Interval, TextGrid, Tier
 from uvula.errors import UvulaError
 from uvula.io.files import PathLike, existing
 from uvula.io.guard import MissingOptionError, reading
+from uvula.io.matlab import records
 from uvula.io.spatial.read import read_channels
 from uvula.io.spatial.space import in_millimetres
 from uvula.io.spatial.trace import is_measured
@@ -43,22 +44,36 @@ def read_sensors(
 
     Returns
     -------
-    The sensors that were measured at least once, in the file's frame.
+    Sensors
+        For each sensor that was measured at least once, `positions_mm[name]` (samples, 3) in the
+        file's own coordinates, with NaN where it was lost, and `time_s[name]` (samples,).
+
+    Examples
+    --------
+    >>> sensors = uvula.read_sensors("demo/palate/sensors.csv")
+    >>> {positions.shape[1] for positions in sensors.positions_mm.values()}
+    {3}
     """
     path = existing(path)
     if rate_hz is not None and not 0 < rate_hz < np.inf:
         raise UvulaError(f"--rate-hz must be a positive number, not {rate_hz}.")
     found = read_channels(path, variable)
-    measured = {k: kept for k, raw in found.points.items() if (kept := is_measured(raw)).any()}
+    measured = {name: is_measured(points) for name, points in found.points.items()}
+    measured = {name: kept for name, kept in measured.items() if kept.any()}
     if not measured:
         raise UvulaError(f"{path} holds no sensor that was measured.")
     positions = {k: Points(found.points[k], found.plane).in_space() for k in measured}
     # The sensors' extent together tells the unit. One alone may hardly move.
     every = np.concatenate([positions[name][kept] for name, kept in measured.items()])
     corners = np.array([every.min(0), every.max(0)])
-    scale = np.abs(in_millimetres(corners, path, unit or found.unit)).max() / np.abs(corners).max()
+    unit_mm = (
+        np.abs(in_millimetres(corners, path, unit or found.unit)).max() / np.abs(corners).max()
+    )
     return Sensors(
-        {k: np.where(kept[:, None], scale * positions[k], np.nan) for k, kept in measured.items()},
+        {
+            k: np.where(kept[:, None], unit_mm * positions[k], np.nan)
+            for k, kept in measured.items()
+        },
         {k: _time_s(path, found.time_s.get(k), len(v), rate_hz) for k, v in measured.items()},
         _textgrid(path, found.tiers),
     )
@@ -83,8 +98,6 @@ def _time_s(path: Path, stored: Array | None, count: int, rate_hz: float | None)
 
 def _textgrid(path: Path, stored: Mapping[str, Any]) -> TextGrid | None:
     """MVIEW keeps each interval's LABEL with its OFFS, the start and the end in seconds."""
-    from uvula.io.matlab import records
-
     with reading(path, "an MVIEW file"):
         tiers = [
             Tier(name.lower(), tuple(map(_interval, rows)))

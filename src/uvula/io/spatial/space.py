@@ -10,7 +10,19 @@ from uvula.io.units import length_mm
 from uvula.shape.arrays import Array
 
 LPS_TO_RAS = np.array([-1.0, -1.0, 1.0])
+"""Multiplies (x, y, z). ITK and DICOM count leftwards and backwards, and we count the other way."""
 _NAMES = {"m": "metres", "cm": "centimetres", "um": "micrometres"}
+_LARGEST_HEAD_M = 0.6
+"""Points that span less than this are probably in metres. These three are round figures."""
+_SMALLEST_PALATE_MM = 15
+"""Points that span less than this are probably in centimetres."""
+_LARGEST_SPAN_MM = 2000
+"""Points that span more than this are probably in micrometres."""
+
+
+def span_of(points: Array) -> float:
+    """The diagonal of the box round the points."""
+    return float(np.linalg.norm([np.ptp(axis) for axis in points.T]))
 
 
 def in_millimetres(points: Array, path: Path, unit: str | None) -> Array:
@@ -21,12 +33,22 @@ def in_millimetres(points: Array, path: Path, unit: str | None) -> Array:
         if (unit_mm := length_mm(unit)) is None:
             raise UvulaError(f"--unit must be m, cm, mm or um, not {unit!r}.")
         return points * unit_mm
-    span = float(np.linalg.norm([np.ptp(axis) for axis in points.T]))
-    likely = "m" if span < 0.6 else "cm" if span < 15 else "um" if span > 2000 else None
-    if likely and span > 0:
+    span = span_of(points)
+    if likely := _likely_unit(span):
         raise MissingOptionError(
             f"{path} spans {span:.4g} units, so it is probably in {_NAMES[likely]}. "
             f"Give --unit {likely}, or --unit mm if that size is right.",
             {"unit": likely},
         )
     return points
+
+
+def _likely_unit(span: float) -> str | None:
+    """None if the points may well be in millimetres."""
+    if span == 0:
+        return None
+    if span < _LARGEST_HEAD_M:
+        return "m"
+    if span < _SMALLEST_PALATE_MM:
+        return "cm"
+    return "um" if span > _LARGEST_SPAN_MM else None

@@ -32,17 +32,27 @@ _COLUMNS = {
     **axis_spellings("xyz"),
 }
 _NOT_AN_AXIS = re.compile(r"(t|time|timestamp|frame|sample|point|index|id|n|no|speaker)?(m?s)?")
+"""Headings, as `letters_and_digits` spells them, of columns that only count or time the rows."""
 _TIME = re.compile(r"(?:audiotime|timestamp|time|t)(?:in)?(.*)")
+"""The heading of a time. Its group is the unit."""
 _AG500_RATE_HZ = 200
+"""A Carstens AG500 always has this rate and this many channels, and writes no header."""
+_AG500_CHANNELS = 12
 _CARSTENS_VALUES = 7
+"""For each channel and sample. The first three are x, y and z."""
+_FARTHEST_MM = 1e5
+"""A `.pos` file with larger numbers holds something else than positions."""
 _AAA_FAN_LINES = 42
+"""Articulate Assistant Advanced exports a spline as one point on each of these."""
 
 
 class Channels(NamedTuple):
-    """Each is (samples, 2 or 3), with NaN in its gaps."""
+    """The sensors, speakers or splines of one file."""
 
     points: dict[str, Array]
+    """By name, (samples, 2 or 3), with NaN in the gaps."""
     unit: str | None = None
+    """None if the file does not say."""
     plane: str = "xy"
     """The axes of two columns."""
     time_s: Mapping[str, Array] = MappingProxyType({})
@@ -53,8 +63,9 @@ class Channels(NamedTuple):
 
 def is_measured(points: Array) -> Array:
     """An articulograph writes zeros for a sensor that it has lost or never had."""
-    kept: Array = np.isfinite(points).all(axis=1) & (points.any(axis=1) | (points.shape[1] == 2))
-    return kept
+    is_finite = np.isfinite(points).all(axis=1)
+    is_midline = points.shape[1] == 2  # Which may well pass through (0, 0).
+    return np.asarray(is_finite if is_midline else is_finite & points.any(axis=1))
 
 
 def _timed(found: Channels, time_s: Array | None) -> Channels:
@@ -62,18 +73,19 @@ def _timed(found: Channels, time_s: Array | None) -> Channels:
 
 
 def _sensors(values: Array) -> Channels:
+    """From Carstens's (samples, channels, values). Channels count from 1."""
     return Channels({str(k + 1): values[:, k, :3] for k in range(values.shape[1])}, "mm")
 
 
 def read_carstens(path: Path) -> Channels:
-    data, start, count = read_bytes(path), 0, 12  # The AG500 writes no header.
-    rates = [_AG500_RATE_HZ]
+    data = read_bytes(path)
+    start, count, rates = 0, _AG500_CHANNELS, [_AG500_RATE_HZ]
     if data.startswith(b"AG50"):
-        start = int(data.split(b"\n", 2)[1])
+        start = int(data.split(b"\n", 2)[1])  # The header's second line is its length.
         count = int(re.findall(rb"NumberOfChannels=(\d+)", data[:start])[0])
         rates = re.findall(rb"SamplingFrequencyHz=([\d.]+)", data[:start])
     values = np.frombuffer(data, "<f4", offset=start).reshape(-1, count, _CARSTENS_VALUES)
-    if (np.abs(values[..., :3]) > 1e5).any():
+    if (np.abs(values[..., :3]) > _FARTHEST_MM).any():
         raise ValueError("not positions")
     found = _sensors(values)
     return _timed(found, np.arange(len(values)) / float(rates[0])) if rates else found
@@ -90,7 +102,7 @@ def read_matlab(path: Path, variable: str | None = None) -> Channels:
         )
     if not isinstance(content, np.ndarray):
         return _mview(matlab.records(content, "NAME"))
-    if content.ndim == 2:
+    if content.ndim == 2:  # Points in rows, or in columns.
         return Channels({"1": content if content.shape[1] <= 3 else content.T})
     if "indPalVT" in shapes:  # Whole vocal tracts, of which these points are the palate.
         content = content[:, file.load("indPalVT").astype(int) - 1]
@@ -98,7 +110,7 @@ def read_matlab(path: Path, variable: str | None = None) -> Channels:
 
 
 def _mview(records: list[dict[str, Any]]) -> Channels:
-    sensors = {s["NAME"]: s for s in records if np.ndim(s["SIGNAL"]) == 2}
+    sensors = {s["NAME"]: s for s in records if np.ndim(s["SIGNAL"]) == 2}  # Sound has one axis.
     return Channels(
         {name: np.asarray(s["SIGNAL"])[:, :3] for name, s in sensors.items()},
         time_s={
@@ -111,12 +123,19 @@ def _mview(records: list[dict[str, Any]]) -> Channels:
 
 
 def _holds_points(shape: tuple[int, ...]) -> bool:
-    sides = sorted(shape) if len(shape) == 2 else shape[:0:-1]
-    return len(sides) == 2 and sides[0] in (2, 3) and sides[1] > 3
+    """Whether this is (points, axes), (axes, points) or (speakers, points, axes)."""
+    if len(shape) == 2:
+        n_axes, n_points = sorted(shape)
+    elif len(shape) == 3:
+        _, n_points, n_axes = shape
+    else:
+        return False
+    return n_axes in (2, 3) and n_points > 3
 
 
 def read_csv(path: Path) -> Channels:
-    table = read_table(path, _COLUMNS, text=("speaker",), may_be_bare=True)
+    """A table of several sensors side by side, or of one set of coordinates."""
+    table = read_table(path, _COLUMNS, text=("speaker",), may_lack_header=True)
     names = [letters_and_digits(name) if isinstance(name, str) else "" for name in table]
     times = {k: unit_s for k, name in enumerate(names) if (unit_s := _time_unit_s(name))}
     time_s = _times(path, table, times)
@@ -125,9 +144,10 @@ def read_csv(path: Path) -> Channels:
     if sensors:
         found = {name: coordinates(path, table, columns) for name, columns in sensors.items()}
         in_mm = {k: points * required_mm(unit or "mm", path) for k, (points, unit) in found.items()}
+        # Numbered sensors come straight from an articulograph, which counts in millimetres.
         is_known = all(unit or name.isdigit() for name, (_, unit) in found.items())
         return _timed(Channels(in_mm, "mm" if is_known else None), time_s)
-    if not places:
+    if not places:  # No heading names an axis, so any other column of numbers is one.
         places = [
             k for k, name in enumerate(names) if not (k in times or _NOT_AN_AXIS.fullmatch(name))
         ]
@@ -156,10 +176,10 @@ def _wave_sensors(path: Path, table: pd.DataFrame, names: list[str]) -> dict[str
         if (found := re.fullmatch(r"sensor(\d+)id", name))
     }
     # pandas and R number a heading that repeats, as X.1 and X.2.
-    bare = [
+    unnumbered = [
         letters_and_digits(split_unit(re.sub(r"\.\d+$", "", str(heading)))[0]) for heading in table
     ]
-    axes = [[place for place, name in enumerate(bare) if name == axis] for axis in "xyz"]
+    axes = [[place for place, name in enumerate(unnumbered) if name == axis] for axis in "xyz"]
     if not ids or not all(axes):
         return {}
     blocks = list(zip(ids, *axes, strict=False))
@@ -175,16 +195,17 @@ def _wave_sensors(path: Path, table: pd.DataFrame, names: list[str]) -> dict[str
 def _named_sensors(path: Path, table: pd.DataFrame) -> dict[str, list[int]]:
     """Columns such as TT_x, TT_y and TT_z. Carstens's Ch3_X is of the sensor 3."""
     headings = [split_unit(heading)[0] for heading in table]
-    names, sensors = [letters_and_digits(heading) for heading in headings], {}
-    partial = []
+    names = [letters_and_digits(heading) for heading in headings]
+    sensors = {}
+    incomplete = []
     for found in filter(None, (re.fullmatch(r"(?i)(.+?)[\W_]*x", k) for k in headings)):
         wanted = [letters_and_digits(found[1]) + axis for axis in "xyz"]
         if set(wanted) <= set(names):
             sensors[re.sub(r"(?i)^ch\W*(?=\d+$)", "", found[1])] = list(map(names.index, wanted))
         elif sum(name in names for name in wanted) == 2:
-            partial.append(found[1])
-    if sensors and partial:  # Two such columns alone are a midline.
-        raise UvulaError(f"{path} needs columns of x, y and z for the sensor {partial[0]}.")
+            incomplete.append(found[1])
+    if sensors and incomplete:  # Two such columns alone are a midline.
+        raise UvulaError(f"{path} needs columns of x, y and z for the sensor {incomplete[0]}.")
     return dict(sorted(sensors.items(), key=lambda item: int(item[0]) if item[0].isdigit() else 0))
 
 
@@ -205,7 +226,8 @@ def _times(path: Path, table: pd.DataFrame, units_s: dict[int, float]) -> Array 
 def _by_width(path: Path, table: pd.DataFrame) -> Channels:
     """A table whose header, if it has one, names no coordinates."""
     count, width = table.shape
-    if width == 3 and any(np.array_equal(table.iloc[:, 0], range(k, k + count)) for k in (0, 1)):
+    row_numbers = range(count), range(1, count + 1)
+    if width == 3 and any(np.array_equal(table.iloc[:, 0], each) for each in row_numbers):
         raise UvulaError(
             f"{path} starts each row with what may be its number, or its x. "
             "Add a first line that names the columns: point, x, y or else x, y, z."

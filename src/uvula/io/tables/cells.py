@@ -17,6 +17,7 @@ _HARMLESS = re.compile(
     )\s*""",
     re.VERBOSE,
 )
+"""Labels that start with such a sign, but can run nothing. They are written as they are."""
 
 
 def guarded(text: str) -> str:

@@ -31,11 +31,11 @@ if TYPE_CHECKING:
 MAX_TABLE_BYTES = 2**33
 """Hours of tracks. Reading a table takes two or three times its size in memory."""
 _HEAD_LINES = 100
+"""How far down a table the header may be."""
 _REMARK = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$)")
-"""A spreadsheet's errors, such as #REF!, start with the same sign."""
-
+"""A remark starts with #. So do a spreadsheet's errors, such as #REF!, which are no remarks."""
 _TOTALS = ("total", "totals", "subtotal", "grand total")
-"""How a row starts that a spreadsheet sums from the others."""
+"""The first cell of a row that a spreadsheet sums from the others."""
 
 Spellings = Mapping[str, Collection[str]]
 """By the name of each known column, the other names that it goes by."""
@@ -47,15 +47,15 @@ def read_table(
     *,
     required: Collection[str] = (),
     text: Collection[str] | None = None,
-    may_be_bare: bool = False,
-    unheaded: Sequence[str] = (),
+    may_lack_header: bool = False,
+    unnamed_columns: Sequence[str] = (),
 ) -> pd.DataFrame:
     """A table, indexed by line number.
 
     The header is the line that names the most `columns`. Those take their own names, and others
-    stay as typed. If it `may_be_bare` of a header and is, its columns are numbered from 0.
+    stay as typed. If it `may_lack_header` and does, its columns are numbered from 0.
     A column without a name, such as the row names of R and pandas, is called "".
-    `unheaded` names further columns that a format leaves out of its header.
+    `unnamed_columns` names further columns that a format leaves out of its header.
     Cells are stripped text, so that `NA` and `007` stay themselves; `numbers` converts a column.
     For a long table, `text` names the columns that must stay text. Others may then come as
     numbers, and all text comes as categories, which takes far less time and memory.
@@ -63,29 +63,35 @@ def read_table(
     path, known = existing(path), _known(columns)
     with reading(path, "a table"), _opened(path) as file:
         head = list(islice(file, _HEAD_LINES))
-        least = 2 if may_be_bare else 1  # One known word above bare numbers is a title's.
-        separator, header, first = find_dialect(head, known, least)
-        names = [known.get(letters_and_digits(name), _tidied(name)) for name in header]
+        # Above numbers that need no header, a line with only one known word is a title.
+        fewest_names = 2 if may_lack_header else 1
+        separator, header, first = find_dialect(head, known, fewest_names)
+        names = [known.get(letters_and_digits(name), _cell_text(name)) for name in header]
         if missing := [name for name in required if name not in names]:
             found = ", ".join(name[:30] for name in header[:12]) or "no header"
             raise UvulaError(f"{path} needs a column named {', '.join(missing)}; it has {found}.")
         if twice := [name for name in required if names.count(name) > 1]:
             raise UvulaError(f"{path} has two columns named {twice[0]}. Remove one.")
         width = max([1, len(names), *(len(split(line, separator)) for line in head[first:])])
-        names += unheaded[: width - len(names)] if names else []
-        texts = [k for k in range(width) if text is None or {*names[k : k + 1]} & {*text}]
+        if names:
+            names += unnamed_columns[: width - len(names)]
+        if text is None:
+            texts = list(range(width))
+        else:
+            texts = [place for place, name in enumerate(names) if name in text]
         file.seek(0)
         for _ in range(first):
             file.readline()
         table = _parse(path, file, separator, width, texts)
-    table.index += first + 1
+    table.index += first + 1  # People count lines from 1.
     table = _without_blanks(path, table, names)
     return table.astype(object) if text is None else table
 
 
 def header_of(path: Path, columns: Spellings) -> list[str]:
     """Which of `columns` the header names. Quick, however long the table."""
-    is_sheet, known = suffix_of(path) == ".xlsx", _known(columns)
+    known = _known(columns)
+    is_sheet = suffix_of(path) == ".xlsx"
     text = _sheet_as_text(path, _HEAD_LINES).read() if is_sheet else ascii_head(path).decode()
     header = find_dialect(text.split("\n")[:_HEAD_LINES], known, 1).header
     return [known[name] for name in map(letters_and_digits, header) if name in known]
@@ -108,6 +114,7 @@ def numbers(cells: pd.Series, path: PathLike, *, gaps: bool = False) -> Array:
     wrong = ~np.isfinite(values) & ~(is_gap & gaps)
     if wrong.any():
         at = int(wrong.argmax())
+        # A column with no heading is named by its number, from 1.
         column = cells.name + 1 if isinstance(cells.name, int | np.integer) else cells.name
         held = "nothing" if is_gap[at] else repr(str(cells.iloc[at])[:40])
         raise UvulaError(
@@ -125,12 +132,14 @@ def respelled(cells: pd.Series, spelled: Callable[[str], str]) -> pd.Series:
     """The cells in another spelling, as categories in the order in which they first come."""
     import pandas as pd
 
-    codes, typed = pd.factorize(cells)  # A blank's code is -1, so it takes the last.
+    codes, typed = pd.factorize(cells)
+    # A blank has the code -1, which picks the "" that is added at the end.
     merged, names = pd.factorize(np.array([*map(spelled, typed.tolist()), ""], object))
     return pd.Series(pd.Categorical.from_codes(merged[codes], names), cells.index)
 
 
 def _known(columns: Spellings) -> dict[str, str]:
+    """The column that each spelling names."""
     return {
         letters_and_digits(other): name
         for name, others in columns.items()
@@ -138,8 +147,8 @@ def _known(columns: Spellings) -> dict[str, str]:
     }
 
 
-def _tidied(cell: object) -> str:
-    """A Mac may spell `é` as two characters where Windows has one. They are one name."""
+def _cell_text(cell: object) -> str:
+    """The cell's text, without the apostrophe that kept a spreadsheet from running it."""
     return unguarded(tidied(str(cell)))
 
 
@@ -170,36 +179,49 @@ def _parse(path: Path, file: TextIO, separator: str, width: int, texts: list[int
     except pd.errors.ParserError as error:
         raise UvulaError(f"{path} has rows of unequal length, or an unclosed quote.") from error
     for place in [place for place, kind in table.dtypes.items() if kind.kind not in "iuf"]:
-        table[place] = respelled(table[place], _tidied)
+        table[place] = respelled(table[place], _cell_text)
     return table
 
 
 def _without_blanks(path: Path, table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     """The rows that are not empty, remarks or totals, and the columns that are named or used."""
-    columns = [cells.values for _, cells in table.items()]
-    filled = np.array([k != "" if k.dtype == "category" else ~np.isnan(k) for k in columns])
-    rows = np.asarray(filled.any(axis=0))
-    for place in [place for place, kind in table.dtypes.items() if kind == "category"]:
-        cells = table[place].cat.categories.tolist()
-        remarks = [cell for cell in cells if place == 0 and _REMARK.match(cell)]
-        rows &= ~table[place].isin(remarks).to_numpy() if remarks else True
-        totals = [cell for cell in cells if cell.casefold().strip(" :") in _TOTALS]
-        if totals:
-            may_start = ~filled[:place].any(axis=0) | (names[place : place + 1] == ["name"])
-            rows &= ~(table[place].isin(totals).to_numpy() & may_start)
+    filled = np.array([_is_filled(cells) for _, cells in table.items()])  # (columns, rows)
+    rows = filled.any(axis=0) & ~_remarks_and_totals(table, names, filled)
     if names and (beyond := filled[len(names) :].any(axis=0) & rows).any():
         raise UvulaError(
             f"{path}, line {table.index[beyond.argmax()]}, has more cells than the header. "
             "Put quotes round a cell that holds the separator, such as a decimal comma."
         )
-    kept = [k for k in table if any(names[k : k + 1]) or (filled[k] & rows).any()]
+    named = {place for place, name in enumerate(names) if name}
+    kept = [place for place in table if place in named or (filled[place] & rows).any()]
     table = table[kept] if rows.all() else table.loc[rows, kept]
-    return table.set_axis([names[k] for k in kept] if names else range(len(kept)), axis=1)
+    return table.set_axis([names[place] for place in kept] if names else range(len(kept)), axis=1)
+
+
+def _is_filled(cells: pd.Series) -> Array:
+    values = cells.values
+    return np.asarray(values != "" if cells.dtype == "category" else ~np.isnan(values))
+
+
+def _remarks_and_totals(table: pd.DataFrame, names: list[str], filled: Array) -> Array:
+    """Whether each row starts with # or with a word such as Total."""
+    found = np.zeros(len(table), bool)
+    for place in [place for place, kind in table.dtypes.items() if kind == "category"]:
+        cells = table[place].cat.categories.tolist()
+        if place == 0 and (remarks := [cell for cell in cells if _REMARK.match(cell)]):
+            found |= table[place].isin(remarks).to_numpy()
+        if totals := [cell for cell in cells if cell.casefold().strip(" :") in _TOTALS]:
+            is_total = table[place].isin(totals).to_numpy()
+            is_name_column = place < len(names) and names[place] == "name"
+            starts_row = ~filled[:place].any(axis=0)
+            found |= is_total if is_name_column else is_total & starts_row
+    return found
 
 
 def _sheet_as_text(path: Path, most_rows: int | None = None) -> io.StringIO:
     import openpyxl
 
+    # Our own sheets may be large, since their first rows can be read without the rest.
     check_file(path, limit=MAX_TABLE_BYTES if most_rows and is_marked(path) else MAX_BYTES)
     text = io.StringIO()
     with path.open("rb") as file:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from itertools import chain, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -27,14 +28,28 @@ MAX_SHEET_ROWS = 2**20 - 1
 MAX_SHEET_LETTERS = 2**15 - 1
 """Excel's limit for one cell."""
 _LABELS = ("label", "previous", "next", "word")
+"""Columns that are text even if every cell looks like a number."""
 _COUNTS = ("frame", "interval", "step", "n_frames", "line", "point")
-"""A result's own columns start with one of these. Those before it say whose rows they are."""
+"""Columns of whole numbers. Any columns before the first of them, such as `speaker`, are text."""
+_DIGITS = 10
+"""How many digits of a column's largest number are written. The rest are rounding noise."""
+_SINGLE_DIGITS = 7
+"""The same for single precision, which holds no more."""
+_MOST_DECIMALS = 17
+"""Double precision holds no more."""
+_ZIP64_CELLS = 2**25
+"""A sheet with more cells may pass the 4 GiB that a plain zip archive can hold."""
+# These three only bound the memory.
+_READ_BYTES = 2**23
+_CSV_BATCH_ROWS = 2**14
+_SHEET_BATCH_ROWS = 2**12
 
 
 def holds_results(path: Path) -> bool:
     """Whether a CSV or a sheet has measures by frame or by interval, as `uvula measure` writes."""
     names = {*header_of(path, dict.fromkeys(("frame", "interval", "flag", "x", "x_px"), ()))}
-    return {"flag"} < names <= {"frame", "interval", "flag"}
+    has_points = bool(names & {"x", "x_px"})
+    return "flag" in names and bool(names & {"frame", "interval"}) and not has_points
 
 
 def read_csv(path: Path) -> pd.DataFrame:
@@ -92,12 +107,12 @@ def write_csv_parts(parts: Iterable[Mapping[Any, Any]], path: Path) -> None:
             ]
             options = csv.WriteOptions(
                 include_header=place == 0,
-                batch_size=2**14,
+                batch_size=_CSV_BATCH_ROWS,
                 quoting_header=_quoting(table.column_names),
                 quoting_style=_quoting(chain(*texts)),
             )
             csv.write_csv(table, file, options)
-            if place and file.tell() > MAX_TABLE_BYTES:
+            if place > 0 and file.tell() > MAX_TABLE_BYTES:
                 raise UvulaError("This CSV would be too long for uvula to read again. Write .nc.")
 
 
@@ -117,24 +132,35 @@ def write_sheet(table: pd.DataFrame, path: Path) -> None:
             "Write .parquet or .csv."
         )
     cells = _to_arrow({name: _rounded(column) for name, column in table.items()})
-    options = {"constant_memory": True, "nan_inf_to_errors": True, "use_zip64": table.size > 2**25}
+    options = {
+        "constant_memory": True,
+        "nan_inf_to_errors": True,
+        "use_zip64": table.size > _ZIP64_CELLS,
+    }
     with path.open("wb") as file, xlsxwriter.Workbook(file, options) as book:
         sheet = book.add_worksheet("uvula")
-        sheet.add_write_handler(str, _write_label)
-        sheet.write_row(0, 0, cells.column_names)
-        for place, row in enumerate(_rows(cells), 1):
-            sheet.write_row(place, 0, row)
+        for column, name in enumerate(cells.column_names):
+            _write_label(sheet, 0, column, name)
+        # Choosing the function once a column is quicker than XlsxWriter's choice at each cell.
+        by_type = {"string": partial(_write_label, sheet), "bool": sheet.write_boolean}
+        writers = [by_type.get(str(kind), sheet.write_number) for kind in cells.schema.types]
+        for row, values in enumerate(_rows(cells), 1):
+            for column, value in enumerate(values):
+                if value is not None:
+                    writers[column](row, column, value)
     with zipfile.ZipFile(path, "a") as archive:
         archive.comment = EXPORT_MARK
 
 
-def _write_label(sheet: Any, row: int, column: int, label: str, _style: object = None) -> Any:
+def _write_label(sheet: Any, row: int, column: int, label: str) -> None:
     """As text, where XlsxWriter would take some labels for formulas, links or its own markup."""
     if len(label) > MAX_SHEET_LETTERS:
         raise UvulaError(f"A label is too long for a sheet: {label[:30]}… Write .parquet or .csv.")
     if label.startswith("<r>") and label.endswith("</r>"):
-        return sheet.write_rich_string(row, column, "<", "r", label[2:])
-    return sheet.write_string(row, column, label) if label else 0
+        # XlsxWriter marks its own rich text so. In pieces, the label is escaped like any other.
+        sheet.write_rich_string(row, column, "<", "r", label[2:])
+    elif label:
+        sheet.write_string(row, column, label)
 
 
 def _typed_parts(path: Path) -> Iterator[pa.Table]:
@@ -145,7 +171,7 @@ def _typed_parts(path: Path) -> Iterator[pa.Table]:
     def opened(types: Mapping[str, Any]) -> Any:
         return csv.open_csv(
             path,
-            csv.ReadOptions(block_size=2**23, use_threads=False),
+            csv.ReadOptions(block_size=_READ_BYTES, use_threads=False),
             csv.ParseOptions(newlines_in_values=True),
             csv.ConvertOptions(column_types=types, null_values=[""]),
         )
@@ -158,9 +184,10 @@ def _typed_parts(path: Path) -> Iterator[pa.Table]:
         )
     texts = {*takewhile(lambda name: name not in _COUNTS, guessed.names), *_LABELS}
     texts |= {field.name for field in guessed if field.type == "utf8"}
-    types = {k: "utf8" if k in texts else "int64" if k in _COUNTS else "f8" for k in guessed.names}
+    types = {name: "int64" if name in _COUNTS else "float64" for name in guessed.names}
+    types |= {name: "utf8" for name in guessed.names if name in texts}
 
-    def typed(column: pa.Array) -> pa.Array:
+    def without_guards(column: pa.Array) -> pa.Array:
         if column.type != "utf8":
             return column
         coded = column.dictionary_encode()
@@ -168,16 +195,16 @@ def _typed_parts(path: Path) -> Iterator[pa.Table]:
 
     names = [unguarded(name) for name in guessed.names]
     with opened(types) as reader:
-        yield from (pa.table(list(map(typed, batch.columns)), names) for batch in reader)
+        yield from (pa.table(list(map(without_guards, batch.columns)), names) for batch in reader)
 
 
 def _rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
-    for batch in table.to_batches(2**12):
+    for batch in table.to_batches(_SHEET_BATCH_ROWS):
         yield from zip(*batch.to_pydict().values(), strict=True)
 
 
 def _quoting(labels: Iterable[str | None]) -> str:
-    """Arrow quotes all text or none. Some spreadsheets part cells at semicolons and tabs too."""
+    """Arrow quotes all text or none. Some spreadsheets split cells at semicolons and tabs too."""
     return "needed" if any(re.search('[",;\t\r\n]', k) for k in labels if k) else "none"
 
 
@@ -197,11 +224,11 @@ def _to_arrow(columns: Mapping[Any, Any], spelled: Callable[[str], str | None] =
 
 
 def _rounded(cells: pd.Series) -> pd.Series | Array:
-    """To ten digits of the largest number, or seven in single precision. The rest are noise."""
+    """A column of floats with the same decimals in each cell. Other columns stay as they are."""
     if cells.dtype.kind != "f":
         return cells
     values: Array = cells.to_numpy(float, na_value=np.nan)
     largest = np.max(np.abs(values), initial=0, where=np.isfinite(values))
-    digits = 7 if cells.dtype == np.float32 else 10
-    decimals = int(np.clip(digits - np.ceil(np.log10(largest or 1)), 0, 17))
+    digits = _SINGLE_DIGITS if cells.dtype == np.float32 else _DIGITS
+    decimals = int(np.clip(digits - np.ceil(np.log10(largest or 1)), 0, _MOST_DECIMALS))
     return values.round(decimals) + 0.0  # Adding zero turns -0 into 0.

@@ -19,9 +19,20 @@ def check_table_output(path: PathLike) -> None:
 
 
 def write_table(frame: "pd.DataFrame", path: PathLike) -> None:
-    """Save the columns, without the index, as `.csv` (UTF-8), `.xlsx` or `.parquet`.
+    """Save a table's columns, without its index.
 
-    Labels are exact, except that in a CSV a cell that a spreadsheet would run gains an apostrophe.
+    Parameters
+    ----------
+    frame
+        Any table, such as those of `tract_variables` and `measure_intervals`.
+    path
+        Its suffix picks the format: `.csv` (UTF-8), `.xlsx` or `.parquet`. Text is kept exactly,
+        except that in a CSV a cell that a spreadsheet would run gains an apostrophe.
+
+    Examples
+    --------
+    >>> table = uvula.tract_variables(uvula.read_tracks("demo/tracks.nc"))
+    >>> uvula.write_table(table, "frames.xlsx")
     """
     check_table_output(path)
     if twice := frame.columns[frame.columns.duplicated()].tolist():
