@@ -134,6 +134,10 @@ def rewritten_scan():
     scan().export("out/floor.ply")
 
 
+def one_mesh():
+    scan("fit.ply").export("out/floor.ply")
+
+
 def meshes():
     return [scan(path) for path in Path("meshes").iterdir()]
 

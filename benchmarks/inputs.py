@@ -8,7 +8,7 @@ from pathlib import Path
 import av
 import numpy as np
 import pandas as pd
-from trimesh.remesh import subdivide
+from scipy.spatial import Delaunay
 
 import uvula
 from uvula.simulate.palate import simulate_palate
@@ -89,9 +89,9 @@ def write_palates(times):
     voxels = np.pad(volume.voxels, [(0, count) for count in missing], "symmetric")
     uvula.write_volume(uvula.Volume(voxels, volume.affine), "head.nrrd")
 
-    scan = palate.mesh
-    while len(scan.vertices) < times * SCAN_VERTICES:
-        scan = uvula.Mesh(*subdivide(scan.vertices, scan.faces))
+    low, high = palate.mesh.vertices[:, :2].min(0), palate.mesh.vertices[:, :2].max(0)
+    places = rng.uniform(low, high, (times * SCAN_VERTICES, 2))
+    scan = uvula.Mesh(np.column_stack([places, palate.z(*places.T)]), Delaunay(places).simplices)
     uvula.write_mesh(scan, "scan.stl")
 
     path = palate.trace(noise_mm=0).points

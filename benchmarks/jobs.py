@@ -197,7 +197,7 @@ PALATES = Topic(
         "palate distance sensors.csv fit.ply -o out/a.csv": "sensors",
         "palate measure meshes/* -o out/a.csv": "meshes",
         "palate train meshes/* -o out/palate.h5": "meshes",
-        "palate sample -o out/a.ply": "",
+        "palate sample -o out/a.ply": "one_mesh",
     },
 )
 

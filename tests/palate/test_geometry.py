@@ -26,6 +26,14 @@ def test_the_closest_place_is_that_of_trying_every_triangle(seed, count):
         assert np.allclose(foot, each[np.linalg.norm(each - point, axis=1).argmin()], atol=1e-6)
 
 
+def test_the_closest_place_is_found_among_thousands_of_triangles_in_one_spot():
+    sphere = trimesh.creation.icosphere(4)
+    far_corners = [[1e6, 0, 0], [1e6, 1, 0], [1e6, 0, 1]]
+    faces = np.vstack([sphere.faces, len(sphere.vertices) + np.arange(3)])
+    mesh = uvula.Mesh(np.vstack([sphere.vertices, far_corners]), faces)
+    assert np.allclose(closest(mesh, 3 * sphere.vertices[::50]).distance, 2)
+
+
 @given(seeds)
 def test_a_plane_cuts_a_sphere_in_a_circle(seed):
     sphere, normal = trimesh.creation.icosphere(3), np.random.default_rng(seed).normal(size=3)
