@@ -1,14 +1,8 @@
-"""Tract variables from tracks against the same from labels; and the speed of measuring.
+"""Tract variables from tracks against the same from drawn contours; and the cost of measuring."""
 
-python -m benchmarks.measures accuracy [--model FILE] [--speakers F4 M3]
-python -m benchmarks.measures speed
-"""
-
-import argparse
-import tempfile
 import time
 import tracemalloc
-from pathlib import Path
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -17,20 +11,24 @@ from scipy.optimize import linear_sum_assignment
 
 import uvula
 from benchmarks.common import MP4, best_times
-from benchmarks.pages import show
-from training.data import ALL, FPS, PIXEL_MM, TEST, example, speaker
+from benchmarks.pages import run_parts, show
+from training.data import ALL, PIXEL_MM, TEST, example, speaker
 from uvula.data.layout import AIRWAY
 from uvula.measure.speaker import reference_shape
-from uvula.measure.variables import RESONANCES, VARIABLES, sd_name
+from uvula.measure.variables import RESONANCES, VARIABLES
 from uvula.tracking.correspondence import shapes_from
 
+LONG_FRAMES = 100_000
+"""For the memory: 20 minutes at 83 frames/s."""
 
-def measured_both_ways(clips, model):
+
+@cache
+def measured_both_ways():
     """Tables from tracks and from labels, each against its own reference per speaker."""
     tables = [], []
-    for name in sorted({speaker(clip) for clip in clips}):
-        own = [clip for clip in clips if speaker(clip) == name]
-        pairs = [tracked_and_labelled(clip, model) for clip in own]
+    for name in sorted({speaker(clip) for clip in TEST}):
+        own = [clip for clip in ALL if speaker(clip) == name]
+        pairs = [tracked_and_labelled(clip) for clip in own]
         for table, recordings in zip(tables, zip(*pairs, strict=True), strict=True):
             reference = reference_shape(recordings)  # The labels' palates differ from clip to clip.
             for clip, tracks in zip(own, recordings, strict=True):
@@ -39,31 +37,32 @@ def measured_both_ways(clips, model):
     return [pd.concat(table, ignore_index=True) for table in tables]
 
 
-def tracked_and_labelled(clip, model):
+def tracked_and_labelled(clip):
     labels, recording = example(clip)
     frames, shapes = shapes_from(labels, AIRWAY)
-    tracks = uvula.track(recording, model=model).sel(frame=frames)
+    tracks = uvula.track(recording).sel(frame=frames)
     labelled = tracks.isel(point=slice(len(AIRWAY))).copy(deep=True)
     labelled.x_px[:], labelled.y_px[:], labelled.point_quality[:] = *shapes.transpose(2, 0, 1), 1
     return tracks, labelled
 
 
-def agreement(tracked, labelled):
-    """The labels' r sets each label against its neighbours' mean, to show how noisy labels are."""
+def against_labels():
+    """Each label is also set against its neighbours' mean, to show how noisy the labels are."""
+    tracked, labelled = measured_both_ways()
     rows = {}
     for name in (*VARIABLES, *RESONANCES):
         ours, theirs = tracked[name], labelled[name]
+        if theirs.isna().all() or name.endswith("_share"):
+            continue
         error, clips = ours - theirs, theirs.groupby(labelled["clip"])
         neighbours = (clips.shift(1) + clips.shift(-1)) / 2
-        rows[name] = {
-            "RMSE": np.sqrt((error**2).mean()),
-            "Bias": error.mean(),
-            "r": ours.corr(theirs),
-            "r within clips": np.mean([part.corr(ours) for _, part in clips]),
-            "Labels' r": np.mean([part.corr(neighbours) for _, part in clips]),
-            "In 2 SD": (abs(error) < 2 * tracked[sd_name(name)]).mean(),
+        rows[f"`{name}`"] = {
+            "RMS difference": np.sqrt((error**2).mean()),
+            "Mean difference": error.mean(),
+            "r, tracks with labels": np.mean([part.corr(ours) for _, part in clips]),
+            "r, labels with their neighbours": np.mean([p.corr(neighbours) for _, p in clips]),
         }
-    return pd.DataFrame(rows).T
+    show(pd.DataFrame(rows).T.rename_axis(f"Variable, in {len(tracked)} frames"))
 
 
 def closures(aperture_mm):
@@ -91,58 +90,50 @@ def matched_closures(tracked, labelled):
     return pd.DataFrame(rows, columns=["side", "frames", "paired"])
 
 
-def count_closures(matched):
-    theirs, ours = (matched[matched.side == side] for side in ("labels", "tracks"))
-    return {
-        "In the labels": len(theirs),
-        "Found": f"{theirs.paired.sum()} ({theirs.paired.mean():.0%})",
-        "In the tracks": len(ours),
-        "False": (~ours.paired).sum(),
-        "Closed frames, labels": theirs.frames.sum(),
-        "Closed frames, tracks": ours.frames.sum(),
-    }
+def lip_closures():
+    matched, rows = matched_closures(*measured_both_ways()), {}
+    for title, kept in {
+        "All": matched,
+        "Of two frames or more": matched[matched.frames > 1],
+    }.items():
+        theirs, ours = (kept[kept.side == side] for side in ("labels", "tracks"))
+        rows[title] = {
+            "In the labels": len(theirs),
+            "Of those, found in the tracks": f"{theirs.paired.sum()} ({theirs.paired.mean():.0%})",
+            "Only in the tracks": (~ours.paired).sum(),
+        }
+    show(pd.DataFrame(rows).T.rename_axis("Closures"))
 
 
-def accuracy(model, speakers):
-    clips = [clip for clip in ALL if speaker(clip) in speakers]
-    tables = measured_both_ways(clips, uvula.read_model(model) if model else None)
-    print(f"{len(tables[0])} frames of {', '.join(speakers)} at {FPS} frames/s")
-    show(agreement(*tables).rename_axis("Variable"))
-    matched = matched_closures(*tables)
-    kinds = {"All": matched, "Of two frames or more": matched[matched.frames > 1]}
-    counts = pd.DataFrame({kind: count_closures(rows) for kind, rows in kinds.items()})
-    show(counts.T.rename_axis("Closures"))
-
-
-def speed():
+def cost():
     recording = uvula.read_recording(MP4, corpus="usc-75")
     tracks = uvula.track(recording)
-    duration_s, count = float(tracks.time_s[-1]), recording.n_frames
-    with tempfile.TemporaryDirectory() as folder:
-        jobs = {
-            "track": lambda: uvula.track(recording),
-            "measure": lambda: uvula.tract_variables(tracks),
-            "render": lambda: uvula.render_video(recording, tracks, Path(folder) / "out.mp4"),
-        }
-        cpu = best_times(jobs, repeats=3, clock=time.process_time)
-    long = tracks.isel(frame=np.arange(100_000) % count)
+    factors = uvula.guided_factor_analysis(tracks)
+    jobs = {
+        "Tracking": lambda: uvula.track(recording),
+        "Tract variables": lambda: uvula.tract_variables(tracks),
+        "Area functions": lambda: uvula.tract_profile(tracks),
+        "Contours": lambda: uvula.tract_contours(tracks),
+        "Factor scores": lambda: uvula.factor_scores(factors, tracks),
+        "Intensities, with decoding the video": lambda: uvula.region_intensity(recording, tracks),
+    }
+    cpu_s = pd.Series(best_times(jobs, repeats=3, clock=time.process_time))
+    columns = {
+        "Frames per second of CPU time": (recording.n_frames / cpu_s).map("{:,.0f}".format),
+        "CPU time, where tracking is 1": cpu_s / cpu_s["Tracking"],
+    }
+    show(pd.DataFrame(columns).rename_axis("Job"))
+
+    long = tracks.isel(frame=np.arange(LONG_FRAMES) % recording.n_frames)
     tracemalloc.start()
     uvula.tract_variables(long)
-    peak = tracemalloc.get_traced_memory()[1]
-    rows = {
-        "Measuring": f"{count / cpu['measure']:,.0f} frames/s, "
-        f"or {cpu['measure'] / cpu['track']:.2f} of the time of tracking",
-        "Rendering with sound, at 336 pixels": f"{duration_s / cpu['render']:.0f} times real time",
-        "Memory to measure 100,000 frames": f"{peak / 1e6:.0f} MB, "
-        f"beside the tracks' {long.nbytes / 1e6:.0f} MB",
-    }
-    show(pd.DataFrame({"Measured": rows}).rename_axis("Job"))
+    sizes = {"The tracks": long.nbytes, "Measuring them": tracemalloc.get_traced_memory()[1]}
+    tracemalloc.stop()
+    table = (pd.Series(sizes) / 1e6).to_frame("MB")
+    show(table.rename_axis(f"Memory for {LONG_FRAMES:,} frames"), 0)
 
+
+PARTS = (against_labels, lip_closures, cost)
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("what", choices=["accuracy", "speed"])
-    parser.add_argument("--model", help="by default, the shipped one")
-    parser.add_argument("--speakers", nargs="+", default=sorted({speaker(clip) for clip in TEST}))
-    arguments = parser.parse_args()
-    speed() if arguments.what == "speed" else accuracy(arguments.model, arguments.speakers)
+    run_parts(PARTS)

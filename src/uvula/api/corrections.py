@@ -19,21 +19,60 @@ from uvula.tracking.correspondence import is_drawn, laid_over
 
 
 def read_tracks(path: PathLike, *, corrected: bool = True) -> xr.Dataset:
-    """Open tracks from `.nc`, `.csv` or `.mat`, with their recording's corrections laid over them.
+    """Open tracks, with their recording's corrections laid over them.
 
-    With `corrected=False`, the result is the tracker's prediction alone.
+    Parameters
+    ----------
+    path
+        A `.nc`, `.csv` or `.mat` file that uvula wrote.
+    corrected
+        False gives the tracker's prediction alone.
+
+    Returns
+    -------
+    xarray.Dataset
+        `x_px`, `y_px`, `sd_px` and `point_quality` over (frame, point), and `quality` and `flag`
+        over frame. Each frame has a `time_s`, and each point a `contour` and an `articulator`.
+
+    Examples
+    --------
+    >>> tracks = uvula.read_tracks("demo/tracks.nc")
+    >>> tracks.x_px.shape
+    (120, 152)
     """
     tracks = stored.read_tracks(path)
     links, labels = take_links(tracks), Labels({})
-    for link in links if corrected else ():
+    if not corrected:
+        return tracks
+    for link in links:
         if found := find_labels(link, tracks, Path(path)):
-            own = read_labels(found, **link.reading or {})
-            labels = labels.under(on_one_picture(own) if tracks.sizes["frame"] == 1 else own)
+            read = read_labels(found, **(link.reading or {}))
+            labels = labels.under(on_one_picture(read) if tracks.sizes["frame"] == 1 else read)
     return tracks if labels.is_empty else with_corrections(tracks, labels)
 
 
 def with_corrections(tracks: xr.Dataset, labels: Labels) -> xr.Dataset:
-    """A copy of the tracks with a user's labels in place of the predictions, flagged as such."""
+    """Put drawn contours in place of the tracker's.
+
+    Parameters
+    ----------
+    tracks
+        From `track` or `read_tracks`. They are not changed.
+    labels
+        Drawn on the same recording. They may hold only some articulators of a frame.
+
+    Returns
+    -------
+    xarray.Dataset
+        A copy in which labelled frames have the flag "corrected". Rejected frames have the flag
+        "unusable", and their points are NaN.
+
+    Examples
+    --------
+    >>> tracks, labels = uvula.read_tracks("demo/tracks.nc"), uvula.read_labels("demo/speech.csv")
+    >>> int((uvula.with_corrections(tracks, labels).flag == "corrected").sum())
+    10
+    """
     name = f"the tracks of {tracks.attrs.get('recording', 'this recording')}"
     labels.check_fingerprint(name, tracks.attrs.get("fingerprint"))
     image_shape = image_shape_of(tracks)
@@ -67,7 +106,9 @@ def drawn_shape(
     """
     shape, articulators = laid_over(contours, layout, guide), np.array(layout.articulators)
     shape[~is_drawn(contours, layout, shape, guide)] = np.nan
-    for name, contour in contours.items() if exact else ():
+    if not exact:
+        return shape
+    for name, contour in contours.items():
         rows = layout.slices.get(name) or layout.indices(name)
         if tuple(articulators[rows]) == contour.articulators:
             shape[rows] = contour.points

@@ -11,7 +11,7 @@ from uvula.api.speaker import reference_shape
 from uvula.data.tracks import Flag, layout_of
 from uvula.errors import UvulaError
 from uvula.measure.factors import Factors, guided_factors
-from uvula.measure.speaker import Block, fixed_blocks, name_of, pixel_mm_of, reference_mm
+from uvula.measure.speaker import FixedFrames, fixed_blocks, name_of, pixel_mm_of, reference_mm
 from uvula.threads import one_blas_thread
 
 MOST_FRAMES = 5000
@@ -20,10 +20,25 @@ MOST_FRAMES = 5000
 
 @one_blas_thread()
 def guided_factor_analysis(recordings: xr.Dataset | Iterable[xr.Dataset]) -> Factors:
-    """The factors of jaw, tongue, lips, velum and larynx, from the tracks of one speaker.
+    """Find one speaker's factors of the jaw, tongue, lips, velum and larynx.
 
-    Only frames flagged ok or corrected count. Tracks whose palates do not match are refused.
-    `recordings` may be a generator, of which one item is held at a time.
+    Parameters
+    ----------
+    recordings
+        The tracks of one or more recordings of the speaker. Only frames that are flagged "ok" or
+        "corrected" count. Tracks whose palates do not match are refused. A generator keeps only
+        one recording in memory at a time.
+
+    Returns
+    -------
+    Factors
+        With their loadings, and the variance that each explains. `factor_scores` applies them.
+
+    Examples
+    --------
+    >>> factors = uvula.guided_factor_analysis(uvula.read_tracks("demo/tracks.nc"))
+    >>> factors.names[:3]
+    ('jaw', 'tongue_1', 'tongue_2')
     """
     samples, every, count = list[xr.Dataset](), 1, 0
     for tracks in [recordings] if isinstance(recordings, xr.Dataset) else recordings:
@@ -37,24 +52,37 @@ def guided_factor_analysis(recordings: xr.Dataset | Iterable[xr.Dataset]) -> Fac
         samples = [sample for sample in thinned if sample.sizes["frame"]]
     if not samples:
         raise UvulaError("Factors need frames that are flagged ok, and these tracks have none.")
-    pooled = {tuple(np.ravel(sample.attrs.get("reference_px", ()))) for sample in samples}
-    is_pooled = len(pooled) == 1 and pooled != {()}
+    # Tracks that were pooled already all hold the same reference.
+    references = {tuple(np.ravel(sample.attrs.get("reference_px", ()))) for sample in samples}
+    is_pooled = len(references) == 1 and "reference_px" in samples[0].attrs
     fixed = reference_mm(samples[0], None if is_pooled else reference_shape(samples))
     blocks = [block for sample in samples for block in fixed_blocks(sample, fixed)]
-    sample = Block(*map(np.concatenate, zip(*blocks, strict=True)))
+    sample = FixedFrames(*map(np.concatenate, zip(*blocks, strict=True)))
     return guided_factors(sample, fixed, layout_of(samples[0]))
 
 
 def _every(sample: xr.Dataset, step: int) -> xr.Dataset:
+    """One in `step` of the good frames, whose `place` counts on through all the recordings."""
     is_kept = sample["place"].values % step == 0
     return sample if is_kept.all() else sample.isel(frame=is_kept)
 
 
 @one_blas_thread()
 def factor_scores(factors: Factors, tracks: xr.Dataset) -> pd.DataFrame:
-    """One row per frame of a recording of that speaker, with `jaw_score` and the others, in SD.
+    """Give the score of each factor in each frame.
 
-    `measure_intervals`, `gestures` and the figures take it as they take `tract_variables`.
+    Parameters
+    ----------
+    factors
+        From `guided_factor_analysis`.
+    tracks
+        Of a recording of the same speaker.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row per frame: `frame`, `time_s`, the scores in SD (`jaw_score`, `tongue_1_score` and so
+        on), `quality` and `flag`. `measure_intervals`, `gestures` and the figures take this table.
     """
     if layout_of(tracks) != factors.layout:
         raise UvulaError(f"The tracks of {name_of(tracks)} have other points than these factors.")

@@ -24,15 +24,19 @@ READING = ("pixel_mm", "fps", "corpus", "series", "variable")
 """The options of `read_recording`."""
 LABEL_READING = ("label_scale", "label_offset", "pts_order")
 """The options of `read_labels`."""
-# Labels without a fingerprint must pass one of these; `benchmarks/belonging.py` tests them.
-CLEAR_NEAR, CLEAR_FAR = 0.66, 0.8
-"""Agreement with the image's edges that only a recording's own contours reach."""
+# Labels without a fingerprint must pass one of these, which were set on `benchmarks.belonging`.
+CLEAR_NEAR_AGREEMENT = 0.66
+"""Agreement with the image's edges, after a small shift, that only its own contours reach."""
+CLEAR_FAR_AGREEMENT = 0.8
+"""The same after a larger shift."""
 SHARE_OF_TRACKED = 0.78
 """In a poor image: the labels' agreement as a share of that of the shipped tracker's contours."""
 SHARE_FOR_OUTLINES = 0.5
 """The same for curves that name no articulators, which may run round the whole head."""
 NEAR_TRACKED_STEPS = 0.7
-"""Or else, the median distance of the labels from those contours."""
+"""Or else, the median distance of the labels from those contours, in steps of about 3 mm."""
+DIGEST_DIGITS = 24
+"""Of a file's SHA-256. Tracks and results hold such digests, so this never changes."""
 
 
 class OverlayError(UvulaError):
@@ -82,17 +86,15 @@ class Inputs:
         check_not_overlay(self.video)
         return recording
 
-    def read_labels(
-        self, recording: Recording | None = None, *, corrected: bool | None = None
-    ) -> Labels:
+    def read_labels(self, recording: Recording | None = None, *, corrected: bool = True) -> Labels:
         """The labels that came with it, under its corrections. Each is checked against the frames.
 
-        `corrected` says whether to read the corrections. By default they are read if they exist.
+        With `corrected=False`, the corrections are left out.
         """
         from uvula.io.labels.imagej import on_one_picture
 
         files = [(self.given_labels, self.label_reading)] if self.given_labels else []
-        if corrected is not False and self.corrections.exists():
+        if corrected and self.corrections.exists():
             files.append((self.corrections, {}))
         merged = Labels({})
         for path, options in files:
@@ -108,8 +110,9 @@ class Inputs:
 
         links = [link_to(self.corrections, tracks, absolute=absolute, is_needed=corrected)]
         if given := self.given_labels:
-            facts: dict[str, Any] = {"is_needed": True, "reading": self.label_reading}
-            links.insert(0, link_to(given, tracks, absolute=absolute, **facts))
+            reading = self.label_reading
+            first = link_to(given, tracks, absolute=absolute, is_needed=True, reading=reading)
+            links.insert(0, first)
         return links
 
 
@@ -142,18 +145,18 @@ def check_labels(labels: Labels, recording: Recording) -> None:
 def _fit_the_image(labels: Labels, recording: Recording) -> bool:
     """A faint boundary has no clear edge, so the shipped tracker gives a second opinion."""
     from uvula.data.tracks import layout_of, shapes_of
-    from uvula.measure.belonging import STEPS_PER_SIDE, a_few, edge_agreement
+    from uvula.measure.belonging import STEPS_PER_SIDE, edge_agreement, frames_to_check
     from uvula.shape.curves import nearest
 
     # Of other things, such as vertebrae or the user's own curves, nothing can be expected.
     known = {*VOCAL_TRACT.contours, *VOCAL_TRACT.articulators}
     frames = {
         number: drawn
-        for number in a_few(labels.frames)
+        for number in frames_to_check(labels.frames)
         if (drawn := {name: c for name, c in labels.frames[number].items() if name in known})
     }
     agreement = edge_agreement(frames, recording)
-    if agreement.near >= CLEAR_NEAR or agreement.far >= CLEAR_FAR:
+    if agreement.near >= CLEAR_NEAR_AGREEMENT or agreement.far >= CLEAR_FAR_AGREEMENT:
         return True
     try:
         tracks = uvula.track(Recording.from_array(recording.take(list(frames))))
@@ -172,7 +175,7 @@ def _fit_the_image(labels: Labels, recording: Recording) -> bool:
     return bool(agreement.near >= least or steps <= NEAR_TRACKED_STEPS)
 
 
-def parts_of(path: Path) -> list[Path]:
+def files_of(path: Path) -> list[Path]:
     """The files that hold it: a recording may be a folder, or a header with pixels beside it."""
     if path.is_dir():
         return sorted(part for part in path.rglob("*") if part.is_file())
@@ -183,18 +186,18 @@ def parts_of(path: Path) -> list[Path]:
 
 
 def stamp_of(path: Path | None) -> tuple[tuple[int, int, int], ...]:
-    """Changes whenever a file or a folder of frames may have, and costs no reading.
+    """Changes whenever a file or a folder of frames may have changed. It reads no content.
 
     It is each part's size, and its times of writing and of any change. Empty if there is no file.
     """
-    found = [part.stat() for part in parts_of(path)] if path else []
+    found = [part.stat() for part in files_of(path)] if path else []
     return tuple((each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in found)
 
 
 def content_digest(path: Path) -> str:
     """Of a file, or a folder of frames. A copied or touched file keeps it."""
     whole = hashlib.sha256()
-    for part in parts_of(path):
+    for part in files_of(path):
         with part.open("rb") as file:
             whole.update(hashlib.file_digest(file, "sha256").digest())
-    return whole.hexdigest()[:24]
+    return whole.hexdigest()[:DIGEST_DIGITS]

@@ -18,8 +18,8 @@ from uvula.measure.speaker import BLOCK_FRAMES, fixed_blocks, pixel_mm_of, refer
 from uvula.shape.arrays import Array
 from uvula.threads import one_blas_thread
 
-KYMOGRAPH_MM = np.arange(-35, 15.1, 0.5)
-"""Along a grid line, from where it meets the outer wall of the reference shape."""
+KYMOGRAPH_OFFSETS_MM = np.arange(-35, 15.1, 0.5)
+"""Offsets from the outer wall, set by hand: from inside a low tongue to beyond the palate."""
 
 
 @one_blas_thread()
@@ -30,11 +30,32 @@ def region_intensity(
     regions: Sequence[Region] = (),
     reference: Array | None = None,
 ) -> pd.DataFrame:
-    """One row per frame: the mean grey value of regions that tissue enters at a constriction.
+    """Measure the brightness of small regions that tissue enters at a constriction.
 
-    The columns are `lips_intensity`, `tongue_tip_intensity`, `tongue_body_intensity` and
-    `velum_intensity`, then one for each of `regions`, which may also replace those four. A region
-    that is not wholly in the picture is empty. `reference` is as in `tract_variables`.
+    Parameters
+    ----------
+    recording
+        From `read_recording`.
+    tracks
+        Of that recording. They give only the position of the head.
+    regions
+        Your own, beside the usual "lips", "tongue_tip", "tongue_body" and "velum". One with a
+        usual name replaces that one.
+    reference
+        As in `tract_variables`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row per frame: `frame`, `time_s`, the mean grey value of each region (`lips_intensity` and
+        so on), `quality` and `flag`. A region that is not wholly in the picture is NaN.
+
+    Examples
+    --------
+    >>> recording = uvula.read_recording("demo/speech.mp4")
+    >>> tracks, hyoid = uvula.read_tracks("demo/tracks.nc"), uvula.Region("hyoid", -40, -50, 4)
+    >>> uvula.region_intensity(recording, tracks, regions=[hyoid]).hyoid_intensity.shape
+    (120,)
     """
     fixed = reference_mm(tracks, reference)
     maps = _head_positions(tracks, fixed)
@@ -59,11 +80,22 @@ def region_intensity(
 def kymograph(
     recording: Recording, tracks: xr.Dataset, *, line: int, reference: Array | None = None
 ) -> xr.Dataset:
-    """The grey values along one line of the grid, over `frame` and `offset_mm`.
+    """Follow the grey values along one line of the grid over time.
 
-    Lines run from 1 at the glottis to 92 at the lips. Offsets rise outwards, and are 0 at the usual
-    place of the outer wall. Beside `intensity`, `inner_mm` and `outer_mm` say where each frame's
-    contours cross the line.
+    Parameters
+    ----------
+    recording, tracks
+        As in `region_intensity`.
+    line
+        From 1 at the glottis to 92 at the lips.
+    reference
+        As in `tract_variables`.
+
+    Returns
+    -------
+    xarray.Dataset
+        `intensity` over (frame, offset_mm). Offsets rise outwards, and are 0 at the usual place of
+        the outer wall. `inner_mm` and `outer_mm` are the offsets of each frame's contours.
     """
     if not 1 <= line <= LINES:
         raise UvulaError(f"--line must be from 1 (the glottis) to {LINES} (the lips), not {line}.")
@@ -72,7 +104,9 @@ def kymograph(
     wall = grid.boundaries(fixed[None], layout)[1][0]
     met = np.flatnonzero(np.isfinite(wall))
     zero = np.interp(line - 1, met, wall[met])
-    points = grid.origins[line - 1] + np.outer(zero + KYMOGRAPH_MM, grid.directions[line - 1])
+    points = grid.origins[line - 1] + np.outer(
+        zero + KYMOGRAPH_OFFSETS_MM, grid.directions[line - 1]
+    )
     greys = np.full((tracks.sizes["frame"], len(points)), np.nan, np.float32)
     for rows, found in _sampled(recording, tracks, _head_positions(tracks, fixed), points):
         greys[rows] = found
@@ -88,13 +122,13 @@ def kymograph(
             "outer_mm": ("frame", outer),
             "flag": tracks.flag,
         },
-        coords={"offset_mm": KYMOGRAPH_MM, "line": line},
+        coords={"offset_mm": KYMOGRAPH_OFFSETS_MM, "line": line},
         attrs=tracks.attrs,
     )
 
 
 def _head_positions(tracks: xr.Dataset, fixed: Array) -> Array:
-    """Each frame's `to_pixels`; NaN where the frame shows no head."""
+    """Each frame's map from `to_pixels`; NaN where the frame shows no head."""
     layout, pixel_mm, maps = layout_of(tracks), pixel_mm_of(tracks), []
     corners = [layout.indices("hard_palate")[0], *layout.indices("pharynx")[[0, -1]]]
     for first in range(0, tracks.sizes["frame"], BLOCK_FRAMES):

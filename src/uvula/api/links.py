@@ -1,6 +1,6 @@
 """How tracks find their label files again, without holding the name of any folder.
 
-A folder's name may say who was scanned. So the way to a label file is stored as a digest of each
+A folder's name may say who was scanned. So the path to a label file is stored as a digest of each
 folder's name, and is followed by listing the folders.
 """
 
@@ -24,7 +24,9 @@ from uvula.errors import UvulaError, UvulaWarning
 from uvula.io.recordings.read import read_recording
 
 SEARCHED_FOLDERS = 300
-"""How far the search for a moved recording goes, nearest folders first."""
+"""How far the search for a moved recording goes, nearest folders first. Set by hand."""
+NAME_DIGITS = 10
+"""Of a folder name's SHA-256. Tracks hold such digests, so this never changes."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,9 +35,9 @@ class Link:
 
     name: str
     relative: list[str]
-    """The way to its folder from the tracks' own, which holds when both move together."""
+    """The path to its folder from the tracks' own, which holds when both move together."""
     absolute: list[str] = field(default_factory=list)
-    """The way from the disk's root, which holds when the tracks are copied."""
+    """The path from the disk's root, which holds when the tracks are copied."""
     is_needed: bool = False
     """The file has been seen, so tracks without it are wrong."""
     reading: dict[str, Any] | None = None
@@ -63,14 +65,26 @@ class Link:
         )
 
 
-def link_to(labels: Path, tracks: Path, *, absolute: bool = True, **facts: Any) -> Link:
-    """From the tracks at this path to a label file. `facts` are further fields of the link."""
+def link_to(
+    labels: Path,
+    tracks: Path,
+    *,
+    absolute: bool = True,
+    is_needed: bool = False,
+    reading: dict[str, Any] | None = None,
+) -> Link:
+    """From the tracks at this path to a label file. `absolute` adds the path from the root."""
     folder, start = labels.parent.resolve(), tracks.parent.resolve()
-    is_near = folder.anchor == start.anchor
-    relative = Path(os.path.relpath(folder, start)).parts if is_near else ()
+    is_same_drive = folder.anchor == start.anchor
+    relative = Path(os.path.relpath(folder, start)).parts if is_same_drive else ()
     is_local = not folder.anchor.startswith("\\\\")  # The root of a Windows share has names in it.
-    from_root = [folder.anchor, *map(_step, folder.parts[1:])] if absolute and is_local else []
-    return Link(name=labels.name, relative=[*map(_step, relative)], absolute=from_root, **facts)
+    from_root = (
+        [folder.anchor, *map(_digest_of_name, folder.parts[1:])] if absolute and is_local else []
+    )
+    steps = [*map(_digest_of_name, relative)]
+    return Link(
+        name=labels.name, relative=steps, absolute=from_root, is_needed=is_needed, reading=reading
+    )
 
 
 def with_links(tracks: xr.Dataset, links: Sequence[Link]) -> xr.Dataset:
@@ -81,10 +95,10 @@ def take_links(tracks: xr.Dataset) -> list[Link]:
     """Remove the links from tracks that were just read: they hold only for that file."""
     if plain := tracks.attrs.pop("corrections", None):
         # Version 1 held a plain path, and a copy of the corrections that it had seen.
-        way = Path(plain)
-        steps = [_step(part) for part in way.parent.parts]
-        absolute = [way.anchor, *steps[1:]] if way.anchor else []
-        return [Link(name=way.name, relative=steps, absolute=absolute)]
+        old = Path(plain)
+        steps = [_digest_of_name(part) for part in old.parent.parts]
+        absolute = [old.anchor, *steps[1:]] if old.anchor else []
+        return [Link(name=old.name, relative=steps, absolute=absolute)]
     return [Link.from_stored(each) for each in json.loads(tracks.attrs.pop("label_files", "[]"))]
 
 
@@ -95,13 +109,12 @@ def find_labels(link: Link, tracks: xr.Dataset, path: Path) -> Path | None:
     far = _follow(Path(link.absolute[0]), link.absolute[1:]) if link.absolute else near
     if not (near / link.name).is_file() and (here / link.name).is_file():
         return here / link.name
-    folders = [f for f in (near, far) if (f / link.name).is_file() or (f / video).exists()][:1]
-    folders = folders or _search(near, here, video, tracks.attrs.get("fingerprint"))
+    linked = [f for f in (near, far) if (f / link.name).is_file() or (f / video).exists()]
+    folders = linked[:1] or _search(near, here, video, tracks.attrs.get("fingerprint"))
     found = [folder / link.name for folder in folders if (folder / link.name).is_file()]
     if len(folders) == len(found) == 1:
         return found[0]
 
-    remedy = f"Put {link.name} beside the tracks"
     if found:
         raise UvulaError(
             f"{video} has moved, and there are several copies of it. If {found[0]} holds the "
@@ -110,34 +123,36 @@ def find_labels(link: Link, tracks: xr.Dataset, path: Path) -> Path | None:
     if link.is_needed:
         raise UvulaError(
             f"{path} is corrected by {link.name}, which is no longer beside {video} where that was "
-            f"tracked. {remedy}, or track the recording again where it now lies. To measure "
-            "without the corrections, give --uncorrected."
+            f"tracked. Put {link.name} beside the tracks, or track the recording again where it "
+            "now lies. To measure without the corrections, give --uncorrected."
         )
     if not folders:
         warnings.warn(
             f"{video} is not where it was tracked, so corrections that were made since {path.name} "
-            f"was written cannot be found. If there are any: {remedy[0].lower()}{remedy[1:]}.",
+            f"was written cannot be found. If there are any: put {link.name} beside the tracks.",
             UvulaWarning,
             stacklevel=3,
         )
     return None
 
 
-def _step(name: str) -> str:
+def _digest_of_name(name: str) -> str:
     plain = os.fsencode(unicodedata.normalize("NFC", name))
-    return name if name == os.pardir else hashlib.sha256(plain).hexdigest()[:10]
+    return name if name == os.pardir else hashlib.sha256(plain).hexdigest()[:NAME_DIGITS]
 
 
 def _follow(folder: Path, steps: Sequence[str]) -> Path:
-    """Where the way ends. From where it breaks off, this is a folder that does not exist."""
+    """The folder that these digests lead to. If a step is missing, that folder does not exist."""
     for step in steps:
-        inside = (child for child in _folders_in(folder) if _step(child.name) == step)
+        inside = (child for child in _folders_in(folder) if _digest_of_name(child.name) == step)
         folder = folder.parent if step == os.pardir else next(inside, folder / step)
     return folder
 
 
 def _search(lost: Path, here: Path, video: str, fingerprint: str | None) -> list[Path]:
-    """The folders that hold this very recording, within the one that held it and the tracks."""
+    """The folders that hold this very recording, below the common parent of `lost` and `here`."""
+    if not fingerprint:
+        return []
 
     def nearest_first() -> Iterator[Path]:
         waiting = deque([next((f for f in (lost, *lost.parents) if here.is_relative_to(f)), here)])
@@ -146,9 +161,9 @@ def _search(lost: Path, here: Path, video: str, fingerprint: str | None) -> list
             waiting.extend(f for f in _folders_in(folder) if not f.name.startswith("."))
 
     found = set()
-    for folder in islice(nearest_first(), SEARCHED_FOLDERS if fingerprint else 0):
+    for folder in islice(nearest_first(), SEARCHED_FOLDERS):
         with suppress(UvulaError, OSError):
-            if is_same_recording(fingerprint or "", fingerprint_of(read_recording(folder / video))):
+            if is_same_recording(fingerprint, fingerprint_of(read_recording(folder / video))):
                 found.add(folder.resolve())
     return sorted(found)
 

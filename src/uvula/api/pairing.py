@@ -19,6 +19,7 @@ COMPANIONS = {
     "audio": (".wav", ".flac", ".aiff", ".aif", ".mp3", ".m4a", ".ogg"),
     "labels": (".csv", ".tsv", ".txt", ".xlsx", ".mat", ".zip", ".roi"),
 }
+"""The suffixes of each kind of file that may go with a recording, the preferred ones first."""
 
 
 def pair_alone(inputs: Paired, kinds: Collection[str], *, use_labels: bool) -> Paired:
@@ -49,8 +50,8 @@ def pair(
     Labels may have been drawn to judge the tracker, so they count only with `use_labels`.
     Returns the recordings, and the pairings that are in doubt.
     """
-    folders = {entry.video: _folders(entry.video, root) for entry in entries}
-    telling = {part for parts in folders.values() for part in parts}
+    folders = {entry.video: _folder_names(entry.video, root) for entry in entries}
+    video_folders = {part for parts in folders.values() for part in parts}
     by_stem: dict[str, dict[Path, Path]] = defaultdict(dict)
     for video in folders:
         by_stem[folded(stem_of(video))][video.parent] = video
@@ -58,21 +59,20 @@ def pair(
     problems = []
     for kind in kinds:
         is_used = use_labels or kind != "labels"
+        # Files in their video's own folder, and files elsewhere with the videos that they may suit.
         beside, apart = defaultdict(list), {}
         for path in files:
-            namesakes = by_stem.get(folded(path.stem))
-            if not namesakes or path in folders or suffix_of(path) not in COMPANIONS[kind]:
+            same_stem = by_stem.get(folded(path.stem))
+            if not same_stem or path in folders or suffix_of(path) not in COMPANIONS[kind]:
                 continue
-            if kind == "labels" and not (
-                holds_labels(path) and kind_if_readable(path) in ("labels", None)
-            ):
+            if kind == "labels" and not _is_label_file(path):
                 continue
-            if path.parent in namesakes:
-                beside[namesakes[path.parent]].append(path)
+            if path.parent in same_stem:
+                beside[same_stem[path.parent]].append(path)
                 continue
             # F1/wav/01.wav may go with F1/avi/01.avi, but never with M1/avi/01.avi.
-            needed = _folders(path, root) & telling
-            apart[path] = [video for video in namesakes.values() if needed <= folders[video]]
+            needed = _folder_names(path, root) & video_folders
+            apart[path] = [video for video in same_stem.values() if needed <= folders[video]]
         found = defaultdict(list, beside)
         for path, candidates in apart.items():
             candidates = [video for video in candidates if video not in beside]
@@ -94,6 +94,10 @@ def pair(
     return [replace(entry, **companions[entry.video]) for entry in entries], problems
 
 
+def _is_label_file(path: Path) -> bool:
+    return holds_labels(path) and kind_if_readable(path) in ("labels", None)
+
+
 def kind_if_readable(path: Path) -> str | None:
     """None for a damaged file, which is left in so that the check names it."""
     try:
@@ -102,10 +106,11 @@ def kind_if_readable(path: Path) -> str | None:
         return None
 
 
-def _folders(path: Path, root: Path) -> set[str]:
+def _folder_names(path: Path, root: Path) -> set[str]:
     return {folded(part) for part in path.parent.parts[len(root.parts) :]}
 
 
 def few(names: Sequence[str], most: int = 5) -> str:
+    """For a message: the first few names, and how many more there are."""
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest

@@ -85,7 +85,11 @@ def can_adapt(model: Any, tracking: Tracking) -> bool:
 
 
 def rejection_note(reason: str, *, has_given_labels: bool) -> str:
-    """Labels that miss the tract belong elsewhere, so they raise. Corrections were drawn on it."""
+    """What to tell the user when adapting rejects labels that lie far from the tracked tract.
+
+    Labels that came with the recording then belong to another one, which is an error. Corrections
+    were surely drawn on this one, so they stay.
+    """
     if has_given_labels:
         raise UvulaError(reason)
     return f"Its corrections hold, but tuned no model. {reason}"
@@ -157,7 +161,7 @@ def as_tracked(
 def with_linked_labels(
     inputs: Paired, links: "Sequence[Link]", tracks: "xr.Dataset", path: Path
 ) -> tuple[Paired, list[str]]:
-    """The inputs with any labels that the tracks at `path` were made with, and what is lost."""
+    """The inputs with any labels that the tracks at `path` were made with, and any warnings."""
     from uvula.api.links import find_labels
 
     lost = []
@@ -179,5 +183,5 @@ def _label_notes(inputs: Inputs, labels: Labels) -> list[str]:
     count = len(labels.frames) + len(labels.unusable)
     files = [path for path in (inputs.given_labels, inputs.corrections) if path and path.exists()]
     names = " and ".join(path.name for path in files)
-    frames = f"{count:,} frame{'s' * (count > 1)}"
+    frames = f"{count:,} frames" if count > 1 else "1 frame"
     return [f"The labels in {names} replace the tracker on {frames}."] if count else []

@@ -16,17 +16,22 @@ from uvula.shape.arrays import Array
 from uvula.shape.poses import as_complex, rigid_misfits
 from uvula.tracking.anatomy import impose_anatomy
 
-SHIFTED_MM, TURNED_DEG = 4.0, 4.0
-"""A head that lies this far from the speaker's usual place was repositioned."""
+SHIFTED_MM = 4.0
+"""A head that lies this far from the speaker's usual place was repositioned. Set by hand."""
+TURNED_DEG = 4.0
+"""So was one that is turned this far."""
 MOST_MISFIT_MM = {("hard_palate",): 0.6, ("hard_palate", "pharynx"): 3.0}
 """How far these parts may differ (RMS, after a rigid fit) between recordings of one person.
 Just above the most that `benchmarks/belonging.py` finds within a speaker, across sessions."""
-SAMPLED_FRAMES = 256
+HEAD_FRAMES = 256
+"""A `Head` is the median of at most this many frames."""
 MOST_CANDIDATES = 200
-"""How many of a speaker's recordings are tried as the typical one."""
+"""How many of a speaker's recordings are tried as the typical one, to bound the time."""
 
 
 class Head(NamedTuple):
+    """The anatomy that one recording shows, and where it lies in the image."""
+
     typical_mm: Array
     """(points, 2): the recording's median shape, in its anatomical frame"""
     centre_mm: Array
@@ -36,10 +41,21 @@ class Head(NamedTuple):
 
 
 def pool_speaker(recordings: Sequence[xr.Dataset]) -> list[xr.Dataset]:
-    """The tracks of one speaker's recordings, with one hard palate and one reference shape.
+    """Give all recordings of one speaker the same hard palate and reference shape.
 
-    Both are the median over the recordings, so measures of the results compare with each other.
-    This is what a corpus run does. Tracks whose palates do not match are refused.
+    Both are the median over the recordings, so their measures compare with each other. A corpus
+    run does this by itself.
+
+    Parameters
+    ----------
+    recordings
+        The tracks of each recording, with a pixel size. Tracks whose palates do not match are
+        refused.
+
+    Returns
+    -------
+    list of xarray.Dataset
+        The tracks in the same order, each with the attribute `reference_px`.
     """
     if len(recordings) < 2:
         return list(recordings)
@@ -49,9 +65,27 @@ def pool_speaker(recordings: Sequence[xr.Dataset]) -> list[xr.Dataset]:
 
 
 def reference_shape(recordings: Sequence[xr.Dataset], *, like: xr.Dataset | None = None) -> Array:
-    """One speaker's typical shape (points, 2), in the pixel size of `like` or the first tracks.
+    """Find a speaker's median shape, to measure all their recordings in one anatomical frame.
 
-    Tracks whose palates do not match each other, or that of `like`, are refused.
+    Parameters
+    ----------
+    recordings
+        The tracks of each recording, with a pixel size. Tracks whose palates do not match each
+        other, or that of `like`, are refused.
+    like
+        The tracks that the shape is for. By default the first of `recordings`.
+
+    Returns
+    -------
+    numpy.ndarray
+        (points, 2), in the pixel size of `like`. Give it as `reference` to `tract_variables`.
+
+    Examples
+    --------
+    >>> tracks = uvula.read_tracks("demo/tracks.nc")
+    >>> early, late = tracks.isel(frame=slice(60)), tracks.isel(frame=slice(60, None))
+    >>> reference = uvula.reference_shape([early, late])
+    >>> variables = uvula.tract_variables(late, reference=reference)
     """
     shape = speaker.reference_shape(recordings, like=like)
     compared = [*recordings] if like is None else [like, *recordings]
@@ -63,7 +97,7 @@ def reference_shape(recordings: Sequence[xr.Dataset], *, like: xr.Dataset | None
 def head_of(tracks: xr.Dataset) -> Head:
     layout, pixel_mm = layout_of(tracks), speaker.pixel_mm_of(tracks)
     good = np.flatnonzero(~np.isin(tracks.flag.values, [Flag.BAD_FRAME, Flag.UNUSABLE]))
-    sample = tracks.isel(frame=good[:: len(good) // SAMPLED_FRAMES + 1])
+    sample = tracks.isel(frame=good[:: len(good) // HEAD_FRAMES + 1])
     typical = speaker.reference_shape([sample]) * pixel_mm
     seen = np.nanmedian(shapes_of(sample), axis=0) * np.float64(pixel_mm)
     centre = seen[layout.indices("hard_palate")].mean(0)
@@ -71,7 +105,7 @@ def head_of(tracks: xr.Dataset) -> Head:
 
 
 def matching_groups(heads: Sequence[Head], layout: Layout) -> list[list[int]]:
-    """The places of the heads that can be one person's, largest group first."""
+    """The indices of the heads that can be one person's, largest group first."""
     typical = np.array([head.typical_mm for head in heads])
     left, groups = np.arange(len(heads)), []
     while len(left):
@@ -81,7 +115,9 @@ def matching_groups(heads: Sequence[Head], layout: Layout) -> list[list[int]]:
             for parts, most in MOST_MISFIT_MM.items()
         ]
         misfit = np.max(shares, axis=0)
-        members = misfit[np.minimum(misfit, 1).sum(1).argmin()] <= 1
+        # A misfit of 1 is the limit. The group forms round the candidate that fits most others.
+        typical_one = np.minimum(misfit, 1).sum(1).argmin()
+        members = misfit[typical_one] <= 1
         groups.append(left[members].tolist())
         left = left[~members]
     return sorted(groups, key=len, reverse=True)
@@ -99,7 +135,7 @@ def shared_anatomy(heads: Sequence[Head], layout: Layout) -> tuple[Array, list[d
     palate = layout.indices("hard_palate")
     misses = (fix_to_palate(typical, reference, layout) - reference)[:, palate]
     misfits = np.sqrt((misses**2).sum(2).mean(1))
-    forwards = axes[:, 0] @ [1, 1j]
+    forwards = as_complex(axes[:, 0])
 
     def departures(usual: int) -> tuple[Array, Array]:
         shifts = np.linalg.norm(centres - centres[usual], axis=1)
@@ -124,7 +160,7 @@ def with_anatomy(tracks: xr.Dataset, reference_mm: Array, head: Head) -> xr.Data
     reference_px = reference_mm / tracks.attrs["pixel_mm"]
     # The axes mirror the palate if the head faces the other way in this recording.
     palate = reference_px[layout.indices("hard_palate")] @ head.axes
-    rows = flags < Flag.CORRECTED
+    rows = ~np.isin(flags, [Flag.CORRECTED, Flag.UNUSABLE])
     if (flags[rows] != Flag.BAD_FRAME).any():
         predicted = shapes[rows]
         impose_anatomy(predicted, layout, flags[rows] != Flag.BAD_FRAME, palate)
@@ -136,12 +172,8 @@ def with_anatomy(tracks: xr.Dataset, reference_mm: Array, head: Head) -> xr.Data
 
 def _heads_of_one_person(recordings: Sequence[xr.Dataset]) -> list[Head]:
     names, layout = [speaker.name_of(tracks) for tracks in recordings], layout_of(recordings[0])
-    for name, tracks in zip(names, recordings, strict=True):
-        if layout_of(tracks) != layout:
-            raise UvulaError(
-                f"The tracks of {name} and {names[0]} have different points, so they cannot share "
-                "a reference. Track both with one model."
-            )
+    for tracks in recordings:
+        speaker.check_same_points(tracks, recordings[0])
     heads = [head_of(tracks) for tracks in recordings]
     most, *others = matching_groups(heads, layout)
     if others:

@@ -7,9 +7,24 @@ from uvula.shape.arrays import Array
 TICKS_S = (1.0, 0.1, 0.01, 0.0025, 0.001)
 """What clocks count in: decimal places of a second, and the 2.5 ms of Siemens scanners."""
 FEWEST_SLIPS = 3
-"""A step that is a whole frame too long is a dropped frame, unless it recurs like clockwork."""
+"""A slip is a step that the clock's rounding made longer. Fewer long steps than this are drops."""
 SAME_RATE = 2e-4
 """The share by which two rates may differ and be one, such as 83.28 and 83.278."""
+# These margins were set by hand.
+UNEVEN_RATIO = 1.4
+"""A step this many times another is a slip or a drop, and not jitter."""
+DROP_RATIO = 1.5
+"""A step this many times the usual one is nearer to two frames than to one."""
+ROUNDING_TICKS = 1.25
+"""Rounding alone keeps times within one tick of a steady clock. The rest is a margin."""
+SLIP_TICKS = 1.1
+"""A slip is one tick longer than the usual step. The rest is a margin."""
+FREQUENT_SLIPS_SHARE = 0.1
+"""Of the steps. Scanners do not drop frames this often."""
+COARSE_CLOCK_FRAMES = 1.5
+"""A clock that is coarser than the frames is steady if it strays by no more than this."""
+WHOLE_TOLERANCE = 1e-3
+"""A count of ticks this near a whole number is one."""
 
 
 def steady_times(time_s: Array) -> tuple[Array, float] | None:
@@ -32,18 +47,22 @@ def steady_times(time_s: Array) -> tuple[Array, float] | None:
         return _between_ticks(time_s)
     tick_s = next((tick for tick in TICKS_S if _are_whole(steps_s / tick)), 0.0)
     usual_s = np.quantile(steps_s, 0.5, method="lower")
-    slots = np.arange(len(time_s))
+    slots = np.arange(len(time_s))  # Each frame's number, counting dropped frames too.
     # A clock of 10 ms reads 83 frames/s as 10, 10, 10, 10, 20: slips, and no frame is lost.
-    slips = min((steps_s > 1.4 * steps_s.min()).sum(), (steps_s < steps_s.max() / 1.4).sum())
-    if slips < FEWEST_SLIPS or _line(slots, time_s)[1] > 1.25 * tick_s:
+    n_long = (steps_s > UNEVEN_RATIO * steps_s.min()).sum()
+    n_short = (steps_s < steps_s.max() / UNEVEN_RATIO).sum()
+    slips = min(n_long, n_short)
+    if slips < FEWEST_SLIPS or _fit_line(slots, time_s)[1] > ROUNDING_TICKS * tick_s:
         # Where a slip would be as long as a drop, only longer steps are surely drops.
-        slack_s = tick_s if slips > max(FEWEST_SLIPS, len(steps_s) / 10) else 0.0
-        is_single = steps_s < max(1.5 * usual_s, usual_s + 1.1 * slack_s)
+        slips_often = slips > max(FEWEST_SLIPS, FREQUENT_SLIPS_SHARE * len(steps_s))
+        slip_s = SLIP_TICKS * tick_s if slips_often else 0.0
+        is_single = steps_s < max(DROP_RATIO * usual_s, usual_s + slip_s)
         frames = np.where(is_single, 1, np.rint(steps_s / steps_s[is_single].mean()))
         slots = np.r_[0, frames.cumsum()]
-    period_s, spread_s = _line(slots, time_s)
-    is_rounded = spread_s <= 1.25 * tick_s
-    return time_s[0] + slots * period_s if is_rounded else time_s, _rate(period_s)
+    period_s, range_s = _fit_line(slots, time_s)
+    if range_s <= ROUNDING_TICKS * tick_s:
+        time_s = time_s[0] + slots * period_s
+    return time_s, _rate(period_s)
 
 
 def count_dropped(time_s: Array, fps: float | None) -> int:
@@ -56,21 +75,23 @@ def _between_ticks(time_s: Array) -> tuple[Array, float] | None:
     firsts = np.flatnonzero(np.diff(time_s)) + 1
     if len(firsts) < 2:
         return None
-    period_s, spread_s = _line(firsts, time_s[firsts])
-    is_steady = spread_s <= 1.5 * period_s
+    period_s, range_s = _fit_line(firsts, time_s[firsts])
+    is_steady = range_s <= COARSE_CLOCK_FRAMES * period_s
     return (time_s[0] + np.arange(len(time_s)) * period_s, _rate(period_s)) if is_steady else None
 
 
-def _line(slots: Array, time_s: Array) -> tuple[float, float]:
-    """The time per slot of the best straight line, and how widely the times spread around it."""
+def _fit_line(slots: Array, time_s: Array) -> tuple[float, float]:
+    """The time per slot of the best straight line, and the range of the times' residuals."""
     centred = slots - slots.mean()
     period_s = float(centred @ (time_s - time_s[0]) / (centred @ centred))
     return period_s, float(np.ptp(time_s - period_s * slots))
 
 
 def _are_whole(counts: Array) -> bool:
-    return bool(np.abs(counts - np.rint(counts)).max() < 1e-3 < counts.min())
+    is_whole = np.abs(counts - np.rint(counts)) < WHOLE_TOLERANCE
+    return bool(is_whole.all() and counts.min() > WHOLE_TOLERANCE)
 
 
 def _rate(period_s: float) -> float:
+    """To six digits, so that 49.99999999 reads 50."""
     return float(f"{1 / period_s:.6g}")

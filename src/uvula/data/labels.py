@@ -9,34 +9,58 @@ from uvula.data.recording import Recording
 from uvula.errors import UvulaError
 from uvula.shape.arrays import Array
 
+OVERHANG_SHARE = 0.05
+"""Of the picture's side, set by hand. Labellers close their curves just past the border."""
+
 
 @dataclass(frozen=True)
 class Contour:
-    """An open curve with any number of points."""
+    """An open curve with any number of points.
+
+    Parameters
+    ----------
+    points
+        (points, 2): x and y in pixels.
+    articulators
+        One name per point. Where a file names none, it is the contour's own name. An articulator
+        runs from its first point to the first point of the next one.
+    """
 
     points: Array
-    """(points, 2): x, y in pixels"""
     articulators: tuple[str, ...]
-    """One name per point; the contour's own name where the file has none.
-
-    An articulator runs from its first point to the next articulator's first point, so the places
-    where the name changes are the anatomical anchors.
-    """
 
 
 @dataclass(frozen=True)
 class Labels:
-    """Named contours on some frames of one recording."""
+    """Contours that somebody drew on some frames of one recording, as from `read_labels`.
+
+    Parameters
+    ----------
+    frames
+        By rising frame number from 0, and then by contour name.
+    unusable
+        Frames that the labeller rejected. They are not among `frames`.
+    path
+        The file that they were read from.
+    fingerprint
+        Of the recording that they were drawn on, if the file says.
+    shelved
+        What was drawn on frames that are now unusable. It is kept in case they come back.
+
+    Examples
+    --------
+    >>> labels = uvula.read_labels("demo/speech.csv")
+    >>> list(labels.frames)[:3]
+    [0, 12, 24]
+    >>> labels.frames[12]["lower"].points.shape
+    (64, 2)
+    """
 
     frames: Mapping[int, Mapping[str, Contour]]
-    """By frame number, rising, then by contour name."""
     unusable: frozenset[int] = frozenset()
-    """Frames that the labeller rejected. They are not among `frames`."""
     path: Path | None = None
     fingerprint: str | None = None
-    """Of the recording that they were drawn on, if the file says."""
     shelved: Mapping[int, Mapping[str, Contour]] = field(default_factory=dict)
-    """What was drawn on frames that are now unusable. It is only kept, in case they come back."""
 
     @property
     def name(self) -> str:
@@ -51,14 +75,14 @@ class Labels:
         return self.frames.get(frame) or self.shelved.get(frame) or {}
 
     def with_frame(self, frame: int, drawn: Mapping[str, Contour], *, unusable: bool) -> "Labels":
-        """These labels with another drawing on one frame, and another verdict on it."""
+        """These labels with another drawing on one frame, and that frame usable or not."""
         rejected = self.unusable | {frame} if unusable else self.unusable - {frame}
         drawings = sorted({**self.frames, **self.shelved, frame: drawn}.items())
         return replace(
             self,
-            frames={number: own for number, own in drawings if own and number not in rejected},
+            frames={number: kept for number, kept in drawings if kept and number not in rejected},
             unusable=rejected,
-            shelved={number: own for number, own in drawings if own and number in rejected},
+            shelved={number: kept for number, kept in drawings if kept and number in rejected},
         )
 
     def only(self, frames: Collection[int]) -> "Labels":
@@ -103,7 +127,7 @@ class Labels:
                 "Check that they belong together."
             )
         rows, columns = image_shape
-        slack = 0.05 * max(image_shape)  # Labellers close their curves just past the border.
+        slack = OVERHANG_SHARE * max(image_shape)
         for frame, contours in self.frames.items():
             for contour in contours.values():
                 x, y = contour.points.T

@@ -11,7 +11,7 @@ from uvula.errors import UvulaError
 from uvula.shape.arrays import Array
 
 BLOCK_PIXELS = 2**21
-"""Roughly how many pixels a source puts in one block."""
+"""Roughly how many pixels a source puts in one block: a few megabytes."""
 
 Progress: TypeAlias = Callable[[int, int], None]
 """Called with the frames done and the frames expected."""
@@ -71,21 +71,50 @@ def check_calibration(pixel_mm: float | None, fps: float | None) -> None:
 
 @dataclass(frozen=True)
 class Recording:
-    """Frames, with their pixel size and frame rate where those are known."""
+    """The frames of a recording, from `read_recording` or `Recording.from_array`.
+
+    Frames are decoded only when they are needed: `take` gives some, and `blocks` gives all.
+
+    Attributes
+    ----------
+    n_frames : int
+        How many there are.
+    image_shape : tuple of int
+        (rows, columns)
+    source
+        Where the frames come from.
+    pixel_mm : float or None
+        The side of a pixel, if it is known.
+    fps : float or None
+        The nominal frames per second. Frames carry their own timestamps, unless `retimed`.
+    retimed : bool
+        Frame k is at k / fps, whatever the file says.
+    path : pathlib.Path or None
+        The file or folder. None for frames in memory.
+    audio_start_s : float
+        When the first sample of the file's sound plays, on the clock of the frames.
+    first_s : float
+        The time of the first frame.
+    n_dropped : int
+        How many frames are missing in the gaps between its times.
+
+    Examples
+    --------
+    >>> frames = uvula.read_recording("demo/speech.mp4").take([0, 1, 2])
+    >>> frames.shape
+    (3, 68, 68)
+    >>> uvula.Recording.from_array(frames, pixel_mm=2.94).n_frames
+    3
+    """
 
     source: FrameSource
     pixel_mm: float | None = None
     fps: float | None = None
-    """The nominal rate. Frames carry their own timestamps, unless `retimed`."""
     retimed: bool = False
-    """Frame k is at k / fps, whatever the file says."""
     path: Path | None = None
     audio_start_s: float = 0.0
-    """When the first sample of the file's sound plays, on the clock of the frames."""
     first_s: float = 0.0
-    """The time of the first frame."""
     n_dropped: int = 0
-    """How many frames are missing in the gaps between its times."""
 
     def __post_init__(self) -> None:
         check_calibration(self.pixel_mm, self.fps)

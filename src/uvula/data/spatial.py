@@ -11,31 +11,56 @@ from uvula.shape.arrays import Array
 
 @dataclass(frozen=True)
 class Volume:
+    """A 3D image, such as an MRI of the head, as from `read_volume`.
+
+    Parameters
+    ----------
+    voxels
+        Grey values, indexed (i, j, k).
+    affine
+        (4, 4): from (i, j, k, 1) to the voxel's centre, in millimetres in RAS.
+    """
+
     voxels: Array
-    """Indexed (i, j, k)"""
     affine: Array
-    """(4, 4): from (i, j, k, 1) to the voxel's centre"""
 
 
 @dataclass(frozen=True)
 class Mesh:
+    """A surface of triangles, such as a scan or a fitted palate, as from `read_mesh`.
+
+    Parameters
+    ----------
+    vertices
+        (vertices, 3), in millimetres.
+    faces
+        (triangles, 3): indices of vertices, from 0.
+    sd_mm
+        Of a fitted palate, (vertices,): the SD of the surface's place along its normal.
+    measure_sd
+        Of a fitted palate: the SD of each measure, infinite where the data did not inform it.
+    """
+
     vertices: Array
-    """(vertices, 3)"""
     faces: Array
-    """(triangles, 3)"""
     sd_mm: Array | None = None
-    """Of a fitted palate, (vertices,): the SD of the surface's place along its normal"""
     measure_sd: Mapping[str, float] = field(default_factory=dict)
-    """Of a fitted palate: the SD of each measure, infinite where the data did not inform it."""
 
 
 @dataclass(frozen=True)
 class Points:
-    """A point cloud or a probe trace (points, 3), or a midline (points, 2), in the file's order."""
+    """A point cloud, a probe's trace or a midline, as from `read_trace`.
+
+    Parameters
+    ----------
+    points
+        (points, 3), or (points, 2) for a midline. They are in millimetres, in the file's order.
+    plane
+        The two axes that a midline's columns run along, such as "xz".
+    """
 
     points: Array
     plane: str = "xy"
-    """The two axes that a midline's columns run along."""
 
     def in_space(self) -> Array:
         """The points (points, 3). A midline is at 0 on the axis that it lacks."""
@@ -47,21 +72,37 @@ class Points:
 
 @dataclass(frozen=True)
 class Sensors:
-    """An articulograph's recording of speech."""
+    """An articulograph's recording of speech, as from `read_sensors`.
+
+    Parameters
+    ----------
+    positions_mm
+        By sensor, (samples, 3), with NaN where the sensor was lost.
+    time_s
+        By sensor, (samples,).
+    textgrid
+        The words and phones, if the recording's own file holds them.
+    """
 
     positions_mm: Mapping[str, Array]
-    """By sensor, (samples, 3), with NaN where the sensor was lost"""
     time_s: Mapping[str, Array]
-    """By sensor, (samples,)"""
     textgrid: TextGrid | None = None
-    """The words and phones, if the recording's own file holds them."""
 
 
 @dataclass(frozen=True)
 class Landmarks:
+    """Named points on a palate, as from `read_landmarks`.
+
+    Parameters
+    ----------
+    positions
+        By name, each (3,), in millimetres.
+    vertices
+        On a template: the index of the vertex that each landmark sits on.
+    in_voxels
+        The positions are instead (i, j, k) of a volume that the file does not name.
+    """
+
     positions: Mapping[str, Array]
-    """By name, each (3,)"""
     vertices: Mapping[str, int] = field(default_factory=dict)
-    """On a template: the vertex that each landmark sits on."""
     in_voxels: bool = False
-    """Positions are (i, j, k) of a volume that the file does not name."""

@@ -38,19 +38,26 @@ class Interval(NamedTuple):
 
 @dataclass(frozen=True)
 class Tier:
-    """A named row of intervals, such as the phones."""
+    """A named row of intervals, such as the phones.
+
+    Parameters
+    ----------
+    name
+        As Praat shows it.
+    intervals
+        In order of time, the empty ones included.
+    is_points
+        It is a point tier. Each of its intervals then starts where it ends.
+    """
 
     name: str
     intervals: tuple[Interval, ...]
-    """In order of time, empty ones included. On a point tier each starts where it ends."""
     is_points: bool = False
 
     def neighbours(self, place: int) -> tuple[str, str]:
-        """The labels before and after the interval at this place. None reaches across a gap."""
-        before, after = (
-            self.intervals[max(place - 1, 0) : place],
-            self.intervals[place + 1 : place + 2],
-        )
+        """The labels before and after the interval at this place. Each is empty across a gap."""
+        before = self.intervals[max(place - 1, 0) : place]
+        after = self.intervals[place + 1 : place + 2]
         start_s, end_s, _ = self.intervals[place]
         reach_s = math.inf if self.is_points else SAME_TIME_S
         return (
@@ -61,7 +68,22 @@ class Tier:
 
 @dataclass(frozen=True)
 class TextGrid:
-    """Tiers, and the time that they span."""
+    """An annotation of a recording's sound, as in Praat and from `read_textgrid`.
+
+    Parameters
+    ----------
+    tiers
+        From top to bottom. The method `tier` finds one by name.
+    start_s, end_s
+        The time that they span, in seconds of the sound.
+
+    Examples
+    --------
+    >>> phones = (uvula.Interval(0.1, 0.3, "a"), uvula.Interval(0.3, 0.4, "p"))
+    >>> textgrid = uvula.TextGrid((uvula.Tier("phones", phones),), start_s=0, end_s=0.4)
+    >>> textgrid.tier("phones").intervals[1].label
+    'p'
+    """
 
     tiers: tuple[Tier, ...]
     start_s: float

@@ -66,6 +66,7 @@ def as_flags(numbers: Array) -> Array:
 
 
 def flag_names(numbers: Array) -> Array:
+    """The flags as tables give them, such as "bad_frame"."""
     return np.asarray(np.array([flag.name.lower() for flag in Flag], object)[numbers.astype(int)])
 
 
@@ -88,7 +89,7 @@ def make_tracks(
     `point_quality` says the same of each point. A point outside the picture always gets 0.
     """
     rows, columns = recording.image_shape
-    facts = {
+    attributes = {
         "format_version": FORMAT_VERSION,
         "uvula_version": version("uvula"),
         "recording": recording.path.name if recording.path else None,
@@ -113,7 +114,8 @@ def make_tracks(
         "contour": np.array(layout.contours),
         "articulator": np.array(layout.articulators),
     }
-    return tracks_from_arrays(arrays, {k: value for k, value in facts.items() if value is not None})
+    known = {name: value for name, value in attributes.items() if value is not None}
+    return tracks_from_arrays(arrays, known)
 
 
 def tracks_from_arrays(arrays: Mapping[str, Array], attributes: Mapping[str, object]) -> xr.Dataset:

@@ -2,7 +2,8 @@
 
 People draw a lip or a velum as a whole outline, and stop a tongue or a wall where they like. So
 each stretch is cut out from a landmark on the drawn curve itself. Curves here are in millimetres,
-with x forwards and y upwards. The lengths are those of the ArtSpeech benchmark.
+with x forwards and y upwards. The lengths are those by which `benchmarks.tracking`
+scores ArtSpeech, so that users can repeat its figure.
 """
 
 import math

@@ -1,6 +1,5 @@
 """The places on a shape that measures start from, found by the articulators' names."""
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -19,10 +18,12 @@ NEEDED_ARTICULATORS = (
     "velum",
     "pharynx",
 )
-SHIPPED_TONGUE = (8 / 35, 13 / 35, 28 / 35)
-"""Where the tip, the blade's end and the root's start lie, as shares of the tongue's points."""
-EVEN_TONGUE = (6 / 35, 11 / 35, 27 / 35)
-"""The same where points are evenly spaced from the floor of the mouth, as in labels."""
+# The tongue's parts meet at these shares of its points, counted from the floor of the mouth.
+# The shipped models have 36 points.
+TIP_SHARE = 8 / 35
+"""The tip in the shipped models, and on average also in evenly spaced labels of USC-TIMIT."""
+BLADE_END_SHARE = 13 / 35
+"""About 17 mm behind the tip, in simulated speakers."""
 
 
 def check_articulators(layout: Layout, name: str) -> None:
@@ -65,15 +66,19 @@ def oral_pharynx(shape: Array, layout: Layout) -> Array:
 
 def outer_wall(shape: Array, layout: Layout) -> Array:
     """The curve from the upper lip along the palate and down the pharynx."""
-    lip = layout.indices("upper_lip")
     stretches = (
-        lip[lip >= lip_edge(layout, "upper_lip")],
+        _inner_upper_lip(layout),
         layout.indices("hard_palate"),
         velum_underside(shape, layout),
         oral_pharynx(shape, layout),
         layout.indices("arytenoid"),
     )
     return shape.take(np.concatenate(stretches), axis=0)
+
+
+def _inner_upper_lip(layout: Layout) -> Array:
+    lip = layout.indices("upper_lip")
+    return np.asarray(lip[lip >= lip_edge(layout, "upper_lip")])
 
 
 def head_axes(shape: Array, layout: Layout) -> tuple[Array, Array]:
@@ -98,7 +103,7 @@ def polar_origin(shape: Array, layout: Layout) -> Array:
 
 
 def polar_angle_deg(offsets: Array) -> Array:
-    """Of offsets (..., 2) from that origin: 0 is forwards, 90 upwards and 180 backwards."""
+    """The angle of offsets (..., 2) from `polar_origin`: 0 is forwards, and 90 upwards."""
     return np.asarray(90 - np.degrees(np.arctan2(offsets[..., 0], offsets[..., 1])))
 
 
@@ -108,8 +113,9 @@ def along_wall(points: Array, reference: Array, layout: Layout) -> Array:
     The wall's nearest place would not do: all the points around a corner would share one.
     """
     wall, origin = outer_wall(reference, layout), polar_origin(reference, layout)
-    gum = (layout.indices("upper_lip") >= lip_edge(layout, "upper_lip")).sum()
+    gum = len(_inner_upper_lip(layout))  # Its index in the wall.
     arc, angles = arc_length(wall)[gum:], polar_angle_deg(wall[gum:] - origin)
+    # Where the wall turns back on itself, as at the uvula, a ray meets its first part.
     rising = angles == np.maximum.accumulate(angles)
     found = polar_angle_deg(points - origin)
     # In front of the gum, where the unseen teeth are, the wall goes on at the same radius.
@@ -118,30 +124,31 @@ def along_wall(points: Array, reference: Array, layout: Layout) -> Array:
 
 
 class TongueParts(NamedTuple):
-    """Stretches of the tongue's points. Each shares its end with the next."""
+    """Indices of the tongue's points."""
 
     underside: Array
-    blade: Array
-    """From the tip, about 2 cm back."""
-    body: Array
-    root: Array
-
-    @property
-    def surface(self) -> Array:
-        """From the tip to the vallecula."""
-        return np.arange(self.blade[0], self.root[-1] + 1)
+    """From the floor of the mouth to the tip."""
+    front: Array
+    """The underside, the tip and the blade."""
+    back: Array
+    """The body and the root."""
+    surface: Array
+    """From the tip to the vallecula."""
 
 
 def tongue_parts(layout: Layout) -> TongueParts:
-    """By fixed shares of the points, so that no measure depends on the recording's other frames."""
+    """By fixed shares of the points, so that a part means the same in all frames and speakers."""
     tongue = layout.indices("tongue")
-    shares = SHIPPED_TONGUE if has_jaw(layout) else EVEN_TONGUE
-    ends = [round(share * (len(tongue) - 1)) for share in (0, *shares, 1)]
+    last = len(tongue) - 1
+    tip, blade_end = round(TIP_SHARE * last), round(BLADE_END_SHARE * last)
     return TongueParts(
-        *(tongue[max(min(first, last - 1), 0) : max(last, 1) + 1] for first, last in pairwise(ends))
+        underside=tongue[: tip + 1],
+        front=tongue[: max(blade_end, 1) + 1],
+        back=tongue[blade_end:],
+        surface=tongue[tip:],
     )
 
 
 def has_jaw(layout: Layout) -> bool:
-    """The snake and release 0.1 track no bone but the palate."""
+    """Whether the mandible and the upper incisor are tracked. The snake tracks neither."""
     return all(layout.articulators.count(part) > 2 for part in ("mandible", "upper_incisor"))

@@ -14,15 +14,25 @@ from uvula.data.tracks import Flag, layout_of, shapes_of
 from uvula.errors import UvulaError
 from uvula.shape.arrays import Array
 from uvula.shape.curves import arc_length, resample
+from uvula.shape.poses import as_complex, unit_tangents
 
-CHECKED_FRAMES = 6
 STEPS_PER_SIDE = 68
-"""Distances here are in steps: 1/68 of the image's shorter side, which is about 3 mm."""
+"""Distances here are in steps: 1/68 of the image's shorter side, as a pixel of USC-TIMIT is."""
+# The rest were set by hand, on the data of `benchmarks.belonging`.
+CHECKED_FRAMES = 6
 BLUR_STEPS = 0.8
-NEAR_STEPS, FAR_STEPS = 0.5, 2.0
-"""How far contours are shifted in search of the edges."""
-LEAST_FOR_TRACKS = 0.57
-"""The agreement that tracks without a fingerprint need. Over their own images they reach 0.7."""
+"""The SD of the Gaussian through which edges are found."""
+NEAR_STEPS = 0.5
+"""The small shift of the contours in search of the edges, and the spacing of the shifts tried."""
+FAR_STEPS = 2.0
+"""The larger shift."""
+FAINT_EDGE_SHARE = 0.3
+"""An edge with this share of the image's mean slope counts half, so that noise counts little."""
+FEWEST_SAMPLES = 8
+"""On one articulator."""
+MOST_SAMPLES = 400
+LEAST_AGREEMENT_OF_TRACKS = 0.57
+"""What tracks without a fingerprint need. Over their own images they reach 0.7."""
 
 
 class Agreement(NamedTuple):
@@ -51,22 +61,23 @@ def check_tracks_fit(tracks: xr.Dataset, recording: Recording, name: str = "The 
     elif source != recording.name and count != recording.n_frames:
         fits = False
     else:
-        seen = tracks.isel(frame=a_few(np.flatnonzero(tracks.flag.values <= Flag.DOUBTFUL)))
+        predicted = np.flatnonzero(np.isin(tracks.flag.values, [Flag.OK, Flag.DOUBTFUL]))
+        seen = tracks.isel(frame=frames_to_check(predicted))
         contours = map(layout_of(seen).split, shapes_of(seen).astype(float))
         frames = dict(zip(seen.frame.values.tolist(), contours, strict=True))
-        fits = edge_agreement(frames, recording).near >= LEAST_FOR_TRACKS
+        fits = edge_agreement(frames, recording).near >= LEAST_AGREEMENT_OF_TRACKS
     if not fits:
         source = "another recording" if source == recording.name else source
         raise UvulaError(f"{name} were made from {source}, not from {recording.name}. {remedy}")
 
 
-def a_few(frames: Collection[int]) -> list[int]:
+def frames_to_check(frames: Collection[int]) -> list[int]:
     """Enough of these frames to tell whose they are, evenly spread."""
     return list(frames)[:: len(frames) // CHECKED_FRAMES + 1]
 
 
 def edge_agreement(frames: Mapping[int, Mapping[str, Contour]], recording: Recording) -> Agreement:
-    """The median over these frames' contours. Where nothing can be told, it is perfect."""
+    """The median over these frames. Where nothing can be told it is 1, so nothing is refused."""
     if not frames:
         return Agreement(1, 1)
     steps = np.arange(-FAR_STEPS, FAR_STEPS + NEAR_STEPS, NEAR_STEPS)
@@ -102,13 +113,15 @@ def _agreement(image: Array, curves: list[Array], shifts: Array) -> Array:
         ndimage.gaussian_filter(image, BLUR_STEPS * step_px, order) for order in ((0, 1), (1, 0))
     )
     slopes = slope_x + 1j * slope_y
-    faint = 0.3 * np.abs(slopes).mean()  # Keeps the noise of even regions from counting.
+    faint = FAINT_EDGE_SHARE * np.abs(slopes).mean()
     totals, count = np.zeros(len(shifts)), 0
     for curve in curves:
-        points = resample(curve, int(np.clip(arc_length(curve)[-1] / step_px, 8, 400)))
-        normals = 1j * np.exp(1j * np.angle(np.gradient(points @ [1, 1j])))
+        n_samples = np.clip(arc_length(curve)[-1] / step_px, FEWEST_SAMPLES, MOST_SAMPLES)
+        points = resample(curve, int(n_samples))
+        normals = 1j * unit_tangents([as_complex(points)])
         x, y = (points + step_px * shifts[:, None]).transpose(2, 0, 1)
         found = ndimage.map_coordinates(slopes, [y, x], order=1)
-        totals += np.abs(((found * normals.conj()).real / (np.abs(found) + faint)).sum(1))
+        across = (found * normals.conj()).real / (np.abs(found) + faint)
+        totals += np.abs(across.sum(1))
         count += len(points)
     return totals / count

@@ -13,14 +13,17 @@ import pandas as pd
 from uvula.data.layout import Layout
 from uvula.data.tracks import CONFIDENT
 from uvula.errors import UvulaError
-from uvula.measure.speaker import Block
+from uvula.measure.speaker import FixedFrames
 from uvula.shape.arrays import Array
 from uvula.shape.model import principal_components
 
 FEWEST_FRAMES = 20
+"""In which a part must be seen to get factors. Set by hand."""
 
 
 class Part(NamedTuple):
+    """Articulators that share factors."""
+
     articulators: tuple[str, ...]
     n_modes: int
     rides_on_jaw: bool
@@ -47,23 +50,38 @@ FACTORS = tuple(name for part in PARTS for name in factor_names(part))
 
 @dataclass(frozen=True)
 class Factors:
-    """One speaker's factors: shape ≈ `mean_mm` + Σ score · loading, in the anatomical frame."""
+    """One speaker's articulatory factors, from `guided_factor_analysis`.
+
+    A shape is about `mean_mm` plus each score times its loading, in the anatomical frame.
+
+    Attributes
+    ----------
+    names : tuple of str
+        Such as "jaw" and "tongue_2".
+    mean_mm : numpy.ndarray
+        (points, 2)
+    loadings_mm : numpy.ndarray
+        (factors, points, 2): the movement for a score of 1, which is one SD.
+    filters : numpy.ndarray
+        (factors, points, 2): a score is the sum of these times the shape less the mean.
+    explained : pandas.DataFrame
+        A row per `articulator` and `factor`, with the `share` of the articulator's variance that
+        the factor explains, and their `cumulative` sum.
+    reference_mm : numpy.ndarray
+        (points, 2): the reference shape that the frames were moved onto.
+    layout
+        The contour and the articulator of each point.
+    """
 
     names: tuple[str, ...]
-    """Such as `jaw` and `tongue_2`."""
     mean_mm: Array
-    """(points, 2)"""
     loadings_mm: Array
-    """(factors, points, 2): the movement for a score of 1, which is one SD"""
     filters: Array
-    """(factors, points, 2): a score is the sum of these times the shape less the mean"""
     explained: pd.DataFrame
-    """A row per `articulator` and `factor`: the `share` of its variance, and their `cumulative`."""
     reference_mm: Array
-    """(points, 2): what the shapes were moved onto"""
     layout: Layout
 
-    def scores_of(self, block: Block) -> Array:
+    def scores_of(self, block: FixedFrames) -> Array:
         """(frames, factors); NaN where an articulator that a score rests on is not seen."""
         scores = np.tensordot(block.shapes - self.mean_mm, self.filters, ((1, 2), (1, 2)))
         for points in points_of_parts(self.layout).values():
@@ -78,12 +96,14 @@ def points_of_parts(layout: Layout) -> dict[str, Array]:
     return points if len(points["jaw"]) else points | {"jaw": layout.indices("jaw")}
 
 
-def guided_factors(sample: Block, reference_mm: Array, layout: Layout) -> Factors:
+def guided_factors(sample: FixedFrames, reference_mm: Array, layout: Layout) -> Factors:
     """From frames of one speaker. A part that too few of them show gets no factor."""
     points = points_of_parts(layout)
     if not len(points["jaw"]):
         raise UvulaError("These tracks have no jaw, which factors start from. Use a shipped model.")
-    seen = {name: sample.quality[:, own].mean(1) >= CONFIDENT for name, own in points.items()}
+    seen = {
+        name: sample.quality[:, indices].mean(1) >= CONFIDENT for name, indices in points.items()
+    }
     if seen["jaw"].sum() < FEWEST_FRAMES:
         raise UvulaError(
             f"Factors need {FEWEST_FRAMES} or more good frames that show the jaw, and there are "
@@ -91,25 +111,27 @@ def guided_factors(sample: Block, reference_mm: Array, layout: Layout) -> Factor
         )
     shapes, mean = sample.shapes[seen["jaw"]], sample.shapes[seen["jaw"]].mean(0)
     names, loadings, filters, explained = list[str](), list[Array](), list[Array](), []
+    # The jaw comes first, so `loadings[0]` and `filters[0]` are its own.
     jaw = np.zeros(len(shapes))
     for name, part in PARTS.items():
-        own, rows = points[name], seen[name][seen["jaw"]]
+        indices, rows = points[name], seen[name][seen["jaw"]]
         if rows.sum() < FEWEST_FRAMES:
             continue
-        left = shapes[rows][:, own]
-        total = left.var(0, ddof=1).sum()
+        residual = shapes[rows][:, indices]
+        total = residual.var(0, ddof=1).sum()
         if part.rides_on_jaw:
             centred = jaw[rows] - jaw[rows].mean()
-            loadings[0][own] = np.tensordot(centred, left, 1) / (centred @ centred)
-            left = left - jaw[rows, None, None] * loadings[0][own]
-            explained.append((name, "jaw", 1 - left.var(0, ddof=1).sum() / total))
-        model = principal_components(left).truncate(part.n_modes)
+            loadings[0][indices] = np.tensordot(centred, residual, 1) / (centred @ centred)
+            residual = residual - jaw[rows, None, None] * loadings[0][indices]
+            explained.append((name, "jaw", 1 - residual.var(0, ddof=1).sum() / total))
+        model = principal_components(residual).truncate(part.n_modes)
         if name == "jaw" and not len(model.sd):
             raise UvulaError("The jaw never moves in these frames, so they have no factors.")
-        mean[own] = model.mean
+        mean[indices] = model.mean
         for factor, mode, sd in zip(factor_names(name), model.modes, model.sd, strict=False):
             unit = np.zeros_like(mean)
-            unit[own] = mode if (mode @ part.positive).sum() >= 0 else -mode
+            unit[indices] = mode if (mode @ part.positive).sum() >= 0 else -mode
+            # A score leaves out the movement along its mode that the jaw already explains.
             carried = (unit * loadings[0]).sum() * filters[0] if part.rides_on_jaw else 0
             names.append(factor)
             loadings.append(unit * sd)

@@ -7,12 +7,12 @@ from uvula.measure.anatomy import head_axes
 from uvula.shape.arrays import Array
 from uvula.shape.poses import as_complex, as_points, unit_tangents, weighted_poses
 
-SLIDING = 0.02
-"""The weight of a rigid point's position along its contour, where no edge shows it."""
-STANDARD_SPREAD_MM = np.array([32.0, 25.0])
+ALONG_CONTOUR_WEIGHT = 0.02
+"""The weight of a point's squared error along its contour, where no edge shows it. Set by hand."""
+STANDARD_SD_MM = np.array([32.0, 25.0])
 """The SD in x and y of the hard palate and rear wall, in the mean of 41 adults (anatomy.md)."""
 STANDARD_ORIGIN_MM = np.array([10.4, -26.0])
-"""Where their polar origin lies from the middle of those two."""
+"""Where the polar origin lies from the middle of those two, in the same mean."""
 
 
 def normalised(shapes: Array, reference: Array, layout: Layout) -> Array:
@@ -21,7 +21,7 @@ def normalised(shapes: Array, reference: Array, layout: Layout) -> Array:
     Only the hard palate and the rear wall set these, so what the tongue does is kept.
     """
     fixed = reference[layout.indices("hard_palate", "pharynx")]
-    scales = STANDARD_SPREAD_MM / fixed.std(0)
+    scales = STANDARD_SD_MM / fixed.std(0)
     return np.asarray((shapes - fixed.mean(0)) * scales - STANDARD_ORIGIN_MM, np.float32)
 
 
@@ -34,7 +34,7 @@ def in_head_frame(shape: Array, layout: Layout) -> Array:
 def typical_shape(shapes: Array, layout: Layout) -> Array:
     """The median of finite shapes (frames, points, 2) once the head's motion is taken out."""
     typical = in_head_frame(shapes[len(shapes) // 2], layout)
-    for _ in range(2):
+    for _ in range(2):  # The first round starts from one frame, which may be a poor one.
         typical = in_head_frame(np.median(fix_to_palate(shapes, typical, layout), axis=0), layout)
     return typical
 
@@ -57,7 +57,7 @@ def fix_to_palate(shapes: Array, reference: Array, layout: Layout) -> Array:
 
     centre = target[anchors].mean()
     along = unit_tangents([target[part] for part in rigid])
-    directions = np.array([1j * along, np.sqrt(SLIDING) * along])
+    directions = np.array([1j * along, np.sqrt(ALONG_CONTOUR_WEIGHT) * along])
     with np.errstate(invalid="ignore"):  # An unusable frame is NaN, and stays so.
         rotation, shift = weighted_poses(target[anchors] - centre, points[:, anchors], directions)
     points -= shift

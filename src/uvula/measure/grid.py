@@ -10,10 +10,13 @@ from uvula.shape.arrays import Array
 from uvula.shape.polylines import ray_crossings
 
 LINES = 92
+"""As in the paper of Asadiabadi and Erzin, whose errors can then be compared."""
 REGIONS = {"pharynx": slice(0, 19), "tongue": slice(19, 72), "lips": slice(72, 92)}
-"""The lines of the contour-tracking paper's three regions."""
-DEPTH = 0.7
-"""The rays' centre lies this far below the palate, as a share of its distance from the wall."""
+"""The lines of that paper's three regions."""
+CENTRE_DEPTH_SHARE = 0.7
+"""The rays' centre lies this share of its distance from the wall below the palate. Set by hand."""
+FIRST_LINE_MARGIN = 1e-3
+"""As a share of that depth. The first line must cross the contours, and not graze their ends."""
 
 
 @dataclass(frozen=True)
@@ -41,11 +44,13 @@ class Grid:
         """
 
         def crossings(curves: Array) -> Array:
+            """The first and the last."""
             return ray_crossings(np.ascontiguousarray(curves, float), self.origins, self.directions)
 
-        roof = crossings(shapes[:, layout.indices("upper_lip", "hard_palate", "velum")])
-        wall = crossings(shapes[:, layout.indices("pharynx", "arytenoid")])
-        return crossings(_floor(shapes, layout))[1], np.fmin(roof[0], wall[0])
+        roof, _ = crossings(shapes[:, layout.indices("upper_lip", "hard_palate", "velum")])
+        wall, _ = crossings(shapes[:, layout.indices("pharynx", "arytenoid")])
+        _, last_of_lower = crossings(_lower_boundary(shapes, layout))
+        return last_of_lower, np.fmin(roof, wall)
 
     def sides(self, shape: Array, layout: Layout) -> Array:
         """(2, lines): the points of one shape that lie closest to where each line meets it."""
@@ -56,9 +61,8 @@ class Grid:
             (inner, outer), self.boundaries(shape[None], layout), strict=True
         ):
             met = np.isfinite(offsets)
-            ends = self.points(
-                np.interp(lines, lines[met], offsets[met]) if met.any() else lines * 0.0
-            )
+            filled = np.interp(lines, lines[met], offsets[met]) if met.any() else np.zeros(LINES)
+            ends = self.points(filled)
             found.append(points[np.linalg.norm(ends[:, None] - shape[points], axis=2).argmin(1)])
         return np.array(found)
 
@@ -74,24 +78,24 @@ def semi_polar_grid(shape: Array, layout: Layout) -> Grid:
     backwards = (upwards @ forwards) * up - (upwards @ up) * forwards
     palate = layout.indices("hard_palate")
     dome = shape[palate[len(palate) // 2]]
-    radius = DEPTH * (wall.mean(0) - dome) @ backwards
+    radius = CENTRE_DEPTH_SHARE * (wall.mean(0) - dome) @ backwards
     centre = dome - radius * up
 
-    # The lines are evenly spaced along a path at `radius` from the grid's spine.
+    # The spine runs up the pharynx to the centre, and then forwards. The lines are evenly spaced
+    # along a path at `radius` from it, which turns round the centre through the angle `sweep`.
     sweep = np.arctan2(backwards @ up, backwards @ forwards) % (2 * np.pi) - np.pi / 2
     first = ((shape[glottis_points(layout)] - centre) @ upwards).max()
     last = radius * sweep + (shape[lip_points(layout)].mean(0) - centre) @ forwards
-    margin = 1e-3 * radius  # The first line is to cross the contours, not to graze their ends.
-    along = np.linspace(first + margin, last, LINES)[:, None]
+    along = np.linspace(first + FIRST_LINE_MARGIN * radius, last, LINES)[:, None]
     turned = np.clip(along / radius, 0, sweep)
     directions = np.cos(sweep - turned) * up - np.sin(sweep - turned) * forwards
     straight = along - turned * radius
     spine = centre + straight * np.where(straight < 0, upwards, forwards)
-    # They start behind the spine, which an open jaw can pass.
+    # The lines start half a radius inside the spine, since an open jaw can drop past it.
     return Grid(spine - radius / 2 * directions, directions, upwards, forwards)
 
 
-def _floor(shapes: Array, layout: Layout) -> Array:
+def _lower_boundary(shapes: Array, layout: Layout) -> Array:
     """The lower contour, going straight from the lip to the nearest point of the tongue."""
     lip = shapes[:, layout.indices("lower_lip")]
     rest = shapes[:, layout.indices("tongue", "epiglottis", "larynx")]

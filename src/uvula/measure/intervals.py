@@ -15,12 +15,15 @@ from uvula.shape.arrays import Array
 WORD_TIERS = ("word", "words", "ort", "ort-mau")
 """What Praat users and forced aligners call the tier of words."""
 WORST_FIRST = ("unusable", "bad_frame", "doubtful", "corrected", "ok")
+"""The flags of frames."""
 OUTSIDE = "outside"
 """The flag of a time before or after the video."""
 BETWEEN_FRAMES = "between_frames"
 """The flag of a value that is interpolated where no frame saw: a brief phone, or dropped frames."""
-LONGEST_STEP = 2.5
-"""A user's samples are interpolated across this many of their usual steps, and no more."""
+LONGEST_GAP_STEPS = 2.5
+"""A user's samples are interpolated across one missing sample, but not across two."""
+MOST_LISTED_LABELS = 40
+"""In an error message. That is about a language's phonemes."""
 _TOKEN_COLUMNS = (
     *("interval", "label", "previous", "next", "word", "start_s", "end_s", "duration_s"),
     *("n_frames", "step", "proportion"),
@@ -73,46 +76,52 @@ def describe_intervals(tier: Tier, words: Tier | None) -> pd.DataFrame:
 
 def has_label(intervals: pd.DataFrame, labels: Sequence[str]) -> "pd.Series[bool]":
     """Whether each row has one of these labels, however their accents were typed."""
-    wanted = {tidied(label) for label in ([labels] if isinstance(labels, str) else labels)}
+    wanted = _tidied_labels(labels)
     return intervals["label"].isin([k for k in intervals["label"].unique() if tidied(k) in wanted])
 
 
 def with_labels(intervals: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
     """The rows that have one of these labels. A label that no row has is named."""
-    held = intervals["label"].map(tidied)
-    wanted = [tidied(label) for label in ([labels] if isinstance(labels, str) else labels)]
-    absent = ", ".join(repr(label) for label in wanted if label not in held.values)
-    if not held.isin(wanted).any():
-        usual = " ".join(held.value_counts().index[:40])
+    present = intervals["label"].map(tidied)
+    wanted = _tidied_labels(labels)
+    absent = ", ".join(repr(label) for label in wanted if label not in present.values)
+    if not present.isin(wanted).any():
+        usual = " ".join(present.value_counts().index[:MOST_LISTED_LABELS])
         raise UvulaError(f"No interval has the label {absent}. Give --labels some of: {usual}")
     if absent:
         warnings.warn(f"No interval has the label {absent}.", UvulaWarning, stacklevel=3)
-    return intervals[held.isin(wanted)].reset_index(drop=True)
+    return intervals[present.isin(wanted)].reset_index(drop=True)
 
 
-def with_columns(frames: pd.DataFrame, own: pd.DataFrame, audio_offset_s: float) -> pd.DataFrame:
+def _tidied_labels(labels: Sequence[str]) -> list[str]:
+    """A single text is one label, and not a list of letters."""
+    return [tidied(label) for label in ([labels] if isinstance(labels, str) else labels)]
+
+
+def with_columns(frames: pd.DataFrame, added: pd.DataFrame, audio_offset_s: float) -> pd.DataFrame:
     """A table of frames with more columns: by `frame`, or interpolated at the sound's `time_s`."""
-    clock = "frame" if "frame" in own else "time_s"
-    own = own.sort_values(clock).set_index(clock)
-    if taken := [name for name in own if name in (*frames, *_TOKEN_COLUMNS)]:
+    clock = "frame" if "frame" in added else "time_s"
+    added = added.sort_values(clock).set_index(clock)
+    if taken := [name for name in added if name in (*frames, *_TOKEN_COLUMNS)]:
         raise UvulaError(f"uvula has a column named {taken[0]} already. Rename yours.")
-    if clock == "frame" or own.empty:
-        values = own.reindex(frames["frame"].to_numpy(float)).to_numpy(float)
+    if clock == "frame" or added.empty:
+        values = added.reindex(frames["frame"].to_numpy(float)).to_numpy(float)
     else:
-        own_s, frame_s = own.index.to_numpy(float), audio_times(frames, audio_offset_s)
-        before, after, share = between_frames(own_s, frame_s)
+        added_s, frame_s = added.index.to_numpy(float), audio_times(frames, audio_offset_s)
+        before, after, share = between_frames(added_s, frame_s)
         # A pitch listing leaves out what is unvoiced, and nothing is known in such a gap.
-        share[own_s[after] - own_s[before] > LONGEST_STEP * _period_s(own_s)] = np.nan
-        first, second = own.to_numpy(float)[before], own.to_numpy(float)[after]
+        share[added_s[after] - added_s[before] > LONGEST_GAP_STEPS * _period_s(added_s)] = np.nan
+        first, second = added.to_numpy(float)[before], added.to_numpy(float)[after]
         values = first + share[:, None] * (second - first)
     table = frames.copy()
-    for name, column in zip(own.columns, values.T, strict=True):
-        table.insert(len(table.columns) - 2, name, column)
+    for name, column in zip(added.columns, values.T, strict=True):
+        table.insert(len(table.columns) - 2, name, column)  # `quality` and `flag` stay last.
     return table
 
 
 def between_frames(frame_s: Array, time_s: Array) -> tuple[Array, Array, Array]:
     """The frames before and after each time, and the second one's share; NaN outside the video."""
+    # Rounding keeps a time that is a frame's own from taking in the next frame.
     place = np.interp(time_s, frame_s, np.arange(len(frame_s))).round(9)
     before, after = np.floor(place).astype(int), np.ceil(place).astype(int)
     # The first and last frames stand for one frame's time beyond their stamps.
@@ -136,10 +145,11 @@ def flags_at(frame_flags: Array, frame_s: Array, rows: pd.DataFrame) -> Array:
     before, after, share = between_frames(frame_s, time_s)
     rank = pd.Index(WORST_FIRST).get_indexer(pd.Index(frame_flags))
     flags = np.array(WORST_FIRST)[np.minimum(rank[before], rank[after])]
-    unseen = np.minimum(time_s - frame_s[before], frame_s[after] - time_s) > _period_s(frame_s)
-    unseen |= (rows.n_frames == 0) & (rows.duration_s > 0)
-    unseen &= np.isin(flags, ("ok", "corrected"))
-    return np.select([np.isnan(share), unseen], [OUTSIDE, BETWEEN_FRAMES], flags)
+    to_nearest_s = np.minimum(time_s - frame_s[before], frame_s[after] - time_s)
+    holds_no_frame = (rows.n_frames == 0) & (rows.duration_s > 0)
+    is_unseen = (to_nearest_s > _period_s(frame_s)) | holds_no_frame
+    is_unseen &= np.isin(flags, ("ok", "corrected"))  # A worse flag is kept.
+    return np.select([np.isnan(share), is_unseen], [OUTSIDE, BETWEEN_FRAMES], flags)
 
 
 def _period_s(frame_s: Array) -> float:

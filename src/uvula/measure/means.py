@@ -1,4 +1,4 @@
-"""Means and spreads of groups of tokens, gathered a table at a time so that memory stays flat."""
+"""Means and variances of groups of tokens, gathered a table at a time so that memory stays flat."""
 
 from collections.abc import Iterable, Sequence
 
@@ -37,7 +37,10 @@ def added(sums: Iterable[pd.DataFrame]) -> pd.DataFrame:
     """The total of results of `sums_of`."""
     total = pd.DataFrame()
     for part in sums:
-        total = part if total.empty else total if part.empty else total.add(part, fill_value=0)
+        if total.empty:
+            total = part
+        elif not part.empty:
+            total = total.add(part, fill_value=0)
     return total.sort_index()
 
 

@@ -21,17 +21,32 @@ USUAL_REGION_NAMES = ("lips", "tongue_tip", "tongue_body", "velum")
 RADIUS_MM = 3.5
 """Of the automatic regions: over a pixel of most scans, and under a vowel's aperture."""
 LARGEST_RADIUS_MM = 50.0
+"""A generous limit: such a disc covers the whole tongue."""
 SAMPLE_MM = 1.4
-"""How far apart a region's samples lie."""
+"""How far apart a region's samples lie: about the pixel of the finest real-time scans."""
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 
 @dataclass(frozen=True)
 class Region:
-    """A disc that moves with the head. Its column is `NAME_intensity`.
+    """A disc that moves with the head, for `region_intensity`.
 
-    In "mm", x and y are in the anatomical frame. In "px" they are the image's column and row, with
-    the head in its usual place.
+    Parameters
+    ----------
+    name
+        Its column is `NAME_intensity`.
+    x, y
+        Its centre.
+    radius
+        Above 0, and up to 50.
+    unit
+        In "mm", x and y are in the anatomical frame. In "px" they are the image's column and row,
+        with the head in its usual place.
+
+    Examples
+    --------
+    >>> uvula.Region("hyoid", -40, -45, 4) == uvula.Region.from_text("hyoid:-40,-45,4")
+    True
     """
 
     name: str
@@ -41,8 +56,8 @@ class Region:
     unit: Literal["mm", "px"] = "mm"
 
     def __post_init__(self) -> None:
-        is_sound = math.isfinite(self.x + self.y) and 0 < self.radius <= LARGEST_RADIUS_MM
-        if not (self.name and is_sound and self.unit in ("mm", "px")):
+        is_valid = math.isfinite(self.x + self.y) and 0 < self.radius <= LARGEST_RADIUS_MM
+        if not (self.name and is_valid and self.unit in ("mm", "px")):
             raise UvulaError(
                 f"The region {self.name!r} needs a name, a place, a radius above 0 and up to "
                 f"{LARGEST_RADIUS_MM:g}, and the unit mm or px."
@@ -67,11 +82,11 @@ def usual_regions(reference: Array, layout: Layout) -> list[Region]:
     palate, pharynx = reference[layout.indices("hard_palate")], reference[layout.indices("pharynx")]
     inside, upper_lip = polar_origin(reference, layout), reference[lip_points(layout)[1]]
     gaps, places = nearest(reference[layout.indices("velum")], pharynx)
-    port = points_at(pharynx, places[[gaps.argmin()]])[0]
-    ridge = palate[len(palate) // 10]
-    walls = np.array([upper_lip, ridge, palate[-1], port])
-    ways = np.array([(0, -1), inside - ridge, inside - palate[-1], (1, 0)])
-    centres = walls + RADIUS_MM * ways / np.linalg.norm(ways, axis=1, keepdims=True)
+    velic_port = points_at(pharynx, places[[gaps.argmin()]])[0]
+    ridge = palate[len(palate) // 10]  # The alveolar ridge.
+    walls = np.array([upper_lip, ridge, palate[-1], velic_port])
+    into_air = np.array([(0, -1), inside - ridge, inside - palate[-1], (1, 0)])
+    centres = walls + RADIUS_MM * into_air / np.linalg.norm(into_air, axis=1, keepdims=True)
     return [
         Region(name, x, y, RADIUS_MM)
         for name, (x, y) in zip(USUAL_REGION_NAMES, centres, strict=True)
@@ -87,7 +102,10 @@ def disc(centre_mm: Array, radius_mm: float) -> Array:
 
 
 def to_pixels(fixed_mm: Array, seen_px: Array) -> Array:
-    """(frames, 3, 2): `[x, y, 1] @` it is a pixel, from the same three points (frames, 3, 2)."""
+    """Each frame's affine map (frames, 3, 2), for which `[x_mm, y_mm, 1] @ map` is a pixel.
+
+    It is found from the same three points (frames, 3, 2), in the anatomical frame and in the image.
+    """
     is_known = np.isfinite(fixed_mm).all((1, 2))
     maps = np.full(fixed_mm.shape, np.nan)
     with_ones = np.pad(fixed_mm[is_known], [(0, 0), (0, 0), (0, 1)], constant_values=1)
@@ -97,14 +115,14 @@ def to_pixels(fixed_mm: Array, seen_px: Array) -> Array:
 
 @kernel
 def brightness(images: Array, maps: Array, points_mm: Array) -> Array:
-    """(frames, points), interpolated linearly; NaN outside the picture."""
+    """Grey values (frames, points) through the maps of `to_pixels`; NaN outside the picture."""
     found = np.full((len(images), len(points_mm)), np.nan, np.float32)
     rows, columns = images.shape[1:]
     for frame, image in enumerate(images):
-        to = maps[frame]
+        affine = maps[frame]
         for k in range(len(points_mm)):
-            x = points_mm[k, 0] * to[0, 0] + points_mm[k, 1] * to[1, 0] + to[2, 0]
-            y = points_mm[k, 0] * to[0, 1] + points_mm[k, 1] * to[1, 1] + to[2, 1]
+            x = points_mm[k, 0] * affine[0, 0] + points_mm[k, 1] * affine[1, 0] + affine[2, 0]
+            y = points_mm[k, 0] * affine[0, 1] + points_mm[k, 1] * affine[1, 1] + affine[2, 1]
             if 0 <= x <= columns - 1 and 0 <= y <= rows - 1:
                 left, top = min(int(x), columns - 2), min(int(y), rows - 2)
                 right, down = x - left, y - top

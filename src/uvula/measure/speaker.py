@@ -15,11 +15,13 @@ from uvula.shape.arrays import Array
 from uvula.shape.curves import arc_length
 
 BLOCK_FRAMES = 1024
+"""Frames that are measured at once, which keeps the memory flat."""
 SAMPLED_FRAMES = 500
-"""How many frames of each recording a reference shape is the median of."""
+"""A reference shape is the median of about this many frames of each recording."""
 SHORTEST_WALL_MM = 65.0
+"""Along the outer wall, from the lips to the glottis. A newborn's is about 85."""
 LONGEST_WALL_MM = 270.0
-"""Along the outer wall, from the lips to the glottis. A newborn's is about 85, a tall man's 220."""
+"""A tall man's is about 220."""
 
 
 def name_of(tracks: xr.Dataset) -> str:
@@ -35,20 +37,24 @@ def pixel_mm_of(tracks: xr.Dataset) -> float:
     return float(tracks.attrs["pixel_mm"])
 
 
+def check_same_points(tracks: xr.Dataset, other: xr.Dataset) -> None:
+    if layout_of(tracks) != layout_of(other):
+        raise UvulaError(
+            f"The tracks of {name_of(tracks)} and {name_of(other)} have different points, so they "
+            "cannot share a reference. Track both with one model."
+        )
+
+
 def reference_shape(recordings: Sequence[xr.Dataset], *, like: xr.Dataset | None = None) -> Array:
     """One speaker's typical shape (points, 2), in the pixel size of `like` or the first tracks."""
     like = recordings[0] if like is None else like
     layout, samples = layout_of(like), []
     check_articulators(layout, name_of(like))
     for tracks in recordings:
-        if layout_of(tracks) != layout:
-            raise UvulaError(
-                f"The tracks of {name_of(tracks)} and {name_of(like)} have different "
-                "points, so they cannot share a reference. Track both with one model."
-            )
+        check_same_points(tracks, like)
         usable = np.flatnonzero(np.isfinite(tracks.x_px.values.sum(1) + tracks.y_px.values.sum(1)))
-        spread = usable[:: max(1, len(usable) // SAMPLED_FRAMES)]
-        samples.append(shapes_of(tracks.isel(frame=spread)) * np.float64(pixel_mm_of(tracks)))
+        chosen = usable[:: max(1, len(usable) // SAMPLED_FRAMES)]
+        samples.append(shapes_of(tracks.isel(frame=chosen)) * np.float64(pixel_mm_of(tracks)))
     shapes = np.concatenate(samples)
     front, back = layout.indices("hard_palate")[[0, -1]]
     shapes = shapes[(shapes[:, front] != shapes[:, back]).any(1)]  # Some tools fill gaps with 0.
@@ -58,7 +64,10 @@ def reference_shape(recordings: Sequence[xr.Dataset], *, like: xr.Dataset | None
 
 
 def reference_mm(tracks: xr.Dataset, reference: Array | None) -> Array:
-    """A reference in the tracks' pixel size, or their speaker's or own, in the anatomical frame."""
+    """The reference shape (points, 2), in millimetres in the anatomical frame.
+
+    `reference` is in the tracks' pixels. None is their speaker's, or failing that their own.
+    """
     layout = layout_of(tracks)
     check_articulators(layout, name_of(tracks))
     if reference is None and "reference_px" in tracks.attrs:
@@ -80,8 +89,8 @@ def reference_mm(tracks: xr.Dataset, reference: Array | None) -> Array:
     return fixed
 
 
-class Block(NamedTuple):
-    """Some frames, in millimetres in the anatomical frame."""
+class FixedFrames(NamedTuple):
+    """Some frames, fixed to the palate: in millimetres in the anatomical frame."""
 
     shapes: Array
     """(frames, points, 2)"""
@@ -90,8 +99,12 @@ class Block(NamedTuple):
     quality: Array
     """(frames, points)"""
 
+    def only(self, points: Array) -> "FixedFrames":
+        """The same frames with only these points."""
+        return FixedFrames(*(field.take(points, axis=1) for field in self))
 
-def fixed_blocks(tracks: xr.Dataset, reference: Array) -> Iterator[Block]:
+
+def fixed_blocks(tracks: xr.Dataset, reference: Array) -> Iterator[FixedFrames]:
     """The tracks moved onto a `reference_mm`, a block of frames at a time."""
     layout, pixel_mm = layout_of(tracks), np.float64(pixel_mm_of(tracks))
     for first in range(0, tracks.sizes["frame"], BLOCK_FRAMES):
@@ -100,14 +113,14 @@ def fixed_blocks(tracks: xr.Dataset, reference: Array) -> Iterator[Block]:
         # A bad frame is flagged as a whole, and keeps the values that were filled in.
         is_bad = block.flag.values.astype(int)[:, None] == Flag.BAD_FRAME
         quality = np.where(is_bad, 1, block.point_quality.values.astype(float))
-        yield Block(shapes, block.sd_px.values * pixel_mm, quality)
+        yield FixedFrames(shapes, block.sd_px.values * pixel_mm, quality)
 
 
 def shapes_at(tracks: xr.Dataset, reference: Array, frame_s: Array, time_s: Array) -> Array:
     """Shapes as in `fixed_blocks`, interpolated at these times; NaN outside the video."""
-    *neighbours, share = between_frames(frame_s, time_s)
+    before, after, share = between_frames(frame_s, time_s)
     first, second = (
         np.concatenate([block.shapes for block in fixed_blocks(tracks.isel(frame=at), reference)])
-        for at in neighbours
+        for at in (before, after)
     )
     return np.asarray(first + share[:, None, None] * (second - first))

@@ -1,4 +1,4 @@
-"""A broad-band spectrogram, with Praat's usual settings."""
+"""A broad-band spectrogram, like Praat's."""
 
 from typing import NamedTuple
 
@@ -7,8 +7,18 @@ import numpy as np
 from uvula.data.audio import Audio
 from uvula.shape.arrays import Array
 
-WINDOW_S, STEP_S, RANGE_DB = 0.008, 0.001, 50.0
+WINDOW_S = 0.008
+"""A Hann window of this length resolves about 250 Hz, which shows formants and not harmonics."""
+STEP_S = 0.001
+"""The shortest time from one column to the next."""
+RANGE_DB = 50.0
+"""From black to white."""
 PRE_EMPHASIS_HZ = 1000.0
+"""Above this, the level is raised by 6 dB per octave."""
+PADDING = 4
+"""The transform is this many times as long as the window, for a smooth picture."""
+SILENCE = 1e-20
+"""A power that keeps the logarithm of zero finite."""
 
 
 class Spectrogram(NamedTuple):
@@ -34,10 +44,11 @@ def spectrogram(
     middles = start_s + (np.arange(count) + 0.5) * (end_s - start_s) / count
     width = max(4, round(WINDOW_S * rate))
     wanted = np.round(middles * rate).astype(int)[:, None] + np.arange(width) - width // 2
-    windows = samples.take(wanted, mode="clip") * ((wanted >= 0) & (wanted < len(samples)))
-    frequency = np.fft.rfftfreq(4 * width, 1 / rate)
+    is_in_sound = (wanted >= 0) & (wanted < len(samples))
+    windows = np.where(is_in_sound, samples.take(wanted, mode="clip"), 0)
+    frequency = np.fft.rfftfreq(PADDING * width, 1 / rate)
     shown = frequency[frequency <= top_hz]
-    spectra = np.fft.rfft(windows * np.hanning(width), 4 * width)[:, : len(shown)]
+    spectra = np.fft.rfft(windows * np.hanning(width), PADDING * width)[:, : len(shown)]
     power = np.abs(spectra) ** 2 * (1 + (shown / PRE_EMPHASIS_HZ) ** 2)
-    decibels = 10 * np.log10(power.T / max(power.max(), 1e-20) + 1e-20)
+    decibels = 10 * np.log10(power.T / max(power.max(), SILENCE) + SILENCE)
     return Spectrogram(np.clip(1 + decibels / RANGE_DB, 0, 1), start_s, end_s, float(shown[-1]))

@@ -16,19 +16,22 @@ from uvula.shape.arrays import Array
 
 Coefficients = float | Sequence[float] | None
 
+# Maeda's coefficients change at these of his 31 lines, counted from the larynx.
 _ON_MAEDAS_GRID = np.linspace(1, 31, LINES)
 ALPHA = np.interp(
     _ON_MAEDAS_GRID, [17, 18, 26, 27, 28, 29, 30, 31], [1.8, 1.7, 1.7, 1.8, 1.8, 1.9, 2, 2.6]
 )
 BETA = np.interp(_ON_MAEDAS_GRID, [16, 17, 18, 19, 20], [1.2, 1.3, 1.4, 1.4, 1.5])
-SOUND_CM_S = 35_000.0
+SOUND_SPEED_CM_S = 35_000.0
 """In warm, moist air."""
-SMOOTHING = 3.0
-"""Lines over which the centre line is smoothed, or each step of a boundary would add length."""
+SMOOTHING_LINES = 3.0
+"""The SD of the centre line's smoothing, set by hand. Without it, noise would add length."""
 NARROWEST_CM2 = 0.1
 """A tube needs an opening to resonate, and one this small is far below a pixel."""
 MOST_UNSEEN_LINES = 5
 """About a centimetre of the tract."""
+BISECTIONS = 14
+"""They find each resonance to within 0.3 Hz, in an adult's tract."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,9 @@ class Tube:
 
 def tube_of(shapes: Array, layout: Layout, grid: Grid) -> Tube:
     inner, outer = grid.boundaries(shapes, layout)
-    middle = gaussian_filter1d(_fill_gaps((inner + outer) / 2), SMOOTHING, axis=1, mode="nearest")
+    middle = gaussian_filter1d(
+        _fill_gaps((inner + outer) / 2), SMOOTHING_LINES, axis=1, mode="nearest"
+    )
     centre = grid.points(middle)
     # The grid stands still, while the larynx and the lips move across its end lines.
     below = (centre[:, 0] - shapes[:, glottis_points(layout)].mean(1)) @ grid.upwards
@@ -90,16 +95,17 @@ def resonances_hz(area: Array, distance_mm: Array, length_mm: Array, count: int 
     sections_cm = np.diff(between, prepend=0, append=length) / 10
     areas = np.maximum(_fill_gaps(area), NARROWEST_CM2)
     by_section = [np.ascontiguousarray(part.T, np.float32) for part in (areas, sections_cm)]
-    # Bisection by Sturm's rule: pressure has as many nodes as there are lower resonances.
+    # A standing wave has as many pressure nodes as the tube has resonances below it (Sturm's
+    # theorem). So counting nodes tells whether a guess is too high, and each is found by bisection.
     step = np.pi * (count + 1) / sections_cm.sum(1)
     wavenumbers = np.tile(step, (count, 1))
-    for _ in range(14):
+    for _ in range(BISECTIONS):
         step = step / 2
-        for lower, wavenumber in enumerate(wavenumbers):
+        for n_below, wavenumber in enumerate(wavenumbers):
             nodes = _pressure_nodes(by_section[0], by_section[1], wavenumber.astype(np.float32))
-            wavenumber += np.where(nodes > lower, -step, step)
+            wavenumber += np.where(nodes > n_below, -step, step)
     wavenumbers[:, np.isnan(areas[:, 0])] = np.nan
-    return np.asarray(wavenumbers.T * SOUND_CM_S / (2 * np.pi))
+    return np.asarray(wavenumbers.T * SOUND_SPEED_CM_S / (2 * np.pi))
 
 
 @kernel
@@ -107,17 +113,18 @@ def _pressure_nodes(areas: Array, lengths: Array, wavenumber: Array) -> Array:
     """How often a standing wave changes sign along each tube (sections, frames)."""
     pressure, flow = np.ones_like(wavenumber), np.zeros_like(wavenumber)
     nodes = np.zeros(len(wavenumber), np.int32)
+    # Plain numbers would turn the sums into 64 bits, which is slower.
     one, two, three = np.float32(1), np.float32(2), np.float32(3)
     for section in range(len(areas)):
         area, length = areas[section], lengths[section]
-        for k in range(len(wavenumber)):  # Frames run innermost, several to an instruction.
+        for k in range(len(wavenumber)):  # Frames run innermost, so that several run at once.
             # Only signs matter, so a series for tan(θ/2) stands in for cos θ and sin θ.
             half = wavenumber[k] * length[k] / two
             tangent = half * (one + half * half / three)
             cosine, sine, before = one - tangent * tangent, two * tangent, pressure[k]
             pressure[k] = cosine * before - sine * flow[k] / area[k]
             flow[k] = cosine * flow[k] + sine * area[k] * before
-            nodes[k] += (pressure[k] < 0) != (before < 0)
+            nodes[k] += 1 if (pressure[k] < 0) != (before < 0) else 0
     return nodes
 
 
