@@ -3,6 +3,7 @@
 Each job stands beside its floor: the functions of `benchmarks.floors` that it names.
 """
 
+import compileall
 import gc
 import os
 import subprocess
@@ -99,8 +100,8 @@ def time_function(code, floor):
 
 
 def measure_process(*command):
-    """The CPU seconds and peak megabytes of a new process, which may keep compiled bytecode."""
-    environment = os.environ | {"XDG_STATE_HOME": scratch().name, "PYTHONDONTWRITEBYTECODE": ""}
+    """The CPU seconds and peak megabytes of a new process."""
+    environment = os.environ | {"XDG_STATE_HOME": scratch().name}
     measuring = [sys.executable, "-S", "-c", MEASURE_PROCESS, *command]
     return tuple(map(float, subprocess.check_output(measuring, env=environment).split()))
 
@@ -168,4 +169,5 @@ def palates():
 if __name__ == "__main__":
     if missing := left_out():
         sys.exit(f"benchmarks/jobs.py has no job for: {', '.join(missing)}")
+    compileall.compile_dir(Path(uvula.__file__).parent, quiet=1)  # As installing does.
     run_parts([files, tracking, measures, pictures, results, palates])

@@ -15,6 +15,7 @@ from uvula.cli.palate import palate
 NOT_TIMED_HERE = {
     "run_corpus": "benchmarks.corpus times it",
     "uvula run": "benchmarks.corpus times it",
+    "run_studio": "benchmarks.studio times it",
     "uvula studio": "benchmarks.studio times it",
 }
 
@@ -63,11 +64,14 @@ FILES = Topic(
         "read_recording('speech.avi')": "packets",
         "all(recording.blocks())": "video",
         "read_audio('speech.avi')": "sound",
+        "find_audio('speech.avi')": "sound",
         "read_textgrid('speech.TextGrid')": "textgrid",
         "text_encoding('cp1250')(read_textgrid)('speech.TextGrid')": "textgrid",
         "read_labels('speech.csv')": "labels",
+        "read_example('speech.csv')": "labels packets",
         "read_tracks('speech.nc')": "tracks",
         "read_model('model.h5')": "model",
+        "overwrite_rule()(check_output)('out/new.csv', kind='table')": "textgrid",
         "write_textgrid(textgrid, 'out/a.TextGrid')": "textgrid",
         "write_labels(labels, 'out/labels.csv')": "rewritten_labels",
         "write_tracks(tracks, 'out/a.nc')": "rewritten_tracks",
@@ -78,7 +82,6 @@ FILES = Topic(
     },
     {
         "--help": "",
-        "demo -o out/demo": "figure",
         "info speech.avi": "packets",
         "export speech.nc -o out/tidy.csv": "tidy_table",
         "export speech.nc -o out/a.mat": "matlab",
@@ -90,13 +93,16 @@ TRACKING = Topic(
     {
         "track(recording)": "video",
         "track(recording, method='snake')": "video",
+        "track_file('speech.avi', 'out/a.nc')": "video rewritten_tracks",
         "suggest([tracks])": "tracks",
         "adapt(labels, recording)": "video labels",
         "score_adaptation(labels, recording)": "video labels",
         "train([(labels, recording)])": "video labels",
         "evaluate(tracks, labels)": "tracks labels",
+        "evaluate_files('speech.nc', 'speech.csv')": "tracks labels",
         "with_corrections(tracks, labels)": "tracks labels",
         "articulator_quality(tracks)": "tracks",
+        "make_demo('out/demo')": "video rewritten_tracks figure",
     },
     {
         "track speech.avi -o out/a.nc": "video rewritten_tracks",
@@ -104,12 +110,14 @@ TRACKING = Topic(
         "adapt speech.csv -o out/a.h5": "video labels",
         "train speech.csv -o out/a.h5": "video labels",
         "evaluate speech.nc speech.csv": "tracks labels",
+        "demo -o out/demo": "video rewritten_tracks figure",
     },
 )
 
 MEASURES = Topic(
     [write_speech],
     {
+        "measure_tracks('speech.nc', textgrid=textgrid).tokens()": "tracks",
         "calibrate(tracks, pixel_mm=1.5, fps=50)": "tracks",
         "pool_speaker([tracks, tracks])": "tracks tracks",
         "reference_shape([tracks])": "tracks",
@@ -126,6 +134,7 @@ MEASURES = Topic(
         "kymograph(recording, tracks, line=60)": "video tracks",
         "guided_factor_analysis(tracks)": "tracks",
         "factor_scores(factors, tracks)": "tracks",
+        "speaker_factors(['speech.nc'], 'out/factors')": "tracks figure",
     },
     {
         "measure speech.nc -o out/a.csv": "tracks",
@@ -139,6 +148,7 @@ PICTURES = Topic(
     [write_speech],
     {
         f"save_figure(plot_variables(variables, audio=audio, textgrid=textgrid), {PNG})": "figure",
+        f"save_figure(plot_tables(measure_tracks('speech.nc')), {PNG})": "tracks figure",
         f"save_figure(plot_aperture(profile, audio=audio), {PNG})": "figure",
         f"save_figure(plot_kymograph(greys, audio=audio), {PNG})": "figure",
         f"save_figure(plot_mean_contours(tracks, textgrid), {PNG})": "figure",
@@ -173,6 +183,7 @@ PALATES = Topic(
         "read_volume('head.nrrd')": "volume",
         "read_mesh('scan.stl')": "scan",
         "read_trace('trace.csv')": "trace",
+        "read_spatial('trace.csv')": "trace",
         "read_sensors('sensors.csv')": "sensors",
         "read_landmarks('landmarks.json')": "landmarks",
         "write_volume(volume, 'out/a.nii.gz')": "rewritten_volume",

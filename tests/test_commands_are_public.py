@@ -8,7 +8,7 @@ import pytest
 import uvula
 
 CLI = Path(uvula.__file__).with_name("cli")
-NOT_YET = ["plot.py", "render.py", "palate/"]
+NOT_YET = ["palate/"]
 
 
 def names_used(source):

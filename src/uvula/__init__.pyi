@@ -28,6 +28,8 @@ from .api.palate import sample_palates as sample_palates
 from .api.palate import train_palate_model as train_palate_model
 from .api.palate_distance import palate_distances as palate_distances
 from .api.palate_distance import phone_distances as phone_distances
+from .api.pictures import find_audio as find_audio
+from .api.pictures import plot_tables as plot_tables
 from .api.speaker import pool_speaker as pool_speaker
 from .api.speaker import reference_shape as reference_shape
 from .api.tables import Tables as Tables
@@ -83,13 +85,13 @@ from .io.tables.write import write_table as write_table
 from .io.text import text_encoding as text_encoding
 from .measure.factors import Factors as Factors
 from .measure.regions import Region as Region
+from .plot.contact_sheet import contact_sheet as contact_sheet
 from .plot.factors import plot_factors as plot_factors
-from .plot.figures import plot_aperture as plot_aperture
-from .plot.figures import plot_kymograph as plot_kymograph
-from .plot.figures import plot_mean_contours as plot_mean_contours
-from .plot.figures import plot_variables as plot_variables
+from .plot.mean_contours import plot_mean_contours as plot_mean_contours
 from .plot.means import plot_means as plot_means
-from .plot.overlay import contact_sheet as contact_sheet
+from .plot.over_time import plot_aperture as plot_aperture
+from .plot.over_time import plot_kymograph as plot_kymograph
+from .plot.over_time import plot_variables as plot_variables
 from .plot.style import save_figure as save_figure
 from .plot.video import render_video as render_video
 from .studio.opening import run_studio as run_studio

@@ -16,7 +16,7 @@ Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
 # Everything in LLVM's fast-math except the assumption that no value is NaN or infinite.
-_REORDER = {"contract", "reassoc", "arcp", "nsz", "afn"}
+_FAST_MATH = {"contract", "reassoc", "arcp", "nsz", "afn"}
 
 
 def kernel(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
@@ -27,8 +27,8 @@ def kernel(function: Callable[Parameters, Result]) -> Callable[Parameters, Resul
     # numba's cache misses an edit to a callee in another file. It names its files after the
     # function, so a name that changes with those callees makes it compile again.
     function.__qualname__ += _digest_of_imported_kernels(function)
-    jit = numba.njit(cache=True, nogil=True, fastmath=_REORDER, error_model="numpy")
-    _listen()
+    jit = numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
+    _announce_compilation()
     return cast(Callable[Parameters, Result], jit(function))
 
 
@@ -46,14 +46,14 @@ def _digest_of_imported_kernels(function: Callable[..., object]) -> str:
     return f"_{digest.hexdigest()[:8]}" if imported else ""
 
 
-class _Announcer(event.Listener):
-    """Explains the pause, once. Loading from the cache raises no event."""
+class _CompilationNotice(event.Listener):
+    """Tells the user, once, why there is a pause. Loading from the cache raises no event."""
 
-    said = False
+    was_given = False
 
     def on_start(self, event: event.Event) -> None:
-        if not self.said and event.data["dispatcher"].py_func.__module__.startswith("uvula."):
-            self.said = True
+        if not self.was_given and event.data["dispatcher"].py_func.__module__.startswith("uvula."):
+            self.was_given = True
             logging.getLogger("uvula").warning(
                 "uvula: compiling for this computer, just this once."
             )
@@ -63,5 +63,5 @@ class _Announcer(event.Listener):
 
 
 @cache
-def _listen() -> None:
-    event.register("numba:compile", _Announcer())
+def _announce_compilation() -> None:
+    event.register("numba:compile", _CompilationNotice())

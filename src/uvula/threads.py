@@ -1,4 +1,4 @@
-"""Sharing out the cores: by stretch or by job, and not inside the libraries."""
+"""Using several cores: each thread gets its own piece of work, and libraries start no more."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -15,7 +15,7 @@ Result = TypeVar("Result")
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """On small matrices, threads spend far longer waiting for each other than working."""
+    """Keep linear algebra to one thread. On small matrices, more only wait for each other."""
     with _thread_pools().limit(limits=1, user_api="blas"):
         yield
 
@@ -23,7 +23,7 @@ def one_blas_thread() -> Iterator[None]:
 def map_in_threads(
     work: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> Iterator[Result]:
-    """Results in order. Unlike an executor's `map`, it draws items only as threads come free."""
+    """Results in order. Unlike an executor's `map`, it takes items only as threads come free."""
     with ThreadPoolExecutor(threads) as pool:
         running: deque[Future[Result]] = deque()
         for item in items:
@@ -36,6 +36,7 @@ def map_in_threads(
 
 @cache
 def _thread_pools() -> Any:
-    import scipy.linalg  # noqa: F401  numba uses its BLAS, which must be loaded to be found.
+    """Cached, since finding them takes as long as tracking fifty frames."""
+    import scipy.linalg  # noqa: F401  numba uses SciPy's BLAS, which must be loaded to be found.
 
-    return ThreadpoolController()  # Finding them takes as long as tracking fifty frames.
+    return ThreadpoolController()

@@ -1,5 +1,9 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
+from matplotlib import rc_context
+from matplotlib.image import imread
 
 import uvula
 from uvula.data.textgrid import Interval, Tier
@@ -45,6 +49,35 @@ def test_labels_are_never_read_as_tex(speech, tmp_path):
         assert "_ʃ" in (tmp_path / "figure.svg").read_text("utf-8")
 
 
+def test_crowded_labels_shrink_until_they_fit(speech):
+    spans = tuple(Interval(k / 12, (k + 1) / 12, "kima") for k in range(24))
+    textgrid = uvula.TextGrid((Tier("words", spans),), 0, 2)
+    variables = uvula.tract_variables(speech.tracks)
+    figure = uvula.plot_variables(variables, names=["lip_aperture"], textgrid=textgrid)
+    figure.draw_without_rendering()
+    boxes = [text.get_window_extent() for text in figure.axes[0].texts]
+    assert len(boxes) == 24
+    assert all(left.x1 <= right.x0 for left, right in pairwise(boxes))
+
+
+def test_saving_gives_matplotlibs_pixels_and_leaves_the_figure_as_it_was(speech, tmp_path):
+    ours, theirs = (uvula.plot_aperture(uvula.tract_profile(speech.tracks)) for _ in range(2))
+    engine, dpi = ours.get_layout_engine(), ours.dpi
+    with rc_context({"figure.autolayout": True}):
+        uvula.save_figure(ours, tmp_path / "ours.png", dpi=60)
+    theirs.savefig(tmp_path / "theirs.png", dpi=60)
+    np.testing.assert_array_equal(imread(tmp_path / "ours.png"), imread(tmp_path / "theirs.png"))
+    assert (ours.get_layout_engine(), ours.dpi) == (engine, dpi)
+
+
+@pytest.mark.parametrize(
+    ("kind", "cause"), [("kymograph", "intensity"), ("contours", "TextGrid"), ("pie", "no kind")]
+)
+def test_a_kind_that_the_tables_cannot_give_is_refused(speech, kind, cause):
+    with pytest.raises(uvula.UvulaError, match=cause):
+        uvula.plot_tables(uvula.Tables(speech.tracks), kind=kind)
+
+
 def test_a_contact_sheet_shows_the_chosen_frames(speech):
     figure = uvula.contact_sheet(speech.recording, speech.tracks, frames=[40, 3])
     assert [axes.get_title() for axes in figure.axes] == ["frame 40, 1.73 s", "frame 3, 0.13 s"]
@@ -67,6 +100,7 @@ def test_a_contact_sheet_shows_the_chosen_frames(speech):
         ("variables", "f.pdf", b"%PDF"),
         ("aperture", "f.png", b"\x89PNG"),
         ("contours", "f.svg", b"<?xml"),
+        ("trajectories", "f.PNG", b"\x89PNG"),
     ],
 )
 def test_the_command_writes_each_kind(speech, command, tmp_path, monkeypatch, kind, name, start):

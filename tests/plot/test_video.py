@@ -1,3 +1,5 @@
+import wave
+
 import av
 import numpy as np
 import pytest
@@ -59,6 +61,17 @@ def test_the_command_keeps_a_files_own_sound_and_uneven_times(speech, command, t
     np.testing.assert_allclose(shown_s, time_s, atol=1e-4)
     assert click_s == pytest.approx(time_s[FLASH], abs=0.003)
     assert "is an input" in command("render", video, tracks, "-o", video)[2]
+
+
+def test_a_sound_file_beside_a_video_is_preferred_to_its_own_sound(tmp_path):
+    frames, click = flash_and_click(1)
+    timed = zip(frames, np.arange(48) / FPS, strict=True)
+    write_video(timed, tmp_path / "s1.mp4", fps=FPS, audio=uvula.Audio(click, 16_000))
+    assert uvula.find_audio(tmp_path / "s1.mp4").rate_hz == 16_000
+    with wave.open(str(tmp_path / "s1.wav"), "wb") as file:
+        file.setparams((1, 2, 8000, 0, "NONE", ""))
+        file.writeframes(bytes(1600))
+    assert uvula.find_audio(tmp_path / "s1.mp4").rate_hz == 8000
 
 
 def test_contours_lie_on_their_pixels_and_the_phone_shows_in_its_interval(speech, tmp_path):

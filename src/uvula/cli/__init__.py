@@ -6,7 +6,6 @@ import signal
 import sys
 import warnings
 from collections.abc import Sequence
-from importlib.metadata import version
 from typing import Annotated, Any
 
 from cyclopts import App, Group, Parameter
@@ -31,13 +30,25 @@ VERBS = {
     "demo": "Try uvula on simulated data.",
 }
 KEEP_THEIR_OWN_FILES = ("run", "demo", "studio")
-"""These look after a whole folder, or save the user's edits, and say what they may replace."""
+"""These verbs look after a whole folder, or save the user's edits, so each has its own rule for
+what it may replace. All others follow `overwrite_rule`."""
 _EVERY_COMMAND = Group("Every command", sort_key=10)
+
+# Python looks for unreachable objects whenever it has made so many new ones.
+START_UP_OBJECTS = 500_000  # Measured: the imports of a command make up to 300,000.
+LATER_OBJECTS = 100_000
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("uvula")
+
 
 app = App(
     name="uvula",
     help="Turns speech MRI into numbers.",
-    version=lambda: version("uvula"),
+    version=_version,
     result_action="return_value",
 )
 for order, (verb, summary) in enumerate(VERBS.items()):
@@ -84,8 +95,9 @@ def script() -> int:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # IPA, where the output is not UTF-8.
-    # Importing makes much that lasts. Searching it for garbage is a fifth of a short command.
-    gc.set_threshold(100_000)
+    # Imports make many objects and almost no garbage, so the first search for it can wait.
+    gc.set_threshold(START_UP_OBJECTS)
+    gc.callbacks.append(lambda phase, statistics: gc.set_threshold(LATER_OBJECTS))
     status = main()
-    gc.freeze()
+    gc.freeze()  # Spares one more search on the way out.
     return status

@@ -2,19 +2,16 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
 import uvula
 from uvula.cli.measuring import Annotation, Calibration, Columns, Paths, Words, measuring_options
 from uvula.cli.options import Output
-from uvula.errors import UvulaError
-from uvula.io.files import check_output
+from uvula.cli.render import read_chosen_audio
 
-if TYPE_CHECKING:
-    from uvula.api.tables import Tables
-
+OVER_TIME = ("variables", "aperture", "kymograph")
 MEANS = ("tongue", "area", "trajectories")
 _MEANS = Parameter(group=Group("Means of tokens", sort_key=4))
 Kind = Literal["variables", "aperture", "kymograph", "contours", "tongue", "area", "trajectories"]
@@ -74,83 +71,55 @@ def plot(
     normalised
         Bring tongues to a standard size and place, so that speakers compare.
     """
-    from uvula.plot.style import FIGURE_SUFFIXES
-
     kind = kind or ("tongue" if source.is_dir() else "variables")
     if kind not in MEANS and (by or panels or normalised or source.is_dir()):
-        raise UvulaError(
+        raise uvula.UvulaError(
             f"A results folder, --by, --panels and --normalised go with --kind {', '.join(MEANS)}. "
             f"For {kind}, give one file of tracks."
         )
-    if (kind == "kymograph") == (line is None):
-        raise UvulaError("--kind kymograph and --line go together.")
-    means: dict[str, Any] = {"kind": kind, "by": by or "label", "panels": panels}
-    means |= {"normalised": normalised} | ({"variables": variables} if variables else {})
+    if (kind == "kymograph") != (line is not None):
+        raise uvula.UvulaError("--kind kymograph and --line go together.")
+    options: dict[str, Any] = {
+        "kind": kind,
+        "labels": labels,
+        "by": by or "label",
+        "panels": panels,
+        "normalised": normalised,
+    }
+    if variables:
+        options["variables"] = variables
+
     if source.is_dir():
         if annotation or columns or calibration or reference:
-            raise UvulaError("A results folder has the options of its run. Give those to that.")
-        check_output(output, suffixes=FIGURE_SUFFIXES)
-        uvula.save_figure(uvula.plot_results(source, labels=labels, **means), output)
-        print(f"Wrote {output}.")
-        return
-
-    from uvula.corpus.analyses import TRAJECTORY_STEPS
-    from uvula.measure.intervals import with_labels
-
-    annotation, calibration = annotation or Annotation(), calibration or Calibration()
-    columns = columns or Columns()
-    check_output(
-        output, source, audio, annotation.textgrid, columns.video, suffixes=FIGURE_SUFFIXES
-    )
-    textgrid = annotation.read(
-        needed_for=f"--kind {kind}" if kind in (*MEANS, "contours") else None
-    )
-    if kind == "kymograph" or any(name.endswith("intensity") for name in variables):
-        columns = replace(columns, intensity=True)
-    tables = uvula.measure_tracks(
-        source,
-        textgrid=textgrid,
-        steps=TRAJECTORY_STEPS if kind == "trajectories" else 1,
-        reference=reference,
-        **measuring_options(annotation, calibration, columns),
-    )
-    tracked = tables.tracks
-    options: dict[str, Any] = {"tier": annotation.tier, "audio_offset_s": annotation.audio_offset}
-    if kind in MEANS:
-        measured = {"tongue": "contours", "area": "profile", "trajectories": "frames"}[kind]
-        tokens = tables.tokens(getattr(tables, measured))
-        figure = uvula.plot_means(with_labels(tokens, labels) if labels else tokens, **means)
-    elif textgrid and kind == "contours":
-        figure = uvula.plot_mean_contours(
-            tracked, textgrid, labels=labels, reference=tables.reference, **options
-        )
-    else:
-        sound = _sound(audio, columns.video or source.parent / _recording_name(tables))
-        options |= {"audio": sound, "textgrid": textgrid, "start_s": start, "end_s": end}
-        if tables.recording and line is not None:
-            greys = uvula.kymograph(
-                tables.recording, tracked, line=line, reference=tables.reference
+            raise uvula.UvulaError(
+                "A results folder is drawn with the options of its run. Give these to `uvula run`."
             )
-            figure = uvula.plot_kymograph(greys, **options)
-        elif kind == "aperture":
-            figure = uvula.plot_aperture(tables.profile, **options)
-        else:
-            options |= {"names": variables} if variables else {}
-            figure = uvula.plot_variables(tables.frames, **options)
+        uvula.check_output(output, kind="figure")
+        figure = uvula.plot_results(source, **options)
+    else:
+        annotation, columns = annotation or Annotation(), columns or Columns()
+        uvula.check_output(output, source, audio, annotation.textgrid, columns.video, kind="figure")
+        if kind == "kymograph" or any(name.endswith("intensity") for name in variables):
+            columns = replace(columns, intensity=True)
+        tables = uvula.measure_tracks(
+            source,
+            textgrid=annotation.read(needed_for=None if kind in OVER_TIME else f"--kind {kind}"),
+            reference=reference,
+            **measuring_options(annotation, calibration or Calibration(), columns),
+        )
+        if kind in OVER_TIME:
+            video_name = Path(tables.tracks.attrs.get("recording", "")).name
+            video = columns.video or source.parent / video_name
+            options["audio"] = _spectrogram_audio(audio, video)
+        figure = uvula.plot_tables(tables, line=line, start_s=start, end_s=end, **options)
     uvula.save_figure(figure, output)
     print(f"Wrote {output}.")
 
 
-def _recording_name(tables: "Tables") -> str:
-    return Path(tables.tracks.attrs.get("recording", "")).name
-
-
-def _sound(given: Path | None, video: Path) -> "uvula.Audio | None":
-    from uvula.api.pairing import sound_beside
-    from uvula.plot.sound import named_sound, own_sound
-
-    given = given or (None if video.is_dir() else sound_beside(video))
-    sound = named_sound(given) if given else own_sound(video)
-    if sound is None:
+def _spectrogram_audio(chosen: Path | None, video: Path) -> "uvula.Audio | None":
+    if chosen:
+        return read_chosen_audio(chosen)
+    found = None if video.is_dir() else uvula.find_audio(video)
+    if found is None:
         print("No sound lies beside the tracks. For a spectrogram, give --audio.")
-    return sound
+    return found

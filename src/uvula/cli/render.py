@@ -8,7 +8,8 @@ from uvula.cli.measuring import SEVERAL, Annotation
 from uvula.cli.options import Output
 from uvula.cli.progress import progress_bar
 from uvula.cli.reading import RecordingOptions
-from uvula.io.files import check_output
+
+SHEET_SUFFIXES = (".png", ".svg", ".pdf")
 
 
 def render(
@@ -34,38 +35,45 @@ def render(
     output
         A video (.mp4, .mov, .mkv) or a contact sheet (.png, .svg, .pdf).
     frames
-        The frames of a contact sheet, counted from 0. By default twelve, spread evenly.
+        The frames of a contact sheet, counted from 0. By default twelve, evenly spaced.
     audio
         A sound file to play. By default NAME.wav beside the recording, or its own sound.
     scale
         How many times to enlarge a video. By default to about 350 pixels.
     """
-    from uvula.api.pairing import sound_beside
-    from uvula.io.recordings.video_writer import VIDEO_SUFFIXES
-    from uvula.plot.sound import named_sound
-    from uvula.plot.style import FIGURE_SUFFIXES
-
     annotation, reading = annotation or Annotation(), reading or RecordingOptions()
-    allowed = FIGURE_SUFFIXES if frames else VIDEO_SUFFIXES + FIGURE_SUFFIXES
-    check_output(output, video, tracks, audio, annotation.textgrid, suffixes=allowed)
+    is_sheet = bool(frames) or output.suffix.lower() in SHEET_SUFFIXES
+    inputs = video, tracks, audio, annotation.textgrid
+    uvula.check_output(output, *inputs, kind="figure" if is_sheet else "video")
     recording, textgrid = reading.read(video), annotation.read()
-    fps = recording.fps if recording.retimed else None
     tracked = uvula.calibrate(
-        uvula.read_tracks(tracks), fps=fps, corpus=reading.corpus, pixel_mm=recording.pixel_mm
+        uvula.read_tracks(tracks),
+        fps=recording.fps if recording.retimed else None,
+        corpus=reading.corpus,
+        pixel_mm=recording.pixel_mm,
     )
     phones: dict[str, Any] = {
         "textgrid": textgrid,
         "tier": annotation.tier,
         "audio_offset_s": annotation.audio_offset,
     }
-    if output.suffix.lower() in FIGURE_SUFFIXES:
+    if is_sheet:
         sheet = uvula.contact_sheet(recording, tracked, frames=frames or None, **phones)
         uvula.save_figure(sheet, output)
     else:
-        audio = audio or sound_beside(video)
-        sound = named_sound(audio) if audio else None
+        sound = read_chosen_audio(audio) if audio else uvula.find_audio(video)
         with progress_bar("Rendering") as progress:
             uvula.render_video(
                 recording, tracked, output, audio=sound, scale=scale, progress=progress, **phones
             )
     print(f"Wrote {output}.")
+
+
+def read_chosen_audio(path: Path) -> "uvula.Audio":
+    """The sound of the file that --audio names."""
+    audio = uvula.read_audio(path)
+    if audio is None:
+        raise uvula.UvulaError(
+            f"{path} has no sound. Give --audio a video with sound, or a WAV file."
+        )
+    return audio

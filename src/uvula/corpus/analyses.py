@@ -14,12 +14,10 @@ from uvula.errors import UvulaError
 from uvula.io.files import PathLike
 from uvula.io.tables.results import read_csv_parts
 from uvula.measure.intervals import has_label
-from uvula.plot.means import USUAL_TRAJECTORIES, Kind
+from uvula.plot.means import TRAJECTORY_STEPS, USUAL_TRAJECTORIES, Kind
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-TRAJECTORY_STEPS = 21
 
 
 def plot_results(

@@ -1,7 +1,9 @@
 """Mean tongue shapes, area functions and trajectories of groups of tokens, with bands of one SD."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from itertools import product
+from math import ceil
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
@@ -9,20 +11,49 @@ import pandas as pd
 from uvula.errors import UvulaError
 from uvula.measure.means import added, moments, sums_of
 from uvula.measure.variables import GAPS, find_variable
-from uvula.plot.figures import PAGE_IN, axis_title
-from uvula.plot.style import COLOURS, new_figure
+from uvula.plot.panels import (
+    MOST_PANELS,
+    SHAPE_AXES,
+    add_legend,
+    add_panels,
+    axis_title,
+    draw_band,
+    face_left,
+    set_title,
+)
+from uvula.plot.style import COLOURS, FONT_PT, PAGE_WIDTH_IN, new_figure
 from uvula.shape.curves import unit_normals
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
 
 Kind: TypeAlias = Literal["tongue", "area", "trajectories"]
 USUAL_TRAJECTORIES = ("lip_aperture", "tongue_tip_degree", "tongue_body_degree", "jaw_opening")
+TRAJECTORY_STEPS = 21  # A sample at every 5% of an interval.
 OUTLINE = ("upper_lip", "hard_palate", "velum", "pharynx")
-"""Drawn in grey around the tongues."""
-DASHES = ("-", "--", ":")
-MOST_GROUPS, MOST_PANELS = len(DASHES) * len(COLOURS), 100
+"""The articulators that are drawn in grey around the tongues."""
+LINE_STYLES = list(product(("-", "--", ":"), COLOURS))
+"""The dash and the colour of each group."""
+ONE_PANEL = ""
+"""The name, and the only value, of the column that stands in if no other gives the panels."""
+
+# Sizes and limits, all chosen by eye.
+MOST_COLUMNS = 6
+WIDEST_PANEL_IN = 4.0
+PANEL_ASPECT = 0.85  # Height over width.
+LEGEND_AND_AXIS_IN = 0.7
+BAND_OPACITY = 0.2
+
+
+class Means(NamedTuple):
+    """Tables from `moments`. Their index is the panel, the group, and the place along the line."""
+
+    by_quantity: dict[str, pd.DataFrame]
+    """The keys are "tongue", or "area_cm2", or the variables of trajectories."""
+    outline: pd.DataFrame | None
+    """Around the tongues. Its index is the panel, the contour and the point."""
 
 
 def plot_means(
@@ -34,13 +65,17 @@ def plot_means(
     variables: Sequence[str] = USUAL_TRAJECTORIES,
     normalised: bool = False,
 ) -> "Figure":
-    """Each group's mean, with a band of one SD across its tokens. Doubtful ones are left out.
+    """Draw the mean tongue shape, area function or trajectories of each group of tokens.
+
+    Tokens that are doubtful, bad or unusable are left out.
 
     Parameters
     ----------
     tokens
-        One or more results of `measure_intervals`: of `tract_contours` for "tongue", of
-        `tract_profile` for "area", and of any table of frames, with steps, for "trajectories".
+        One or more results of `measure_intervals`.
+    kind
+        "tongue" needs tokens of `tract_contours`, and "area" those of `tract_profile`.
+        "trajectories" needs tokens of any table of frames, measured at several `steps`.
     by
         The columns whose values get a line each, such as "label", "context" or "speaker".
     panels
@@ -49,71 +84,59 @@ def plot_means(
         For "trajectories": any columns of numbers.
     normalised
         For "tongue": at the standard size and place, so that speakers compare.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A line for each group, with a band of one SD across its tokens.
+
+    Examples
+    --------
+    >>> contours = uvula.tract_contours(uvula.read_tracks("demo/tracks.nc"))
+    >>> tokens = uvula.measure_intervals(contours, uvula.read_textgrid("demo/speech.TextGrid"))
+    >>> figure = uvula.plot_means(tokens[tokens.label.isin(["a", "i"])])
+    >>> [text.get_text() for text in figure.legends[0].texts]
+    ['a', 'i']
     """
-    if kind not in ("tongue", "area", "trajectories"):
+    if kind not in get_args(Kind):
         raise UvulaError(f"There is no kind {kind!r}; there are tongue, area and trajectories.")
-    by = [by] if isinstance(by, str) else list(by)
-    by = list(dict.fromkeys("label" if name == "phone" else name for name in by))
-    panels = "label" if panels == "phone" else panels
-    if not by or panels in by:
+    by = [by] if isinstance(by, str) else by
+    group_columns = list(dict.fromkeys(map(_column_name, by)))
+    panel_column = _column_name(panels) if panels else ONE_PANEL
+    if not group_columns or panel_column in group_columns:
         raise UvulaError("--by needs one or more columns, other than that of --panels.")
-    totals: dict[str, pd.DataFrame] = {}
-    for table in [tokens] if isinstance(tokens, pd.DataFrame) else tokens:
-        keys = [panels or "", *by]
-        table = table if panels else table.assign(**{"": ""})
-        for name, sums in _sums(table, kind, keys, variables, normalised).items():
-            totals[name] = added([totals.get(name, pd.DataFrame()), sums])
-    means = {name: moments(total) for name, total in totals.items() if not total.empty}
-    outline = means.pop("outline", None) if kind == "tongue" else None
-    if not means:
+    tables = [tokens] if isinstance(tokens, pd.DataFrame) else tokens
+    means = _means(tables, kind, [panel_column, *group_columns], variables, normalised)
+    if not means.by_quantity:
         raise UvulaError("There is no token to draw. Check --labels and --tier.")
-    found = sorted({key[:-1] for mean in means.values() for key in mean.index})
-    titles = list(dict.fromkeys(key[0] for key in found))
-    groups = sorted({key[1:] for key in found})
-    if len(groups) > MOST_GROUPS or len(titles) > MOST_PANELS:
-        raise UvulaError(
-            f"That is {len(groups)} lines in {len(titles)} panels, and a figure holds "
-            f"{MOST_GROUPS} in {MOST_PANELS}. Choose some with --labels, or other groups."
-        )
-    cells = [(name, title) for name in means for title in titles]
-    columns = len(titles) if 1 < len(titles) <= 6 and len(means) > 1 else _columns(len(cells))
-    rows, side = -(-len(cells) // columns), min(PAGE_IN / columns, 4.0)
-    with new_figure(columns * side, rows * side * 0.85 + 0.7) as figure:
-        shares_y: Any = len(means) == 1 or ("row" if columns == len(titles) else False)
-        grid = figure.subplots(rows, columns, sharex=True, sharey=shares_y, squeeze=False).ravel()
-        lines = {}
-        for axes, (name, title) in zip(grid, cells, strict=False):
-            axes.set_title(title, fontsize=8)
-            if outline is not None and title in outline.index:
-                for _, part in outline.loc[title].groupby(level=0):
-                    axes.plot(part.iloc[:, 1], part.iloc[:, 2], color="0.6", linewidth=0.7)
-            for place, group in enumerate(groups):
-                if (title, *group) in means[name].index:
-                    colour, dash = COLOURS[place % len(COLOURS)], DASHES[place // len(COLOURS)]
-                    _draw(axes, means[name].loc[title, *group], kind, name, colour, dash)
-                    lines[group] = axes.lines[-1]
-            _label(axes, kind, name)
-            if len(means) == 1:
-                axes.label_outer()
-        for spare in grid[len(cells) :]:
-            spare.set_axis_off()
-        if kind == "tongue":
-            grid[0].invert_xaxis()  # Facing left, as is the custom.
-        # Given outright, since matplotlib leaves out labels that start with an underscore.
-        captions = [" ".join(map(str, group)) for group in groups]
-        handles, across = [lines[group] for group in groups], min(len(groups), 2 * columns + 2)
-        figure.legend(handles, captions, loc="outside upper center", ncols=across, frameon=False)
-    return figure
+    return _figure(means, kind)
 
 
-def _columns(cells: int) -> int:
-    return cells if cells < 4 else 2 if cells == 4 else 3 if cells < 7 else 4 if cells < 17 else 6
+def _column_name(word: str) -> str:
+    return "label" if word == "phone" else word
+
+
+def _means(
+    tables: Iterable[pd.DataFrame],
+    kind: Kind,
+    keys: list[str],
+    variables: Sequence[str],
+    normalised: bool,
+) -> Means:
+    """Only sums are kept from each table, so a corpus of any size fits in memory."""
+    totals: dict[str, pd.DataFrame] = {}
+    for table in tables:
+        with_panel = table.assign(**{ONE_PANEL: ONE_PANEL})
+        for quantity, sums in _sums(with_panel, kind, keys, variables, normalised).items():
+            totals[quantity] = added([totals.get(quantity, pd.DataFrame()), sums])
+    means = {quantity: moments(total) for quantity, total in totals.items() if not total.empty}
+    outline = means.pop("outline", None) if kind == "tongue" else None
+    return Means(means, outline)
 
 
 def _sums(
     table: pd.DataFrame, kind: Kind, keys: list[str], variables: Sequence[str], normalised: bool
 ) -> dict[str, pd.DataFrame]:
-    """For each thing that is drawn. The last level of each index runs along its line."""
     if kind == "area":
         return {"area_cm2": sums_of(table, [*keys, "line"], ["distance_mm", "area_cm2"])}
     if kind == "trajectories":
@@ -121,36 +144,89 @@ def _sums(
         return {name: sums_of(table, [*keys, "proportion"], [name]) for name in names}
     if "articulator" not in table:
         raise UvulaError("Tongue shapes need tokens of `tract_contours`.")
-    axes = ["x_norm_mm", "y_norm_mm"] if normalised else ["x_mm", "y_mm"]
-    tongue, outline = (table[table["articulator"].isin(own)] for own in (["tongue"], OUTLINE))
+    coordinates = ["x_norm_mm", "y_norm_mm"] if normalised else ["x_mm", "y_mm"]
+    tongue = table[table["articulator"] == "tongue"]
+    outline = table[table["articulator"].isin(OUTLINE)]
     return {
-        "tongue": sums_of(tongue, [*keys, "point"], axes),
-        "outline": sums_of(outline, [keys[0], "contour", "point"], axes),
+        "tongue": sums_of(tongue, [*keys, "point"], coordinates),
+        "outline": sums_of(outline, [keys[0], "contour", "point"], coordinates),
     }
 
 
-def _draw(axes: "Axes", mean: pd.DataFrame, kind: Kind, name: str, colour: str, dash: str) -> None:
-    """`mean` is of one group, with the columns of `moments`."""
+def _figure(means: Means, kind: Kind) -> "Figure":
+    keys = {key[:-1] for table in means.by_quantity.values() for key in table.index}
+    titles, groups = sorted({key[0] for key in keys}), sorted({key[1:] for key in keys})
+    if len(groups) > len(LINE_STYLES) or len(titles) > MOST_PANELS:
+        raise UvulaError(
+            f"That is {len(groups)} lines in {len(titles)} panels, and a figure holds "
+            f"{len(LINE_STYLES)} in {MOST_PANELS}. Choose some with --labels, or other groups."
+        )
+    contents = list(product(means.by_quantity, titles))
+    has_one_quantity = len(means.by_quantity) == 1
+    columns = _usual_columns(len(contents))
+    if not has_one_quantity and 1 < len(titles) <= MOST_COLUMNS:
+        columns = len(titles)  # A row for each quantity.
+    share_y: bool | Literal["row"] = has_one_quantity
+    if not has_one_quantity and columns == len(titles):
+        share_y = "row"
+    width_in = min(PAGE_WIDTH_IN / columns, WIDEST_PANEL_IN)
+    height_in = ceil(len(contents) / columns) * width_in * PANEL_ASPECT + LEGEND_AND_AXIS_IN
+
+    with new_figure(columns * width_in, height_in) as figure:
+        panels = add_panels(figure, len(contents), columns, share_y=share_y)
+        lines = {}
+        for axes, (quantity, title) in zip(panels, contents, strict=True):
+            set_title(axes, title, FONT_PT)
+            if means.outline is not None and title in means.outline.index:
+                for _, contour in means.outline.loc[title].groupby(level=0):
+                    axes.plot(*contour.iloc[:, 1:3].to_numpy().T, color="0.6", linewidth=0.7)
+            table = means.by_quantity[quantity]
+            for group, (dash, colour) in zip(groups, LINE_STYLES, strict=False):
+                if (title, *group) in table.index:
+                    mean = table.loc[title, *group]
+                    lines[group] = _draw_mean(axes, mean, kind, quantity, colour)
+                    lines[group].set(linestyle=dash)
+            axes.set(**_axis_titles(kind, quantity))
+            if has_one_quantity:
+                axes.label_outer()
+        if kind == "tongue":
+            face_left(panels)
+        captions = [" ".join(map(str, group)) for group in groups]
+        legend_columns = min(len(groups), 2 * columns + 2)
+        add_legend(figure, [lines[group] for group in groups], captions, legend_columns)
+    return figure
+
+
+def _usual_columns(panels: int) -> int:
+    if panels == 4:
+        return 2
+    if panels <= 6:
+        return min(panels, 3)
+    return 4 if panels <= 16 else MOST_COLUMNS
+
+
+def _draw_mean(
+    axes: "Axes", mean: pd.DataFrame, kind: Kind, quantity: str, colour: str
+) -> "Line2D":
+    """`mean` is of one group. Its columns are the count, the means, and their covariances."""
     if kind == "tongue":
         points = mean.iloc[:, 1:3].to_numpy()
         covariances = mean.iloc[:, 3:].to_numpy().reshape(-1, 2, 2)
         normals = unit_normals(points)
-        sd = np.sqrt(np.einsum("pi,pij,pj->p", normals, covariances, normals).clip(0))
-        band = np.concatenate(
-            [points + sd[:, None] * normals, (points - sd[:, None] * normals)[::-1]]
-        )
-        axes.fill(*band.T, color=colour, alpha=0.2, linewidth=0)
+        variances = np.einsum("pi,pij,pj->p", normals, covariances, normals)
+        draw_band(axes, points, np.sqrt(variances.clip(0)), colour, BAND_OPACITY)
     else:
         along = mean["distance_mm"] if kind == "area" else mean.index
-        points, sd = np.column_stack([along, mean[name]]), mean[f"{name}*{name}"].clip(0) ** 0.5
-        lower = (mean[name] - sd).clip(0 if name in (*GAPS, "area_cm2") else None)
-        axes.fill_between(along, lower, mean[name] + sd, color=colour, alpha=0.2, linewidth=0)
-    axes.plot(*points.T, color=colour, linestyle=dash, linewidth=1.1)
+        values, sd = mean[quantity], np.sqrt(mean[f"{quantity}*{quantity}"].clip(0))
+        lower = (values - sd).clip(0 if quantity in (*GAPS, "area_cm2") else None)
+        axes.fill_between(along, lower, values + sd, color=colour, alpha=BAND_OPACITY, linewidth=0)
+        points = np.column_stack([along, values])
+    (line,) = axes.plot(*points.T, color=colour, linewidth=1.1)
+    return line
 
 
-def _label(axes: "Axes", kind: Kind, name: str) -> None:
+def _axis_titles(kind: Kind, quantity: str) -> dict[str, str]:
     if kind == "tongue":
-        axes.set(aspect=1, xlabel="Forwards (mm)", ylabel="Upwards (mm)")
-    else:
-        along = "From the glottis (mm)" if kind == "area" else "Share of the interval"
-        axes.set(xlabel=along, ylabel=axis_title(name))
+        return SHAPE_AXES
+    along = "From the glottis (mm)" if kind == "area" else "Share of the interval"
+    return {"xlabel": along, "ylabel": axis_title(quantity)}

@@ -1,5 +1,7 @@
 """Sound, from a sound file or from inside a video."""
 
+from pathlib import Path
+
 from uvula.data.audio import Audio
 from uvula.io import formats
 from uvula.io.files import PathLike, existing
@@ -25,3 +27,9 @@ def read_audio(path: PathLike) -> Audio | None:
     suffix = suffix_of(path)
     holds_only_frames = suffix in formats.suffixes("recording") and suffix not in VIDEO_SUFFIXES
     return None if holds_only_frames else read_sound(path)
+
+
+def own_audio(recording: Path) -> Audio | None:
+    """The sound inside a recording, if that is a video which has some."""
+    is_video = recording.suffix.lower() in VIDEO_SUFFIXES and recording.is_file()
+    return read_audio(recording) if is_video else None
