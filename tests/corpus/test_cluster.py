@@ -84,7 +84,7 @@ def test_losing_the_scheduler_gets_a_message_and_loses_nothing(cluster, fresh, c
             for process in cluster.processes.values():
                 process.kill()
 
-    monkeypatch.setattr(workers, "CONNECT_S", 3)
+    monkeypatch.setattr(workers, "CONNECT_TIMEOUT_S", 3)
     with pytest.raises(uvula.UvulaError, match="Lost the Dask scheduler"):
         fresh.run(workers=None, scheduler=cluster.address, progress=kill_all)
     assert fresh.work()["tracked"] == 0
@@ -100,7 +100,7 @@ def test_a_cluster_object_will_do_for_an_address(fresh):
 
 
 def test_an_address_without_a_scheduler_gets_a_message(fresh, monkeypatch):
-    monkeypatch.setattr(workers, "CONNECT_S", 0.2)
+    monkeypatch.setattr(workers, "CONNECT_TIMEOUT_S", 0.2)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         with pytest.raises(uvula.UvulaError, match="Found no Dask scheduler"):

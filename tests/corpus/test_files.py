@@ -5,7 +5,7 @@ from unicodedata import normalize
 import pandas as pd
 
 import uvula
-from uvula.corpus.run import is_behind, rerun
+from uvula.corpus.run import is_out_of_date, rerun
 from uvula.data.textgrid import Interval, Tier
 
 
@@ -31,7 +31,7 @@ def test_the_encoding_reaches_the_workers_and_a_rerun(finished, command):
     assert "a guess" in "".join(command(*finished.arguments("--workers=1"))[1:])
     assert command(*finished.arguments("--workers=2", "--encoding=cp1250"))[0] == 0
     assert finished.table("tokens").label[0] == "čř"
-    assert not is_behind(rerun(finished.results, workers=1))
+    assert not is_out_of_date(rerun(finished.results, workers=1))
     assert finished.table("tokens").label[0] == "čř"
 
 

@@ -18,8 +18,8 @@ import psutil
 import pytest
 
 import uvula
-from uvula.corpus.jobs import Job, RunError, perform
-from uvula.corpus.workers import CRASHED, Processes
+from uvula.corpus.jobs import CachedJob, RunError, run_job
+from uvula.corpus.workers import CRASHED, LocalProcesses
 
 MOMENTS = (np.arange(10) + np.random.default_rng(7).random(10)) / 10
 """As shares of a run's file operations: one in each tenth."""
@@ -100,13 +100,13 @@ def ends(process):
 
 def test_a_job_that_kills_its_worker_fails_alone(tmp_path):
     (tmp_path / ".uvula").mkdir()
-    fatal = Job(partial(os._exit, 1), {}, "fatal", (), tmp_path)
-    sound = Job(dict, {"answer": 42}, "sound", (), tmp_path)
-    workers = Processes(1)
-    outcomes = {job.key: outcome for job, outcome in workers.do([fatal, sound])}
+    fatal = CachedJob(partial(os._exit, 1), {}, "fatal", (), tmp_path)
+    harmless = CachedJob(dict, {"answer": 42}, "harmless", (), tmp_path)
+    workers = LocalProcesses(1)
+    outcomes = {job.key: outcome for job, outcome in workers.run([fatal, harmless])}
     workers.close()
     assert outcomes["fatal"] == CRASHED
-    assert outcomes["sound"].value == {"answer": 42}
+    assert outcomes["harmless"].value == {"answer": 42}
 
 
 @pytest.mark.parametrize(
@@ -138,6 +138,6 @@ def test_a_disk_without_room_for_the_results_is_refused_before_tracking(fresh, m
 
 def test_a_worker_that_is_not_like_the_run_says_so(tmp_path):
     with pytest.raises(RunError, match="cannot see"):
-        perform(Job(dict, {}, "key", (), tmp_path))
+        run_job(CachedJob(dict, {}, "key", (), tmp_path))
     with pytest.raises(RunError, match="Install the same"):
-        perform(Job(dict, {}, "key", (), tmp_path, version="0.0"))
+        run_job(CachedJob(dict, {}, "key", (), tmp_path, version="0.0"))

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 import uvula
-from uvula.corpus.run import is_behind
+from uvula.corpus.run import is_out_of_date
 
 STAGES = ["Checking recordings", "Adapting to speakers", "Tracking frames", "Measuring frames"]
 
@@ -29,11 +29,11 @@ def test_an_edit_during_a_run_that_is_then_undone_leaves_no_trace(fresh, clean, 
         uvula.write_labels(speech["A"].labels([5]), fresh.corpus / "A/01.labels.csv")
 
     results = run_with(fresh, stage, edit)
-    assert not results.failures and is_behind(results)
+    assert not results.failures and is_out_of_date(results)
     (fresh.corpus / "A/01.labels.csv").unlink()
     for path in (textgrid, labels):
         shutil.copy(clean.corpus / path.relative_to(fresh.corpus), path)
-    assert not is_behind(fresh.run())
+    assert not is_out_of_date(fresh.run())
     assert fresh.contents() == clean.contents()
 
 
@@ -70,6 +70,6 @@ def test_a_run_reads_each_label_file_and_textgrid_once(fresh, monkeypatch):
 def test_results_know_when_they_are_behind(finished, change):
     results = uvula.read_results(finished.results)
     (finished.corpus / "notes.txt").write_text("Not an input.")
-    assert not is_behind(results)
+    assert not is_out_of_date(results)
     change(finished.corpus)
-    assert is_behind(results)
+    assert is_out_of_date(results)

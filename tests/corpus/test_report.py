@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 import uvula
-from uvula.corpus.report import PICTURES, _frames_to_show
+from uvula.corpus.report import MAX_PICTURES, _frames_to_show
 from uvula.corpus.results import Entry
 
 save_dicom = runpy.run_path(str(Path(__file__).parents[1] / "io" / "saving.py"))["save_dicom"]
@@ -57,7 +57,7 @@ def test_the_report_can_do_without_pictures_and_links_only_tables_that_exist(fin
 
 
 def test_one_bad_speaker_does_not_hide_the_others_pictures():
-    names = [f"bad/{number}" for number in range(PICTURES)] + ["good/1"]
+    names = [f"bad/{number}" for number in range(MAX_PICTURES)] + ["good/1"]
     entries = [Entry(name=name, video=Path(name), speaker=name[0]) for name in names]
     values = {name: {"worst": [(rank / 100, 7)]} for rank, name in enumerate(names)}
     assert set(_frames_to_show(entries, values)) == set(names) - {names[-2]}

@@ -27,7 +27,7 @@ def test_an_untracked_video_is_tracked_on_opening(connect, video):
     expected = shapes_of(uvula.read_tracks(video.with_suffix(".nc")))
     video.with_suffix(".nc").unlink()
     client = opened(connect, video)
-    size = client("0/outline")["chunkFrames"]
+    size = client("0/metadata")["chunkFrames"]
     shown = client("0/chunk", number=1)["shapes"].reshape(size, -1, 2)
     np.testing.assert_allclose(shown, expected[size : 2 * size], atol=1e-3)
     assert uvula.read_tracks(video.with_suffix(".nc")).sizes["frame"] == 90
@@ -119,7 +119,7 @@ def test_adapting_lowers_the_error_and_keeps_corrections_and_calibration(connect
         correct(client, frame, truth[frame])
     client("0/adapt")
     scores = client.finished()["result"]["leftOut"]
-    assert 0 < scores["after_px"] < scores["before_px"] and error() < at_first
+    assert 0 < scores["afterPx"] < scores["beforePx"] and error() < at_first
     retracked = uvula.read_tracks(tracks)
     assert retracked.pixel_mm == 2.94
     np.testing.assert_allclose(shapes_of(retracked)[frames], truth[frames], atol=1e-3)
@@ -191,10 +191,10 @@ def test_tracks_that_the_studio_corrected_never_forget_it(connect, video, tmp_pa
 
 def test_sound_and_tiers_share_the_frames_clock(connect, video, speech):
     client = opened(connect, video, audio_offset=0.5)
-    outline = client("0/outline")
+    metadata = client("0/metadata")
     first = speech.textgrid.tiers[0].intervals[1]
-    assert outline["soundStart"] == pytest.approx(0.5)
-    assert outline["tiers"][0]["intervals"][1][0] == pytest.approx(first.start_s + 0.5)
+    assert metadata["soundStart"] == pytest.approx(0.5)
+    assert metadata["tiers"][0]["intervals"][1][0] == pytest.approx(first.start_s + 0.5)
     whole = client.http.get("/token/api/0/sound.wav").content
     with wave.open(io.BytesIO(whole)) as sound:
         assert sound.getnframes() / sound.getframerate() == pytest.approx(90 / 23.18, abs=0.2)
@@ -218,7 +218,7 @@ def test_a_corpus_is_reviewed_corrected_and_brought_up_to_date(connect, command,
     client("1/adapt")  # From the corrections of the speaker's other recording.
     assert client.finished("1/status")["result"]["frames"] == 2
     client("rerun")
-    assert client.finished("rerun/state")["result"] == {"behind": False, "new": [], "known": []}
+    assert client.finished("rerun/state")["result"] == {"outOfDate": False, "new": [], "known": []}
     table = pd.read_csv(results / "frames.csv").query("flag == 'corrected'")
     assert table[["recording", "frame"]].values.tolist() == [["s1", 10], ["s1", 50]]
 

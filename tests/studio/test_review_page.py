@@ -205,13 +205,13 @@ def results(video, tmp_path):
 @pytest.fixture
 def in_this_process(monkeypatch):
     """An update does not start processes of its own, which would take most of a test's time."""
-    from uvula.corpus.workers import Here
+    from uvula.corpus.workers import ThisProcess
 
-    monkeypatch.setattr(run, "choose_workers", lambda *_, **__: Here())
+    monkeypatch.setattr(run, "choose_workers", lambda *_, **__: ThisProcess())
 
 
 @pytest.mark.filterwarnings("ignore::uvula.UvulaWarning")
-def test_an_edit_during_an_update_leaves_the_tables_behind_until_the_next(
+def test_an_edit_during_an_update_leaves_the_tables_out_of_date_until_the_next(
     serve, visit, results, in_this_process, monkeypatch
 ):
     under_way, go_on, measure = Event(), Event(), run.Stages.measure
@@ -223,7 +223,7 @@ def test_an_edit_during_an_update_leaves_the_tables_behind_until_the_next(
     expect(page.locator("#tables")).to_have_text("Tables are up to date")
     go_to(page, 4)
     page.keyboard.press("x")
-    expect(page.locator("#tables")).to_have_text("Tables are behind")
+    expect(page.locator("#tables")).to_have_text("Tables are out of date")
     page.keyboard.press("u")
     while not under_way.is_set():
         page.wait_for_timeout(20)
@@ -233,7 +233,7 @@ def test_an_edit_during_an_update_leaves_the_tables_behind_until_the_next(
     saved(page)
     go_on.set()
     expect(page.locator(".toast")).to_contain_text("more has changed meanwhile")
-    expect(page.locator("#tables")).to_have_text("Tables are behind")
+    expect(page.locator("#tables")).to_have_text("Tables are out of date")
 
     page.keyboard.press("u")
     expect(page.locator(".toast.good")).to_contain_text("up to date. As before, 1 recording failed")
@@ -254,7 +254,7 @@ def test_the_page_follows_a_corpus_that_changes(serve, visit, results, video):
     expect(queue).to_contain_text("F1/a")
     (corpus / "a.mp4").rename(corpus / "new.mp4")
     shutil.copy(video, corpus / "bad.mp4")
-    expect(page.locator("#tables")).to_have_text("Tables are behind")
+    expect(page.locator("#tables")).to_have_text("Tables are out of date")
     page.keyboard.press("q")
     expect(queue).to_contain_text("F1/b")
 

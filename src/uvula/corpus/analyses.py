@@ -30,11 +30,33 @@ def plot_results(
     variables: Sequence[str] = USUAL_TRAJECTORIES,
     normalised: bool = False,
 ) -> "Figure":
-    """`plot_means` of a corpus, for the tokens with these `labels`; by default all.
+    """Draw the mean tongue shapes, area functions or trajectories of a corpus's tokens.
 
-    `by` and `panels` may also be "speaker", "recording" or a column of the manifest. Shapes and
-    areas are taken at midpoints. Several speakers get a panel each, unless they are `normalised`,
-    or are told apart `by` speaker.
+    This is `plot_means` for a whole run. It holds only one recording in memory at a time.
+
+    Parameters
+    ----------
+    results
+        From `run_corpus` or `read_results`, or the results folder.
+    kind
+        "tongue" or "area", at each token's midpoint; or "trajectories", through each token.
+    by
+        What gets a line each: "label", "context", "previous", "next", "word", "speaker",
+        "recording" or a column of the manifest. Give several to cross them.
+    panels
+        What gets a panel each. By default the speaker, unless speakers are `normalised` or are
+        already told apart `by` speaker.
+    labels
+        Which phones to draw. By default all.
+    variables
+        The columns to draw trajectories of.
+    normalised
+        Bring tongues to a standard size and place, so that speakers compare.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        For `save_figure`.
     """
     results = results if isinstance(results, Results) else read_results(results)
     entries = [entry for entry in results.recordings if entry.summary.get("tokens")]
@@ -54,7 +76,8 @@ def tables_of(results: Results, entry: Entry, *, steps: int | None = None) -> Ta
     assert entry.tracks
     has_tokens = entry.textgrid and entry.summary.get("tokens")
     textgrid = uvula.read_textgrid(entry.textgrid) if entry.textgrid and has_tokens else None
-    word_tier, steps = results.settings.get("word_tier"), steps or results.settings.get("steps", 1)
+    word_tier = results.settings.get("word_tier")
+    steps = steps or results.settings.get("steps", 1)
     sampling = Sampling(tier=entry.tier, word_tier=word_tier, steps=steps)
     return Tables(uvula.read_tracks(entry.tracks), textgrid, sampling, entry.offset_s)
 

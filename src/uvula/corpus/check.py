@@ -3,7 +3,7 @@
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,8 +15,9 @@ from uvula.api.tables import Sampling
 from uvula.corpus.folder import SpeakerRule, read_folder
 from uvula.corpus.manifest import MANIFEST_SUFFIXES, read_manifest
 from uvula.corpus.results import Entry
+from uvula.corpus.runner import JobRunner
 from uvula.corpus.snapshot import Snapshot, write_snapshot
-from uvula.corpus.workspace import Workspace
+from uvula.corpus.summary import count
 from uvula.data.names import folded
 from uvula.errors import UvulaError, UvulaWarning
 from uvula.io.guard import suffix_of
@@ -24,19 +25,19 @@ from uvula.io.text import given_encoding
 
 
 class Checked(NamedTuple):
-    """What later jobs know of a recording's inputs. Text is a digest; None is no such input."""
+    """What the later jobs of a recording depend on. A digest is None if there is no such input."""
 
-    video: str
-    textgrid: str | None
-    labels: str | None
-    contours: str | None
-    """Of just the labels that a model learns from."""
+    video_digest: str
+    textgrid_digest: str | None
+    labels_digest: str | None
+    contours_digest: str | None
+    """Of just the labels that a model learns from, and not of the frames marked unusable."""
     snapshot: Path
     has_corrections: bool
     model: ModelIdentity
     can_adapt: bool
-    adaptation: str | None = None
-    """Of what its model was adapted to."""
+    adaptation_key: str | None = None
+    """The key of the job that adapted its model."""
 
 
 def list_corpus(
@@ -70,7 +71,7 @@ def list_corpus(
 
 
 def check_corpus(
-    space: Workspace,
+    runner: JobRunner,
     entries: Sequence[Entry],
     problems: list[str],
     tracking: Tracking,
@@ -82,51 +83,65 @@ def check_corpus(
     """
     jobs = {}
     for entry in entries:
-        files = [(str(path), space.stamp(path)) for path in entry.files if path != entry.model]
+        files = [(str(path), runner.stamp(path)) for path in entry.files if path != entry.model]
         tiers = sampling.tier, sampling.word_tier
-        jobs[entry.name] = space.job(
+        jobs[entry.name] = runner.job(
             inspect_recording,
-            {"entry": entry, "tiers": tiers, "corrected": bool(space.stamp(entry.corrections))},
-            needs=(files, entry.reading, entry.label_reading, tiers, given_encoding()),
+            {"entry": entry, "tiers": tiers, "corrected": bool(runner.stamp(entry.corrections))},
+            depends_on=(files, entry.reading, entry.label_reading, tiers, given_encoding()),
             writes=(".snapshot",),
             reads=[entry.video],
         )
-    models, model_problems = _check_models(space, {entry.model for entry in entries}, tracking)
-    outcomes = space.do("Checking recordings", jobs)
-    checked, digests = {}, {}
+    models, model_problems = _check_models(runner, {entry.model for entry in entries}, tracking)
+    outcomes = runner.run("Checking recordings", jobs)
+    by_name, checked = {}, {}
     for entry in entries:
         job, outcome = jobs[entry.name], outcomes[entry.name]
+        found = outcome.value
         if outcome.error:
-            checked[entry.name] = replace(entry, error=outcome.error)
-        elif "overlay" in outcome.value:
-            warnings.warn(f"Left out: {outcome.value['overlay']}", UvulaWarning, stacklevel=2)
+            by_name[entry.name] = replace(entry, error=outcome.error)
+        elif "overlay" in found:
+            warnings.warn(f"Left out: {found['overlay']}", UvulaWarning, stacklevel=2)
         else:
-            facts, (model, is_adaptable) = outcome.value["facts"], models[entry.model]
-            checked[entry.name] = replace(entry, **facts, notes=tuple(outcome.notes))
-            digests[entry.name] = Checked(
-                **outcome.value["digests"],
+            by_name[entry.name] = replace(
+                entry,
+                n_frames=found["n_frames"],
+                pixel_mm=found["pixel_mm"],
+                fps=found["fps"],
+                tier=found["tier"],
+                error=found["error"],
+                notes=tuple(outcome.notes),
+            )
+            model, is_adaptable = models[entry.model]
+            checked[entry.name] = Checked(
+                video_digest=found["digests"]["video"],
+                textgrid_digest=found["digests"]["textgrid"],
+                labels_digest=found["digests"]["labels"],
+                contours_digest=found["digests"]["contours"],
                 snapshot=job.outputs[0],
                 has_corrections=job.arguments["corrected"],
                 model=model,
                 can_adapt=is_adaptable,
             )
 
-    problems = problems + model_problems + _lacking([checked[name] for name in digests])
-    if not checked and not problems:
+    readable = [by_name[name] for name in checked]
+    problems = problems + model_problems + _missing_calibration(readable)
+    if not by_name and not problems:
         problems = ["There are only videos that `uvula render` drew."]
-    damaged = [entry.error for entry in checked.values() if entry.error]
-    annotated = [entry for entry in checked.values() if entry.textgrid and entry.name in digests]
-    hopeless = not digests or (len(annotated) > 1 and all(entry.error for entry in annotated))
-    if problems or hopeless:
-        raise UvulaError(listed("Nothing was tracked", problems + damaged))
-    _warn_of_mixed_sizes((checked[name], outcomes[name].value["size"]) for name in digests)
-    return checked, digests
+    damaged = [entry.error for entry in by_name.values() if entry.error]
+    annotated = [entry for entry in readable if entry.textgrid]
+    # If all of several TextGrids fail, the cause is an option such as --tier, and not the files.
+    all_textgrids_fail = len(annotated) > 1 and all(entry.error for entry in annotated)
+    if problems or not readable or all_textgrids_fail:
+        raise UvulaError(problem_list("Nothing was tracked", problems + damaged))
+    _warn_of_mixed_sizes((entry, outcomes[entry.name].value["size"]) for entry in readable)
+    return by_name, checked
 
 
-def listed(verdict: str, problems: Sequence[str]) -> str:
+def problem_list(heading: str, problems: Sequence[str]) -> str:
+    """A message with a line for each distinct problem."""
     distinct = list(dict.fromkeys(problems))
-    count = f"{len(distinct):,} problem{'s' * (len(distinct) > 1)}"
-    return "\n  ".join([f"{verdict}. Found {count}:", *distinct])
+    return "\n  ".join([f"{heading}. Found {count(len(distinct), 'problem')}:", *distinct])
 
 
 def inspect_recording(
@@ -138,21 +153,22 @@ def inspect_recording(
     except OverlayError as error:
         output.touch()
         return {"overlay": str(error)}
-    facts: dict[str, Any] = {
+    labels = entry.read_labels(recording, corrected=corrected)
+    textgrid = tier = textgrid_error = None
+    try:
+        if entry.textgrid:
+            textgrid, tier = _read_textgrid(entry.textgrid, *tiers)
+    except (UvulaError, OSError) as error:  # Its frames can still be measured.
+        textgrid_error = str(error)
+    digests = write_snapshot(Snapshot(labels, textgrid), output)
+    rows, columns = recording.image_shape
+    return {
         "n_frames": recording.n_frames,
         "pixel_mm": recording.pixel_mm,
         "fps": recording.fps,
-    }
-    labels, textgrid = entry.read_labels(recording, corrected=corrected), None
-    try:
-        if entry.textgrid:
-            textgrid, facts["tier"] = _read_textgrid(entry.textgrid, *tiers)
-    except (UvulaError, OSError) as error:  # Its frames can still be measured.
-        facts["error"] = str(error)
-    digests = write_snapshot(Snapshot(labels, textgrid), output)
-    return {
-        "facts": facts,
-        "size": "{1}×{0}".format(*recording.image_shape),
+        "tier": tier,
+        "error": textgrid_error,
+        "size": f"{columns}×{rows}",
         "digests": digests | {"video": content_digest(entry.video)},
     }
 
@@ -163,7 +179,8 @@ def _read_textgrid(
     """The TextGrid, if it has the tiers, and the name or number of the tokens' tier."""
     textgrid = uvula.read_textgrid(path)
     try:
-        textgrid.tier(word_tier or tier)
+        if word_tier:
+            textgrid.tier(word_tier)  # Raises if there is no such tier.
         name = textgrid.tier(tier).name
     except UvulaError as error:
         raise UvulaError(f"{path}: {error}") from error
@@ -171,14 +188,14 @@ def _read_textgrid(
 
 
 def _check_models(
-    space: Workspace, paths: Iterable[Path | None], tracking: Tracking
+    runner: JobRunner, paths: Iterable[Path | None], tracking: Tracking
 ) -> tuple[dict[Path | None, tuple[ModelIdentity, bool]], list[str]]:
     """Each model's identity and whether it adapts, and the problems with any."""
     jobs = {
-        path: space.job(
+        path: runner.job(
             inspect_model,
             {"path": path, "tracking": tracking},
-            needs=(str(path), space.stamp(path), tracking),
+            depends_on=(str(path), runner.stamp(path), tracking),
             reads=[path],
         )
         for path in paths
@@ -186,20 +203,21 @@ def _check_models(
     }
     shipped = ModelIdentity.of_file(None, tracking), can_adapt(None, tracking)
     models = dict.fromkeys([None, *jobs], shipped)
-    outcomes = space.do("Checking models", jobs)
+    outcomes = runner.run("Checking models", jobs)
     for path, outcome in outcomes.items():
         if not outcome.error:
-            models[path] = ModelIdentity(**outcome.value[0]), outcome.value[1]
+            identity = ModelIdentity(outcome.value["digest"], is_shipped=False)
+            models[path] = identity, outcome.value["can_adapt"]
     return models, sorted(outcome.error for outcome in outcomes.values() if outcome.error)
 
 
-def inspect_model(path: Path, tracking: Tracking) -> tuple[dict[str, Any], bool]:
+def inspect_model(path: Path, tracking: Tracking) -> dict[str, Any]:
     """A job: refuse a model whose tracks could not be measured."""
     from uvula.measure.anatomy import check_articulators
 
     model = uvula.read_model(path, "tracker", "snake")
     check_articulators(model.layout, str(path))
-    return asdict(ModelIdentity.of_file(path, tracking)), can_adapt(model, tracking)
+    return {"digest": content_digest(path), "can_adapt": can_adapt(model, tracking)}
 
 
 def _warn_of_mixed_sizes(sized: Iterable[tuple[Entry, str]]) -> None:
@@ -218,8 +236,8 @@ def _warn_of_mixed_sizes(sized: Iterable[tuple[Entry, str]]) -> None:
             )
 
 
-def _lacking(entries: Sequence[Entry]) -> list[str]:
-    """What no file says and uvula never guesses."""
+def _missing_calibration(entries: Sequence[Entry]) -> list[str]:
+    """A problem for each size or rate that no file gives. uvula never guesses them."""
     lacking = {
         "No pixel size is known for {}. Give --pixel-mm, --corpus, or a column pixel_mm.": [
             entry.name for entry in entries if not entry.pixel_mm

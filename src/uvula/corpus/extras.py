@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class Extras:
-    """As the options of `run_corpus`."""
+    """The fields are the options of `run_corpus` with the same names."""
 
     contours: bool = False
     profile: bool = False
@@ -26,7 +26,7 @@ class Extras:
     regions: "tuple[Region, ...]" = ()
 
     def tables(self, *, has_textgrid: bool) -> list[str]:
-        """Those that a recording has rows in."""
+        """The names of the tables that a recording has rows in."""
         has_shapes = self.per_frame or has_textgrid
         wanted = {
             FRAMES: True,
@@ -37,13 +37,13 @@ class Extras:
         }
         return [name for name in wanted if wanted[name]]
 
-    def problems(self, entries: Sequence[Entry], own: "pd.DataFrame | None") -> list[str]:
-        """What would otherwise come to light only after the tracking."""
+    def problems(self, entries: Sequence[Entry], own_columns: "pd.DataFrame | None") -> list[str]:
+        """Faults in these options, which would otherwise show only after the tracking."""
         problems = []
-        if own is not None:
+        if own_columns is not None:
             names = {entry.name for entry in entries}
-            unknown = set(own["recording"]) - names if "recording" in own else set()
-            if unknown or ("recording" not in own and len(names) > 1):
+            unknown = set(own_columns["recording"]) - names if "recording" in own_columns else set()
+            if unknown or ("recording" not in own_columns and len(names) > 1):
                 found = f"has {min(unknown)!r}" if unknown else "lacks that column"
                 problems.append(
                     "--columns needs a column `recording` with names such as "
@@ -54,19 +54,18 @@ class Extras:
                 problems.append("--gesture needs TextGrids, and no recording has one.")
             if not 0 < self.gestures.threshold < 1:
                 problems.append("--threshold is a share of peak velocity, from 0 to 1.")
-            problems += self._unknown_variables([] if own is None else list(own))
+            problems += self._unknown_variables([] if own_columns is None else list(own_columns))
         return problems
 
-    def _unknown_variables(self, own: list[str]) -> list[str]:
+    def _unknown_variables(self, own_columns: list[str]) -> list[str]:
         from uvula.measure.regions import USUAL_REGION_NAMES
         from uvula.measure.variables import RESONANCES, VARIABLES, find_variable
 
-        regions = (
-            {*USUAL_REGION_NAMES, *(region.name for region in self.regions)}
-            if self.intensity
-            else ()
-        )
-        columns = [*VARIABLES, *RESONANCES, *sorted(f"{name}_intensity" for name in regions), *own]
+        columns = [*VARIABLES, *RESONANCES]
+        if self.intensity:
+            regions = {*USUAL_REGION_NAMES, *(region.name for region in self.regions)}
+            columns += sorted(f"{name}_intensity" for name in regions)
+        columns += own_columns
         try:
             for variable in self.gestures.labels:
                 find_variable(variable, columns)

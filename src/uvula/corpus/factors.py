@@ -21,7 +21,11 @@ from uvula.io.files import PathLike, check_output
 from uvula.io.tables.results import write_csv
 from uvula.measure.factors import FACTORS, Factors
 
-SCORES, TOKENS, VARIANCE = "scores.csv", "token-scores.csv", "variance.csv"
+SCORES = "scores.csv"
+TOKENS = "token-scores.csv"
+VARIANCE = "variance.csv"
+MAX_SPEAKER_LETTERS = 60
+"""In the name of a figure's file, so that its path stays short enough for Windows."""
 Source: TypeAlias = tuple[Entry, Callable[[], Tables]]
 """Whose recording it is, and how to read it."""
 
@@ -107,7 +111,8 @@ def _write_factors(speakers: Mapping[str, Sequence[Source]], folder: Path) -> di
             join_tables(folder / name, parts=paths)
     if TOKENS not in parts:
         (folder / TOKENS).unlink(missing_ok=True)  # An earlier call's would not go with these.
-    explained = pd.concat({k: own.explained for k, own in found.items()}, names=["speaker", None])
+    by_speaker = {speaker: factors.explained for speaker, factors in found.items()}
+    explained = pd.concat(by_speaker, names=["speaker", None])
     uvula.write_table(explained.reset_index(level=0), folder / VARIANCE)
     for speaker, factors in found.items():
         uvula.save_figure(uvula.plot_factors(factors), folder / figures[speaker])
@@ -128,8 +133,8 @@ def _score_tables(
 
 
 def _figure_names(speakers: Sequence[str]) -> list[str]:
-    """Numbered too, where two speakers' names would make one file's."""
-    names = [re.sub(r"[^\w-]+", "_", speaker)[:60] for speaker in speakers]
+    """Each speaker's file name. All are numbered if two would otherwise be the same."""
+    names = [re.sub(r"[^\w-]+", "_", speaker)[:MAX_SPEAKER_LETTERS] for speaker in speakers]
     if len({folded(name) for name in names}) < len(names):
         names = [f"{number}-{name}" for number, name in enumerate(names, 1)]
     return [f"modes-{name}.png" for name in names]

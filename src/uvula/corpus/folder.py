@@ -23,7 +23,8 @@ ARRAYS = (".mat", ".h5", ".hdf5", ".npy", ".nii", ".hdr", ".nrrd", ".nhdr", ".mh
 PICTURES = (".png", ".jpg", ".jpeg", ".bmp", ".pgm")
 STACKS = (".dcm", ".ima", ".dicom", ".tif", ".tiff")
 """One of these files may hold a whole recording, or just one frame."""
-FEWEST_PICTURES = 10
+MIN_PICTURES = 10
+"""A folder with fewer stills than this holds figures, and not frames. Chosen by judgement."""
 
 
 def read_folder(
@@ -63,7 +64,7 @@ def read_folder(
 
 
 def names_of(videos: Sequence[Path], root: Path) -> list[str]:
-    """Each one's place under `root`, or else under the folder that all those outside it share."""
+    """Each video's path from `root`, or else from the folder that all those outside it share."""
     outside = [video.parent for video in videos if not video.parent.is_relative_to(root)]
     one_drive = len({folder.anchor for folder in outside}) == 1
     shared = Path(os.path.commonpath(outside)) if one_drive else None
@@ -76,6 +77,7 @@ def names_of(videos: Sequence[Path], root: Path) -> list[str]:
 
 
 def speaker_of(name: str, root: Path, rule: SpeakerRule) -> str:
+    """The speaker of the recording with this name, by the rule of `--speakers`."""
     folder, _, stem = name.rpartition("/")
     match rule:
         case "each":
@@ -84,6 +86,7 @@ def speaker_of(name: str, root: Path, rule: SpeakerRule) -> str:
             return folder.partition("/")[0] or root.name
         case "prefix":
             bids = re.match(r"sub-[a-z0-9]+", stem, re.IGNORECASE)
+            # Up to the first separator that is not the very first character.
             return bids[0] if bids else re.split(r"(?<=.)[_\- ]", stem)[0]
         case "one":
             return root.name
@@ -113,17 +116,13 @@ def _raise(error: OSError) -> None:
 def _recordings_in(folder: Path, files: list[Path]) -> list[Path]:
     """Its files that are recordings, or the folder itself if its files are the frames of one."""
     stacks = [path for path in files if suffix_of(path) in STACKS and path.name != "DICOMDIR"]
-    whole = {*formats.suffixes("recording")} - {
-        *ARRAYS,
-        *PICTURES,
-        *STACKS,
-        ".img",
-    }  # It has a .hdr.
-    videos = [path for path in files if suffix_of(path) in whole]
+    not_videos = {*ARRAYS, *PICTURES, *STACKS, ".img"}  # An .img is opened through its .hdr.
+    video_suffixes = set(formats.suffixes("recording")) - not_videos
+    videos = [path for path in files if suffix_of(path) in video_suffixes]
     if stacks and not _is_still(stacks[0]):
         return videos + stacks
     stills = len(stacks) + sum(suffix_of(path) in PICTURES for path in files)
-    return videos or [folder] * (stills >= FEWEST_PICTURES)
+    return [folder] if not videos and stills >= MIN_PICTURES else videos
 
 
 def _is_still(path: Path) -> bool:

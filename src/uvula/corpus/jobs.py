@@ -1,7 +1,7 @@
-"""A job is a function whose result is filed under a digest of everything that it depends on.
+"""A job is a function call whose result is cached under a digest of all that it depends on.
 
 Its files are written whole or not at all, and a receipt after them. So a run may be killed at any
-moment: what has a receipt is done, and the rest is done again.
+moment: a job that has a receipt is done, and the others are done again.
 """
 
 import errno
@@ -24,22 +24,25 @@ from uvula.io.text import given_encoding, text_encoding
 from uvula.threads import one_blas_thread
 
 VERSION = version("uvula")
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_DIGITS = 24
+"""Of a digest, in hexadecimal. With 96 bits, no two jobs share one by chance."""
 _one_at_a_time = threading.Lock()
-"""Warnings and thread limits belong to the whole process."""
+"""Jobs take turns, since warnings and thread limits belong to the whole process."""
 
 
 class RunError(UvulaError):
-    """No file is to blame, so the whole run stops."""
+    """A problem that no single recording causes, such as a full disk. The whole run stops."""
 
 
 @dataclass(frozen=True)
-class Job:
+class CachedJob:
     """`function(*outputs, **arguments)` writes the outputs, and returns what JSON can hold."""
 
     function: Callable[..., Any]
     arguments: dict[str, Any]
     key: str
+    """The digest of all that the result depends on."""
     outputs: tuple[Path, ...]
     folder: Path
     """The results folder."""
@@ -47,7 +50,7 @@ class Job:
     """Its share of a progress bar."""
     version: str = VERSION
     reads: dict[Path, object] = field(default_factory=dict)
-    """The user's videos and models that it opens, each with the stamp that its key stands for."""
+    """The user's videos and models that it opens, each with its `stamp_of` when the run began."""
     encoding: str | None = field(default_factory=given_encoding)
 
     @property
@@ -57,6 +60,8 @@ class Job:
 
 @dataclass(frozen=True)
 class Outcome:
+    """What a job returned, or why it failed."""
+
     value: Any = None
     notes: list[str] = field(default_factory=list)
     """The warnings of the job."""
@@ -64,11 +69,11 @@ class Outcome:
 
 
 def digest(*things: object) -> str:
-    """Of things whose `repr` says all about them."""
-    return hashlib.sha256(repr((VERSION, FORMAT_VERSION, things)).encode()).hexdigest()[:24]
+    """A short hash of values whose `repr` is complete, which that of a long array is not."""
+    return hashlib.sha256(repr((VERSION, FORMAT_VERSION, things)).encode()).hexdigest()[:_DIGITS]
 
 
-def perform(job: Job) -> Outcome:
+def run_job(job: CachedJob) -> Outcome:
     """Do a job. Every one comes through here: in this process, a local worker or a cluster's."""
     if job.version != VERSION:
         raise RunError(f"A worker has uvula {VERSION}, not {job.version}. Install the same on all.")
@@ -77,7 +82,7 @@ def perform(job: Job) -> Outcome:
     with _one_at_a_time, _one_thread(), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UvulaWarning)
         try:
-            with needing_room(job.folder), text_encoding(job.encoding):
+            with reporting_full_disk(job.folder), text_encoding(job.encoding):
                 value = job.function(*job.outputs, **job.arguments)
                 _check_unchanged(job)
                 notes = [str(each.message) for each in caught if each.category is UvulaWarning]
@@ -90,17 +95,17 @@ def perform(job: Job) -> Outcome:
             return Outcome(error=str(error))
         except Exception as error:  # Even a fault of ours must cost only this one job.
             return Outcome(error=f"{type(error).__name__}: {error}")
-    return Outcome(json.loads(receipt)["value"], notes)  # Just as a rerun will recall it.
+    return Outcome(json.loads(receipt)["value"], notes)  # As a rerun will read it.
 
 
-def _check_unchanged(job: Job) -> None:
+def _check_unchanged(job: CachedJob) -> None:
     """Otherwise the result of one file would be filed under the key of another."""
     for path, stamp in job.reads.items():
         if stamp_of(path) != stamp:
             raise UvulaError(f"{path} changed while the run was working. Run it again.")
 
 
-def recall(job: Job) -> Outcome | None:
+def cached_outcome(job: CachedJob) -> Outcome | None:
     """The outcome of a job that was done before, if its files are still as it left them."""
     try:
         receipt = json.loads(job.receipt.read_bytes())
@@ -110,8 +115,11 @@ def recall(job: Job) -> Outcome | None:
     return Outcome(receipt["value"], receipt["notes"]) if intact else None
 
 
-def _stamps(job: Job) -> dict[str, list[int]]:
-    """A file with the key in its name is this job's. Another may be a later job's, by its time."""
+def _stamps(job: CachedJob) -> dict[str, list[int]]:
+    """Each output's size and time of writing.
+
+    The time is left out where the key is in the file's name, since no other job can replace that.
+    """
     stamps = {}
     for path in job.outputs:
         status = path.stat()
@@ -121,14 +129,16 @@ def _stamps(job: Job) -> dict[str, list[int]]:
 
 
 @contextmanager
-def needing_room(folder: Path) -> Iterator[None]:
+def reporting_full_disk(folder: Path) -> Iterator[None]:
     """Turn a full disk, however a library reports it, into one message."""
     try:
         yield
+    except RunError:
+        raise
     except Exception as error:
         cause: BaseException | None = error
-        while cause and not isinstance(error, RunError):
-            if getattr(cause, "errno", None) in _NO_ROOM:
+        while cause:
+            if getattr(cause, "errno", None) in _DISK_FULL:
                 raise RunError(
                     f"The disk that holds {folder} is full. Finished work is safe: "
                     "make room, and run the same command again."

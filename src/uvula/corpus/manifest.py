@@ -36,6 +36,8 @@ SPELLINGS = {
 """The first spelling that a manifest has is taken; any other stays the user's own column."""
 _UNITS = {"pixel_mm": "mm", "fps": "fps|hz|frames/s", "offset_s": "s"}
 """The columns of numbers, and what may follow the number in a cell."""
+TYPO_SIMILARITY = 0.85
+"""By difflib's ratio: about one wrong letter in seven. Chosen by judgement."""
 _BLANKS = (*GAPS, "none", "-")
 
 
@@ -43,7 +45,7 @@ def read_manifest(
     path: Path, speakers: SpeakerRule | None, defaults: dict[str, Any], *, use_labels: bool
 ) -> tuple[list[Entry], list[str]]:
     """Its rows, and every problem with them. Paths count from the manifest's folder."""
-    table, own = _read_columns(path, speakers)
+    table, own_columns = _read_columns(path, speakers)
     problems: list[str] = []
     rows = []
     for line, cells in table.to_dict("index").items():
@@ -57,7 +59,7 @@ def read_manifest(
             rows.append((line, row))
     problems += _speakers_alike(path, {row.get("speaker", "") for _, row in rows})
 
-    entries, columns = [], own.to_dict("index")
+    entries, columns = [], own_columns.to_dict("index")
     names = names_of([row["video"] for _, row in rows], path.parent)
     for name, (line, row) in zip(names, rows, strict=True):
         row = {field: value for field, value in row.items() if value is not None}
@@ -92,20 +94,23 @@ def _read_columns(path: Path, speakers: SpeakerRule | None) -> tuple[pd.DataFram
         raise UvulaError(f"{path} has two columns named {twice[0]}. Rename one.")
     if table.empty:
         raise UvulaError(f"{path} lists no recordings under its header.")
-    own = table.drop(columns=list(chosen.values()))
+    own_columns = table.drop(columns=list(chosen.values()))
     absent = {
-        letters_and_digits(n): field
+        letters_and_digits(spelling): field
         for field in SPELLINGS.keys() - chosen
-        for n in SPELLINGS[field]
+        for spelling in SPELLINGS[field]
     }
-    for name in own:
-        for near in get_close_matches(letters_and_digits(name), absent, 1, 0.85):
+    for name in own_columns:
+        for near in get_close_matches(
+            letters_and_digits(name), absent, n=1, cutoff=TYPO_SIMILARITY
+        ):
             message = f"{path}: the column {name} is only copied. Did you mean {absent[near]}?"
             warnings.warn(message, UvulaWarning, stacklevel=2)
-    return table[list(chosen.values())].set_axis(list(chosen), axis=1), own
+    return table[list(chosen.values())].set_axis(list(chosen), axis=1), own_columns
 
 
 def _value(name: str, cell: str, manifest: Path, line: int) -> Any:
+    """A cell as a name, a number or a path, by its column's `name`. None if it is blank."""
     place = f"{manifest}, line {line}"
     if name in ("video", "speaker") and not cell:
         raise UvulaError(f"{place}: the {name} is missing.")
@@ -119,27 +124,28 @@ def _value(name: str, cell: str, manifest: Path, line: int) -> Any:
         if name != "offset_s" and not number > 0:
             raise UvulaError(f"{place}: {name} must be above 0, not {cell}.")
         return float(number)
-    typed = os.path.expanduser(cell.strip('"').replace("\\", "/"))  # noqa: PTH111  Never raises.
+    # These functions of `os.path` never raise, even on a name that is too long. Path's may.
+    typed = os.path.expanduser(cell.strip('"').replace("\\", "/"))  # noqa: PTH111
     # A Mac may spell the `é` of a file's name as two characters.
     paths = [os.path.normpath(manifest.parent / normalize(form, typed)) for form in ("NFC", "NFD")]
     path = Path(next(filter(os.path.exists, paths), paths[0]))
-    if not os.path.exists(path):  # noqa: PTH110  Likewise, on a name that is too long.
+    if not os.path.exists(path):  # noqa: PTH110
         raise UvulaError(f"{place}: {path} does not exist.{_hint(path)}")
     return path
 
 
 def _hint(path: Path) -> str:
+    """Names the files that may have been meant."""
     with suppress(OSError, ValueError):
-        if alike := _by_plain_name(path.parent, path.parent.stat().st_mtime).get(
-            letters_and_digits(path.name)
-        ):
+        files = _by_plain_name(path.parent, path.parent.stat().st_mtime)
+        if alike := files.get(letters_and_digits(path.name)):
             return f" Its folder has {few(alike)}."
     return ""
 
 
 @lru_cache(maxsize=16)
 def _by_plain_name(folder: Path, changed: float) -> dict[str, list[str]]:
-    """Its files, with and without their suffixes. Cached, as every row may make one mistake."""
+    """Its files, with and without their suffixes. Cached, as every row may have one mistake."""
     files = defaultdict(list)
     for file in sorted(folder.iterdir()):
         for name in {letters_and_digits(file.name), letters_and_digits(file.stem)}:

@@ -13,7 +13,7 @@ from uvula.api.tables import Sampling, Tables
 from uvula.corpus.extras import Extras
 from uvula.corpus.results import CONTOURS, FRAMES, GESTURES, PROFILE, TOKENS, Entry
 from uvula.corpus.snapshot import read_snapshot
-from uvula.corpus.tracking import read_raw
+from uvula.corpus.tracking import head_in, read_unpooled
 from uvula.errors import UvulaError
 from uvula.io.files import replacing
 from uvula.io.tables.results import csv_to_parquet
@@ -25,36 +25,43 @@ if TYPE_CHECKING:
 
 WORST_FRAMES = 2
 """How many of its worst frames a recording offers to the report."""
+TONGUES = "tongues.npz"
+"""The working file with the tongue at each token, for the report."""
+COPY_BYTES = 2**20
+"""Tables are joined in pieces of this size, so that memory stays small."""
 
 
-def pool_speaker(output: Path, *, raws: Sequence[Path]) -> list[dict[str, Any]]:
-    """Save a reference shape for each group of matching palates. Returns how each head lies."""
-    from uvula.api.speaker import Head, matching_groups, shared_anatomy
+def pool_speaker(output: Path, *, unpooled: Sequence[Path]) -> list[dict[str, Any]]:
+    """Save a reference shape for each group of matching palates. Returns each head's pose."""
+    from uvula.api.speaker import matching_groups, shared_anatomy
     from uvula.data.layout import Layout
 
     layouts, heads = set(), []
-    for path in raws:
+    for path in unpooled:
         with np.load(path) as file:
-            layouts.add(Layout(*(tuple(file[k].tolist()) for k in ("contour", "articulator"))))
-            heads.append(Head(*(file[name] for name in Head._fields)))
+            layouts.add(
+                Layout(tuple(file["contour"].tolist()), tuple(file["articulator"].tolist()))
+            )
+            heads.append(head_in(file))
     if len(layouts) > 1:
         raise UvulaError("This speaker's models have different points. Give them all one model.")
-    (layout,), references = layouts, []
+    layout, references = layouts.pop(), []
     poses: dict[int, dict[str, Any]] = {}
     for number, group in enumerate(matching_groups(heads, layout), 1):
-        reference, own = shared_anatomy([heads[place] for place in group], layout)
+        reference, group_poses = shared_anatomy([heads[place] for place in group], layout)
         references.append(reference)
-        poses |= {k: pose | {"palate_group": number} for k, pose in zip(group, own, strict=True)}
+        for place, pose in zip(group, group_poses, strict=True):
+            poses[place] = pose | {"palate_group": number}
     with replacing(output) as partial:
         np.save(partial, references)
-    return [poses[place] for place in range(len(raws))]
+    return [poses[place] for place in range(len(unpooled))]
 
 
 def measure_recording(
     tracks_output: Path,
     *part_outputs: Path,
     entry: Entry,
-    raw: Path,
+    unpooled: Path,
     reference: tuple[Path, int] | None,
     snapshot: Path,
     links: "Sequence[Link]",
@@ -70,9 +77,11 @@ def measure_recording(
     from uvula.api.speaker import with_anatomy
     from uvula.corpus.tongues import save_tongues
 
-    (tracks, head), (labels, textgrid) = read_raw(raw), read_snapshot(snapshot)
+    tracks, head = read_unpooled(unpooled)
+    labels, textgrid = read_snapshot(snapshot)
     if reference:
-        tracks = with_anatomy(tracks, np.load(reference[0])[reference[1]], head)
+        file, place = reference
+        tracks = with_anatomy(tracks, np.load(file)[place], head)
     uvula.write_tracks(with_links(tracks, links), tracks_output)
     if not labels.is_empty:
         tracks = uvula.with_corrections(tracks, labels)
@@ -81,14 +90,17 @@ def measure_recording(
         textgrid,
         sampling,
         entry.offset_s,
+        # Found here, since each table would otherwise find it again.
+        reference=None if reference else uvula.reference_shape([tracks]),
         recording=entry.read() if extras.intensity else None,
         regions=extras.regions,
         own_columns=own_columns,
     )
-    summary, error, written, tokens = _summary(tracks), None, [], pd.DataFrame()
+    summary, tokens = _summary(tracks), pd.DataFrame()
+    written, error = [], None
     for output in part_outputs:
         name = part_name(output)
-        if output.suffix != ".csv":
+        if name == TONGUES:
             save_tongues(output, tables, tokens)
             continue
         try:
@@ -98,9 +110,11 @@ def measure_recording(
                 raise
             table, error = pd.DataFrame({"flag": []}), str(problem)
         uvula.write_table(with_identity(table, entry), output)
-        written += [name] * bool(len(table))
+        if len(table):
+            written.append(name)
         if name == TOKENS:
-            tokens, summary["tokens"] = table, len(table) // sampling.steps
+            tokens = table
+            summary["tokens"] = len(table) // sampling.steps
             summary["tokens_outside"] = int((table["flag"] == "outside").sum()) // sampling.steps
         elif name == GESTURES:
             summary["gestures"] = len(table)
@@ -123,7 +137,10 @@ def _table(name: str, tables: Tables, extras: Extras) -> pd.DataFrame:
     from uvula.api.result_tables import long_table
 
     if name == GESTURES:
-        return tables.gestures(**vars(extras.gestures), may_lack_labels=True)
+        wanted = extras.gestures
+        return tables.gestures(
+            wanted.labels, towards=wanted.towards, threshold=wanted.threshold, may_lack_labels=True
+        )
     if name in (CONTOURS, PROFILE):
         measured = tables.contours if name == CONTOURS else tables.profile
         return long_table(measured) if extras.per_frame else tables.tokens(measured)
@@ -131,7 +148,7 @@ def _table(name: str, tables: Tables, extras: Extras) -> pd.DataFrame:
 
 
 def with_identity(table: pd.DataFrame, entry: Entry) -> pd.DataFrame:
-    """The table after columns that say whose rows they are."""
+    """The table with the columns of `identity` in front."""
     front = pd.DataFrame(identity(entry, table.columns), table.index, dtype="category")
     return pd.concat([front, table], axis=1)
 
@@ -147,13 +164,13 @@ def identity(entry: Entry, taken: Collection[str]) -> dict[str, str]:
 
 
 def join_tables(output: Path, parquet_output: Path | None = None, *, parts: Sequence[Path]) -> None:
-    """CSV files with one header as one file, a megabyte at a time."""
+    """CSV files with one header as one file."""
     with replacing(output) as partial, partial.open("wb") as joined:
         for place, path in enumerate(parts):
             with path.open("rb") as part:
-                if place:
-                    part.readline()
-                shutil.copyfileobj(part, joined, 2**20)
+                if place > 0:
+                    part.readline()  # Its header.
+                shutil.copyfileobj(part, joined, COPY_BYTES)
     if parquet_output:
         with replacing(parquet_output) as partial:
             csv_to_parquet(output, partial)

@@ -46,8 +46,10 @@ def _tracking(done: Sequence[Entry], settings: Sequence[dict[str, Any]]) -> Iter
     yield f"Tracking used {named} ({'; '.join(options)})."
     if corrected := total(done, "corrected_frames"):
         adapted = len({entry.speaker for entry in done if entry.adapted_model})
-        tuned = f", and were used to adapt the model to {count(adapted, 'speaker')}" * (adapted > 0)
-        yield f"Labels replaced the tracked contours in {count(corrected, 'frame')}{tuned}."
+        sentence = f"Labels replaced the tracked contours in {count(corrected, 'frame')}"
+        if adapted:
+            sentence += f", and were used to adapt the model to {count(adapted, 'speaker')}"
+        yield f"{sentence}."
 
 
 def _measuring(done: Sequence[Entry], settings: dict[str, Any]) -> Iterator[str]:
@@ -78,7 +80,7 @@ def _measuring(done: Sequence[Entry], settings: dict[str, Any]) -> Iterator[str]
         steps = settings["steps"]
         where = "the midpoint" if steps == 1 else f"{steps} equally spaced times"
         offsets = [entry.offset_s for entry in done]
-        offset = f", with an audio offset of {_span(offsets)} s" * any(offsets)
+        offset = f", with an audio offset of {_span(offsets)} s" if any(offsets) else ""
         yield (
             f"Values were interpolated linearly at {where} of each of {count(tokens, 'token')} "
             f"on the tier {tiers}{offset}."
@@ -105,5 +107,6 @@ def _exclusions(done: Sequence[Entry], recordings: Sequence[Entry]) -> Iterator[
 
 
 def _span(values: Iterable[float | None]) -> str:
+    """Such as "2.4 to 2.94", or one number if all are the same."""
     known = sorted(value for value in values if value is not None)
     return " to ".join(dict.fromkeys(f"{value:.4g}" for value in (known[0], known[-1])))

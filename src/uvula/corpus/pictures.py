@@ -11,6 +11,7 @@ import uvula
 from uvula.corpus.results import Entry
 
 LONGEST_SIDE_PX = 256
+"""The width of a picture on the page. Larger frames are shrunk, to keep the report small."""
 
 
 def picture_frames(*, entry: Entry, tracks: Path, frames: Sequence[int]) -> list[dict[str, Any]]:

@@ -13,22 +13,24 @@ from uvula.errors import UvulaError
 from uvula.io.guard import is_dicom, reading
 
 
-def naming_patients(entries: Iterable[Entry], source: Path, folder: Path) -> list[str]:
+def patient_name_problems(entries: Iterable[Entry], source: Path, folder: Path) -> list[str]:
     """The problem, if any: scanners name the files and folders that they export after patients."""
     named = []
     for entry in entries:
         names = _patient_names(entry.video)
-        if names and names <= _words(f"{source.name} {entry.name} {relative(entry.video, folder)}"):
+        shown = f"{source.name} {entry.name} {relative(entry.video, folder)}"
+        if names and names <= _words(shown):
             named.append(entry.name)
     remedy = "Results would show it, so rename the files or folders."
     return [f"The path of {few(named)} holds the patient's name. {remedy}"] if named else []
 
 
-def shareable(text: str, entry: Entry, results: Results) -> str:
+def without_private_folders(text: str, entry: Entry, results: Results) -> str:
     """A message about a recording, without the folders above the corpus."""
     root = results.source if results.source.is_dir() else results.source.parent
     for folder in (root, results.folder.parent, *(path.parent for path in entry.files)):
-        text = text.replace(f"{folder}{os.sep}", "") if folder.name else text
+        if folder.name:  # The root has none.
+            text = text.replace(f"{folder}{os.sep}", "")
     return text
 
 
@@ -41,11 +43,8 @@ def _patient_names(video: Path) -> set[str]:
 
     try:
         with reading(file, "DICOM"), warnings.catch_warnings(action="ignore"):
-            name = str(
-                pydicom.dcmread(file, specific_tags=["PatientName"], force=True).get(
-                    "PatientName", ""
-                )
-            )
+            header = pydicom.dcmread(file, specific_tags=["PatientName"], force=True)
+            name = str(header.get("PatientName", ""))
     except UvulaError:
         return set()  # The check names a damaged file.
     names = _words(" ".join(name.split("^")[:2]))
@@ -53,4 +52,5 @@ def _patient_names(video: Path) -> set[str]:
 
 
 def _words(text: str) -> set[str]:
+    """Runs of two or more letters."""
     return set(re.findall(r"[^\W\d_]{2,}", folded(text)))

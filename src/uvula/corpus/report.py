@@ -1,4 +1,4 @@
-"""What a run tells of itself: a table with a row per recording, and a page that needs nothing."""
+"""The account of a run: a table with a row per recording, and a page that needs no other file."""
 
 import math
 import warnings
@@ -10,18 +10,21 @@ from typing import Any
 import pandas as pd
 
 import uvula
-from uvula.corpus.jobs import Job, digest
+from uvula.corpus.jobs import CachedJob, digest
 from uvula.corpus.measuring import identity
 from uvula.corpus.methods import methods_paragraph
 from uvula.corpus.pictures import picture_frames
-from uvula.corpus.privacy import shareable
+from uvula.corpus.privacy import without_private_folders
 from uvula.corpus.results import RECORDINGS, REPORT, TABLES, Entry, Results
+from uvula.corpus.runner import JobRunner
 from uvula.corpus.summary import count
-from uvula.corpus.workspace import Workspace
 from uvula.errors import UvulaWarning
 from uvula.io.files import replacing
 
-PICTURES, MOST_ROWS = 24, 2000
+MAX_PICTURES = 24
+"""Six rows on a laptop's screen."""
+MAX_ROWS = 2000
+"""Of each table on the page, so that it opens quickly. `recordings.csv` has all."""
 COUNTS = ("doubtful_frames", "bad_frames", "corrected_frames", "unusable_frames", "tokens")
 FIGURES = (
     "mean_quality",
@@ -36,25 +39,28 @@ FIGURES = (
 
 
 def report(
-    space: Workspace,
+    runner: JobRunner,
     results: Results,
-    measured: Mapping[str, Job],
+    measured: Mapping[str, CachedJob],
     values: Mapping[str, dict[str, Any]],
 ) -> None:
-    """`measured` are the jobs that measured each recording, and `values` what they returned."""
+    """Draw the pictures, and write the table and the page.
+
+    `measured` are the jobs that measured each recording, and `values` what they returned.
+    """
     frames = _frames_to_show(results.recordings, values) if results.settings["pictures"] else {}
     jobs = {
-        entry.name: space.job(
+        entry.name: runner.job(
             picture_frames,
             {"entry": entry, "tracks": entry.tracks, "frames": frames[entry.name]},
-            needs=(measured[entry.name].key, frames[entry.name]),
+            depends_on=(measured[entry.name].key, frames[entry.name]),
             reads=[entry.video],
         )
         for entry in results.recordings
         if entry.name in frames
     }
     pictures: list[dict[str, Any]] = []
-    for name, outcome in space.do("Drawing pictures", jobs).items():
+    for name, outcome in runner.run("Drawing pictures", jobs).items():
         pictures += outcome.value or ()
         if outcome.error:
             message = f"The report has no picture of {name}: {outcome.error}"
@@ -62,7 +68,7 @@ def report(
     tongues = defaultdict(list)
     for entry in results.recordings:
         if entry.summary.get("tokens") and entry.summary["palate_group"] == 1:
-            tongues[entry.speaker].append(measured[entry.name].outputs[-1])
+            tongues[entry.speaker].append(measured[entry.name].outputs[-1])  # Its `TONGUES`.
     arguments = {
         "tables": {RECORDINGS}.union(*(value["tables"] for value in values.values())),
         "tongues": dict(tongues),
@@ -71,9 +77,10 @@ def report(
         "tracked_with": {value["settings"] for value in values.values()},
     }
     keys = [job.key for job in measured.values()]
-    needs = [digest(entry) for entry in results.recordings], results.settings, pictures, keys
-    job = space.job(write_report, arguments, needs=needs, writes=(RECORDINGS, REPORT))
-    space.finish("Writing the report", [job])
+    entries = [digest(entry) for entry in results.recordings]
+    depends_on = entries, results.settings, pictures, keys
+    job = runner.job(write_report, arguments, depends_on=depends_on, writes=(RECORDINGS, REPORT))
+    runner.run_or_stop("Writing the report", [job])
 
 
 def _frames_to_show(
@@ -84,10 +91,12 @@ def _frames_to_show(
     ranked = sorted(
         (quality, frame, name) for name in values for quality, frame in values[name]["worst"]
     )
-    worst_by_speaker = {speaker_of[each[2]]: each for each in reversed(ranked)}
-    in_turn = [*ranked[: PICTURES // 2], *sorted(worst_by_speaker.values()), *ranked]
+    worst_by_speaker: dict[str, tuple[float, int, str]] = {}
+    for quality, frame, name in ranked:
+        worst_by_speaker.setdefault(speaker_of[name], (quality, frame, name))
+    in_turn = [*ranked[: MAX_PICTURES // 2], *sorted(worst_by_speaker.values()), *ranked]
     frames = defaultdict(list)
-    for _, frame, name in list(dict.fromkeys(in_turn))[:PICTURES]:
+    for _, frame, name in list(dict.fromkeys(in_turn))[:MAX_PICTURES]:
         frames[name].append(frame)
     return frames
 
@@ -118,9 +127,9 @@ def write_report(
         tables={name: rows for name, rows in TABLES.items() if name in tables},
         done=done,
         failures=table[table["error"] != ""].to_dict("records"),
-        noted=table[table["notes"] != ""].head(MOST_ROWS).to_dict("records"),
-        speakers=_speakers(done).head(MOST_ROWS).to_dict("records"),
-        recordings=done.nsmallest(MOST_ROWS, "mean_quality").fillna(0).to_dict("records"),
+        noted=table[table["notes"] != ""].head(MAX_ROWS).to_dict("records"),
+        speakers=_speakers(done).head(MAX_ROWS).to_dict("records"),
+        recordings=done.nsmallest(MAX_ROWS, "mean_quality").fillna(0).to_dict("records"),
         pictures=pictures,
         tongues=mean_tongues(tongues) if tongues else None,
         methods=methods_paragraph(results, tracked_with),
@@ -136,8 +145,8 @@ def _row(entry: Entry, results: Results) -> dict[str, Any]:
         "fps": entry.fps or math.nan,
         "adapted": int(entry.adapted_model is not None),
         **{figure: float(entry.summary.get(figure, math.nan)) for figure in FIGURES},
-        "error": shareable(entry.error or "", entry, results),
-        "notes": shareable(" ".join(entry.notes), entry, results),
+        "error": without_private_folders(entry.error or "", entry, results),
+        "notes": without_private_folders(" ".join(entry.notes), entry, results),
     }
     return identity(entry, row) | row
 

@@ -11,7 +11,7 @@ All of it can be computed again. Corrections cannot, so they lie beside the vide
 
 import json
 import os
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +21,13 @@ from uvula.errors import UvulaError
 from uvula.io.files import PathLike, replacing
 from uvula.io.guard import reading
 
-FRAMES, TOKENS, RECORDINGS, REPORT = "frames.csv", "tokens.csv", "recordings.csv", "report.html"
-CONTOURS, PROFILE, GESTURES = "contours.csv", "profile.csv", "gestures.csv"
+FRAMES = "frames.csv"
+TOKENS = "tokens.csv"
+RECORDINGS = "recordings.csv"
+CONTOURS = "contours.csv"
+PROFILE = "profile.csv"
+GESTURES = "gestures.csv"
+REPORT = "report.html"
 TABLES = {
     TOKENS: "a row per token",
     FRAMES: "a row per frame",
@@ -31,25 +36,19 @@ TABLES = {
     GESTURES: "a row per gesture",
     RECORDINGS: "a row per recording",
 }
-TRACKS, MODELS, INDEX, WORK = "tracks", "models", "results.json", ".uvula"
+TRACKS = "tracks"
+MODELS = "models"
+INDEX = "results.json"
+WORK = ".uvula"
 LISTING = "listing"
-"""Among the working files: the state of the corpus that the results are of."""
+"""Among the working files: a digest of the corpus's files, as the last finished run saw them."""
 FORMAT_VERSION = 2
-_PATHS = (
-    "video",
-    "textgrid",
-    "audio",
-    "labels",
-    "unused_labels",
-    "model",
-    "adapted_model",
-    "tracks",
-)
+"""Of `results.json`."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Entry(Inputs):
-    """One recording of a corpus: what goes with it and, after a run, what came of it."""
+    """One recording of a corpus: what goes with it and, after a run, its results."""
 
     name: str
     """Unique in the corpus: the video's place in it without the suffix, such as `F1/001`."""
@@ -116,45 +115,110 @@ def is_results(folder: PathLike) -> bool:
 
 
 def read_results(folder: PathLike) -> Results:
-    """What the last finished run left in a folder. Its paths are absolute."""
+    """Open the results that the last finished run left in a folder.
+
+    Parameters
+    ----------
+    folder
+        The `output` of `run_corpus`, or of `uvula run`.
+
+    Returns
+    -------
+    Results
+        The recordings with their files and figures, and the run's options. The tables are plain
+        CSV files in `Results.folder`.
+    """
     folder = Path(folder).resolve()
     path = folder / INDEX
     if not path.is_file():
         raise UvulaError(f"{folder} holds no finished run. Make one with `uvula run`.")
-
-    def located(place: str) -> Path:
-        return Path(os.path.normpath(folder / place))
-
     with reading(path, "the index of a results folder"):
         index = json.loads(path.read_bytes())
         if index["format_version"] > FORMAT_VERSION:
             raise UvulaError(f"{path} was written by a newer uvula. Upgrade to open it.")
-        for row in index["recordings"]:
-            row.update({name: row.get(name) and located(row[name]) for name in _PATHS})
-            row["notes"] = tuple(row["notes"])
-        recordings = tuple(Entry(**row) for row in index["recordings"])
+        recordings = tuple(_entry_from_json(row, folder) for row in index["recordings"])
         if index["format_version"] == 1:  # It took any labels that it found, and had key frames.
             index["settings"].pop("key_frames", None)
             index["settings"]["use_labels"] = True
-        return Results(folder, located(index["source"]), recordings, index["settings"])
-
-
-def relative(path: Path, folder: Path) -> str:
-    """The way from the folder to the path, if they are on one drive."""
-    return Path(os.path.relpath(path, folder) if path.drive == folder.drive else path).as_posix()
+        return Results(folder, _absolute(index["source"], folder), recordings, index["settings"])
 
 
 def write_results(results: Results) -> None:
     """Paths are stored relative to the folder, so that a project can move as a whole."""
-
-    def stored(value: Entry | Path) -> object:
-        return asdict(value) if isinstance(value, Entry) else relative(value, results.folder)
-
     index = {
         "format_version": FORMAT_VERSION,
-        "source": results.source,
+        "source": relative(results.source, results.folder),
         "settings": results.settings,
-        "recordings": results.recordings,
+        "recordings": [_entry_to_json(entry, results.folder) for entry in results.recordings],
     }
     with replacing(results.folder / INDEX) as partial, partial.open("w") as file:
-        json.dump(index, file, indent=1, default=stored)
+        json.dump(index, file, indent=1)
+
+
+def relative(path: Path, folder: Path) -> str:
+    """The path relative to the folder, if they are on one drive."""
+    return Path(os.path.relpath(path, folder) if path.drive == folder.drive else path).as_posix()
+
+
+def _absolute(stored: str, folder: Path) -> Path:
+    return Path(os.path.normpath(folder / stored))
+
+
+def _entry_to_json(entry: Entry, folder: Path) -> dict[str, Any]:
+    """The keys are the file's format, so they stay as they are when a field is renamed."""
+
+    def stored(path: Path | None) -> str | None:
+        return relative(path, folder) if path else None
+
+    return {
+        "name": entry.name,
+        "speaker": entry.speaker,
+        "video": stored(entry.video),
+        "textgrid": stored(entry.textgrid),
+        "audio": stored(entry.audio),
+        "labels": stored(entry.labels),
+        "unused_labels": stored(entry.unused_labels),
+        "model": stored(entry.model),
+        "adapted_model": stored(entry.adapted_model),
+        "tracks": stored(entry.tracks),
+        "tier": entry.tier,
+        "offset_s": entry.offset_s,
+        "reading": entry.reading,
+        "label_reading": entry.label_reading,
+        "columns": entry.columns,
+        "pixel_mm": entry.pixel_mm,
+        "fps": entry.fps,
+        "n_frames": entry.n_frames,
+        "summary": entry.summary,
+        "error": entry.error,
+        "notes": entry.notes,
+    }
+
+
+def _entry_from_json(row: dict[str, Any], folder: Path) -> Entry:
+    def path(key: str) -> Path | None:
+        return _absolute(row[key], folder) if row.get(key) else None
+
+    return Entry(
+        name=row["name"],
+        speaker=row["speaker"],
+        video=_absolute(row["video"], folder),
+        textgrid=path("textgrid"),
+        audio=path("audio"),
+        labels=path("labels"),
+        unused_labels=path("unused_labels"),
+        model=path("model"),
+        adapted_model=path("adapted_model"),
+        tracks=path("tracks"),
+        tier=row["tier"],
+        offset_s=row["offset_s"],
+        reading=row["reading"],
+        label_reading=row["label_reading"],
+        columns=row["columns"],
+        pixel_mm=row["pixel_mm"],
+        fps=row["fps"],
+        n_frames=row["n_frames"],
+        summary=row["summary"],
+        error=row["error"],
+        notes=tuple(row["notes"]),
+    )

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -10,11 +9,11 @@ import uvula
 from uvula.api.inputs import LABEL_READING, READING, stamp_of
 from uvula.api.road import Tracking
 from uvula.api.tables import Gestures, Sampling
-from uvula.corpus.check import check_corpus, list_corpus, listed
+from uvula.corpus.check import check_corpus, list_corpus, problem_list
 from uvula.corpus.extras import Extras
 from uvula.corpus.folder import SpeakerRule
 from uvula.corpus.jobs import digest
-from uvula.corpus.privacy import naming_patients
+from uvula.corpus.privacy import patient_name_problems
 from uvula.corpus.report import report
 from uvula.corpus.results import (
     INDEX,
@@ -26,9 +25,10 @@ from uvula.corpus.results import (
     relative,
     write_results,
 )
+from uvula.corpus.runner import StageProgress, lock_results_folder
+from uvula.corpus.settings import region_from_json, region_to_json, snake_from_json, snake_to_json
 from uvula.corpus.stages import Stages
 from uvula.corpus.workers import Scheduler, choose_workers
-from uvula.corpus.workspace import Progress, claim
 from uvula.errors import UvulaError, UvulaWarning
 from uvula.io.files import PathLike, existing
 from uvula.io.tables.series import read_series
@@ -75,78 +75,116 @@ def run_corpus(
     workers: int | None = None,
     scheduler: "Scheduler | None" = None,
     check_only: bool = False,
-    progress: Progress | None = None,
+    progress: StageProgress | None = None,
 ) -> Results:
     """Track and measure a folder or a manifest, and write tables, tracks and a report.
 
-    Work that an earlier call finished is skipped. A bad file fails alone: see `Results.failures`.
-    Options not described here are those of `read_recording`, `read_labels`, `track` and
-    `measure_intervals`. They hold for every recording whose row does not say otherwise.
+    This is `uvula run`. Work that an earlier call finished is skipped. A damaged file fails only
+    its own recording: see `Results.failures`. A cell of the manifest wins over an option.
 
     Parameters
     ----------
+    source
+        A folder of recordings, or a manifest: a table with a row for each.
+    output
+        The results folder. It must be new, empty, or an earlier result of this corpus.
     speakers
         Who speaks, if no manifest says: "each" recording has its own speaker (the default), or the
         top "folder" names the speaker, or the file name's "prefix" does, or there is just "one".
-    tier
-        By default, the only tier, or the one named "phones".
+    tier, word_tier, steps, audio_offset_s
+        As in `measure_intervals`: which intervals become tokens, and at how many times.
+    model
+        The file of a tracker, from `uvula adapt` or `uvula train`. By default, the shipped one.
     use_labels
         Also use label files that have a video's stem. A manifest's labels and the studio's
         corrections are always used.
     adapt
         Adapt the model to each speaker's labels, besides putting them in place of their frames.
+    method, smooth_s, snake
+        As in `track`.
+    pixel_mm, fps, corpus, series, variable
+        As in `read_recording`.
+    label_scale, label_offset, pts_order
+        As in `read_labels`.
     pictures
         Show the worst frames in the report. Without them it holds no image of a participant.
     parquet
-        Also write the tables, but for that of the recordings, as Parquet.
+        Also write the tables as Parquet, apart from `recordings.csv`.
     contours, profile
-        Also write `tract_contours` or `tract_profile` for each token; or else `per_frame`, as is
-        done where no recording has a TextGrid.
+        Also write the table of `tract_contours` or `tract_profile`, for each token.
+    per_frame
+        Write those two for every frame instead, as is done where no recording has a TextGrid.
     gestures
-        For each variable, the labels to find its gestures in. `towards` and `threshold` are as in
-        `uvula.gestures`.
-    intensity, regions
-        Add the columns of `region_intensity`, and those of these further regions.
+        For each variable, the labels to find its gestures in: `{"lip_aperture": ["p", "b"]}`.
+    towards, threshold
+        As in `uvula.gestures`.
+    intensity
+        Add the columns of `region_intensity`.
+    regions
+        Add those, and a column for each of these further regions.
     columns
-        A table of your own measures, by `recording` and by `frame` or `time_s`, to add too.
+        A table of your own measures to add, by `recording` and by `frame` or `time_s`.
     workers
-        How many processes work here; by default, one per core. With 1, this process does.
+        How many processes to use; by default, one per core. With 1, this process does the work.
     scheduler
         A Dask cluster, or its address, to work on instead. Its workers must see the same files.
     check_only
-        Stop after the check, and return what it found.
+        Only pair and open the files, and return what was found.
     progress
-        Called with the stage, and its work done and expected.
+        Called with the name of the stage, the work done, and the work expected.
+
+    Returns
+    -------
+    Results
+        The recordings with their files and figures. The folder holds `frames.csv` (`recording`,
+        `speaker` and the columns of `tract_variables`), `tokens.csv` (likewise, with those of
+        `measure_intervals`), `recordings.csv`, `report.html` and `tracks/`.
+
+    Examples
+    --------
+    >>> results = uvula.run_corpus(
+    ...     "demo/corpus", "results", pixel_mm=2.94, speakers="folder", workers=1
+    ... )
+    >>> [recording.speaker for recording in results.recordings], results.failures
+    (['s1', 's2', 's3'], [])
+    >>> import pandas as pd
+    >>> tokens = pd.read_csv(results.folder / "tokens.csv", keep_default_na=False, na_values="")
     """
     source, folder = existing(source).resolve(), Path(output).resolve()
-    model = model and existing(model).resolve()
+    model = existing(model).resolve() if model else None
     tracking = Tracking(method=method, smooth_s=float(smooth_s), snake=snake)
     sampling = Sampling(tier=tier, word_tier=word_tier, steps=steps)
-    columns = columns and existing(columns).resolve()
+    columns = existing(columns).resolve() if columns else None
     own_columns = read_series(columns) if columns else None
-    wanted = {
-        k: [own] if isinstance(own, str) else list(own) for k, own in (gestures or {}).items()
+    gesture_labels = {
+        column: [labels] if isinstance(labels, str) else list(labels)
+        for column, labels in (gestures or {}).items()
     }
-    settings = _given(
+    # Stored in `results.json`, so that `rerun` can repeat this call.
+    settings = _without_none(
         contours=contours or None,
         profile=profile or None,
         per_frame=per_frame or None,
-        gestures=wanted or None,
+        gestures=gesture_labels or None,
         towards=towards,
-        threshold=threshold if wanted else None,
+        threshold=threshold if gesture_labels else None,
         intensity=intensity or None,
-        regions=[asdict(region) for region in regions] or None,
+        regions=[region_to_json(region) for region in regions] or None,
         columns=str(columns) if columns else None,
         speakers=speakers,
         audio_offset_s=audio_offset_s,
-        model=model and str(model),
+        model=str(model) if model else None,
         use_labels=use_labels,
         adapt=adapt,
         pictures=pictures,
         parquet=parquet or None,
         encoding=given_encoding(),
-        **asdict(tracking),
-        **asdict(sampling),
+        method=method,
+        smooth_s=float(smooth_s),
+        snake=snake_to_json(snake) if snake else None,
+        tier=tier,
+        word_tier=word_tier,
+        steps=steps,
         pixel_mm=pixel_mm,
         fps=fps,
         corpus=corpus,
@@ -156,42 +194,47 @@ def run_corpus(
         label_offset=label_offset,
         pts_order=pts_order,
     )
-    entries, problems = _list(source, settings)
-    listing = _state_of(entries, folder, settings)
+    entries, problems = _list_recordings(source, settings)
+    listing = _listing_digest(entries, folder, settings)
+    has_textgrids = any(entry.textgrid for entry in entries)
     extras = Extras(
         contours=contours,
         profile=profile,
-        per_frame=per_frame or ((contours or profile) and not any(e.textgrid for e in entries)),
-        gestures=Gestures(labels=wanted, towards=towards, threshold=threshold),
+        per_frame=per_frame or ((contours or profile) and not has_textgrids),
+        gestures=Gestures(labels=gesture_labels, towards=towards, threshold=threshold),
         intensity=intensity or bool(regions),
         regions=tuple(regions),
     )
     problems += extras.problems(entries, own_columns)
-    problems += naming_patients(entries, source, folder)
+    problems += patient_name_problems(entries, source, folder)
     _refuse_other_corpus(folder, source, entries)
 
-    with claim(folder, choose_workers(workers, scheduler, most=len(entries)), progress) as space:
-        checked, digests = check_corpus(space, entries, problems, tracking, sampling)
+    chosen_workers = choose_workers(workers, scheduler, n_recordings=len(entries))
+    with lock_results_folder(folder, chosen_workers, progress) as runner:
+        by_name, checked = check_corpus(runner, entries, problems, tracking, sampling)
         if check_only:
-            return Results(folder, source, tuple(checked.values()), settings)
-        if damaged := [entry.error for entry in checked.values() if entry.error]:
-            warnings.warn(listed("The run goes on", damaged), UvulaWarning, stacklevel=2)
-        stages = Stages(space, checked, digests, tracking, sampling, extras, own_columns)
+            return Results(folder, source, tuple(by_name.values()), settings)
+        if damaged := [entry.error for entry in by_name.values() if entry.error]:
+            warnings.warn(problem_list("The run goes on", damaged), UvulaWarning, stacklevel=2)
+        stages = Stages(runner, by_name, checked, tracking, sampling, extras, own_columns)
         if adapt:
             stages.adapt()
         tracked = stages.track()
+        # From here on the results change, so they count as out of date until the run ends.
         (folder / WORK / LISTING).unlink(missing_ok=True)
         measured = stages.measure(tracked, stages.pool(tracked))
         results = Results(folder, source, tuple(stages.entries.values()), settings)
         if not measured:
             errors = [entry.error for entry in results.failures if entry.error]
-            raise UvulaError(listed("No recording could be measured", errors))
+            raise UvulaError(problem_list("No recording could be measured", errors))
         stages.join(measured, parquet=parquet)
-        if wanted and not any(entry.summary.get("gestures") for entry in results.recordings):
+        if gesture_labels and not any(
+            entry.summary.get("gestures") for entry in results.recordings
+        ):
             warnings.warn("No interval has a label of --gesture.", UvulaWarning, stacklevel=2)
-        report(space, results, measured, stages.measured)
+        report(runner, results, measured, stages.measured)
         write_results(results)
-        space.clear_stale()
+        runner.clear_stale()
         (folder / WORK / LISTING).write_text(listing)
     return results
 
@@ -201,23 +244,23 @@ def rerun(folder: PathLike, **options: Any) -> Results:
     results = read_results(folder)
     settings = dict(results.settings)
     if "snake" in settings:
-        settings["snake"] = uvula.SnakeSettings(**settings["snake"])
-    settings["regions"] = [uvula.Region(**region) for region in settings.get("regions", ())]
+        settings["snake"] = snake_from_json(settings["snake"])
+    settings["regions"] = [region_from_json(region) for region in settings.get("regions", ())]
     with text_encoding(settings.pop("encoding", None)):
         return run_corpus(results.source, folder, **settings | options)
 
 
-def is_behind(results: Results) -> bool:
+def is_out_of_date(results: Results) -> bool:
     """Whether a recording, label file, TextGrid or model may have changed since the run saw it."""
     try:
-        entries, problems = _list(results.source, results.settings)
+        entries, problems = _list_recordings(results.source, results.settings)
         seen = (results.folder / WORK / LISTING).read_text()
-        return bool(problems) or _state_of(entries, results.folder, results.settings) != seen
+        return bool(problems) or _listing_digest(entries, results.folder, results.settings) != seen
     except (UvulaError, OSError):
         return True
 
 
-def _list(source: Path, settings: dict[str, Any]) -> tuple[list[Entry], list[str]]:
+def _list_recordings(source: Path, settings: dict[str, Any]) -> tuple[list[Entry], list[str]]:
     def chosen(*names: str) -> dict[str, Any]:
         return {name: settings[name] for name in names if name in settings}
 
@@ -232,26 +275,26 @@ def _list(source: Path, settings: dict[str, Any]) -> tuple[list[Entry], list[str
         return list_corpus(source, speakers, defaults, use_labels=use_labels)
 
 
-def _state_of(entries: list[Entry], folder: Path, settings: dict[str, Any]) -> str:
+def _listing_digest(entries: list[Entry], folder: Path, settings: dict[str, Any]) -> str:
     """A digest of the list and of its files' sizes and times, which a move leaves as they are."""
 
+    def sizes_and_times(path: Path) -> list[tuple[int, int]]:
+        return [(size, written) for size, written, _ in stamp_of(path)]
+
     def files(entry: Entry) -> object:
-        return [(relative(p, folder), [part[:2] for part in stamp_of(p)]) for p in entry.files]
+        return [(relative(path, folder), sizes_and_times(path)) for path in entry.files]
 
-    own = (
-        [part[:2] for part in stamp_of(Path(settings["columns"]))] if "columns" in settings else ()
-    )
-    return digest(
-        [(e.name, e.speaker, e.columns, e.reading, e.offset_s, files(e)) for e in entries], own
-    )
+    rows = [(e.name, e.speaker, e.columns, e.reading, e.offset_s, files(e)) for e in entries]
+    own_columns = sizes_and_times(Path(settings["columns"])) if "columns" in settings else ()
+    return digest(rows, own_columns)
 
 
-def _given(**options: Any) -> dict[str, Any]:
+def _without_none(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
 def _refuse_other_corpus(folder: Path, source: Path, entries: list[Entry]) -> None:
-    """A run clears what it has no use for, so a mistyped -o would cost another corpus's results."""
+    """A run deletes stale results, so a mistyped -o could delete those of another corpus."""
     if not entries or not (folder / INDEX).exists():
         return
     earlier = read_results(folder)

@@ -1,7 +1,7 @@
 """A recording's labels and TextGrid as the check read them.
 
 Users edit these files while a run works. So each is read once, and later jobs read this copy,
-which is what their keys stand for.
+so that their results match the digests that they are cached under.
 """
 
 import json
@@ -28,14 +28,14 @@ def write_snapshot(snapshot: Snapshot, path: Path) -> dict[str, str | None]:
         (frame, [(name, c.points.tolist(), c.articulators) for name, c in drawn.items()])
         for frame, drawn in labels.frames.items()
     ]
-    judged = contours, sorted(map(int, labels.unusable)), labels.fingerprint
+    all_labels = contours, sorted(map(int, labels.unusable)), labels.fingerprint
     tiers = [(tier.name, tier.intervals, tier.is_points) for tier in grid.tiers] if grid else []
-    textgrid = grid and (tiers, grid.start_s, grid.end_s)
+    textgrid = (tiers, grid.start_s, grid.end_s) if grid else None
     with replacing(path) as partial:
-        partial.write_text(json.dumps([judged, labels.name, textgrid]))
+        partial.write_text(json.dumps([all_labels, labels.name, textgrid]))
     return {
         "textgrid": digest(textgrid) if textgrid else None,
-        "labels": None if labels.is_empty else digest(judged),
+        "labels": None if labels.is_empty else digest(all_labels),
         "contours": digest(contours) if contours else None,
     }
 
@@ -49,8 +49,9 @@ def read_snapshot(path: Path) -> Snapshot:
     labels = Labels(frames, frozenset(unusable), Path(name), fingerprint)
     if textgrid is None:
         return Snapshot(labels, None)
-    tiers = (
-        Tier(name, tuple(map(Interval._make, intervals)), is_points)
-        for name, intervals, is_points in textgrid[0]
+    stored_tiers, start_s, end_s = textgrid
+    tiers = tuple(
+        Tier(name, tuple(Interval(*interval) for interval in intervals), is_points)
+        for name, intervals, is_points in stored_tiers
     )
-    return Snapshot(labels, TextGrid(tuple(tiers), *textgrid[1:]))
+    return Snapshot(labels, TextGrid(tiers, start_s, end_s))

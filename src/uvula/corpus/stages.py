@@ -14,21 +14,25 @@ from uvula.api.road import Tracking, rejection_note
 from uvula.api.tables import Sampling
 from uvula.corpus.check import Checked
 from uvula.corpus.extras import Extras
-from uvula.corpus.jobs import Job, Outcome, digest
-from uvula.corpus.measuring import join_tables, measure_recording, part_name, pool_speaker
+from uvula.corpus.jobs import CachedJob, Outcome, digest
+from uvula.corpus.measuring import TONGUES, join_tables, measure_recording, part_name, pool_speaker
 from uvula.corpus.results import MODELS, TRACKS, Entry
+from uvula.corpus.runner import JobRunner
 from uvula.corpus.tracking import adapt_speaker, track_recording
-from uvula.corpus.workspace import Workspace
 from uvula.errors import UvulaError
 from uvula.io.tables.series import rows_of
 
 BYTES_PER_FRAME = 4000
-"""Of tracks and of the frames' table, with the working copy of each."""
+"""The tracks and the table of frames, with a working copy of each. From `benchmarks/corpus.py`."""
+MAX_SPEAKER_LETTERS = 40
+"""In the name of an adapted model's file, so that its path stays short enough for Windows."""
 
 
 @dataclass(frozen=True)
 class Stages:
-    space: Workspace
+    """The steps of a run after the check, in order: adapt, track, pool, measure and join."""
+
+    runner: JobRunner
     entries: dict[str, Entry]
     """By name. Each stage adds what it learns."""
     checked: dict[str, Checked]
@@ -46,32 +50,41 @@ class Stages:
         groups = self._grouped(lambda entry: (entry.speaker, entry.model))
         jobs = {}
         for (speaker, model), names in groups.items():
-            labelled = {n: self.checked[n] for n in names if self.checked[n].contours}
+            labelled = {
+                name: self.checked[name] for name in names if self.checked[name].contours_digest
+            }
             if not labelled or not self.checked[names[0]].can_adapt:
                 continue
-            taught = [(self._video(name), found.contours) for name, found in labelled.items()]
-            key = digest(speaker, taught, self.checked[names[0]].model)
-            file_name = re.sub(r"[^\w-]+", "_", speaker)[:40]
-            jobs[speaker, model] = self.space.job(
+            examples = [
+                (self._video_key(name), found.contours_digest) for name, found in labelled.items()
+            ]
+            key = digest(speaker, examples, self.checked[names[0]].model)
+            file_name = re.sub(r"[^\w-]+", "_", speaker)[:MAX_SPEAKER_LETTERS]
+            jobs[speaker, model] = self.runner.job(
                 adapt_speaker,
                 {
-                    "labelled": {n: (self.entries[n], labelled[n].snapshot) for n in labelled},
+                    "labelled": {
+                        name: (self.entries[name], found.snapshot)
+                        for name, found in labelled.items()
+                    },
                     "model": model,
                 },
-                needs=key,
+                depends_on=key,
                 writes=(f"{MODELS}/{file_name}-{key[:8]}.h5",),
                 reads=[model, *(self.entries[name].video for name in labelled)],
             )
-        for group, outcome in self.space.do("Adapting to speakers", jobs).items():
+        for group, outcome in self.runner.run("Adapting to speakers", jobs).items():
             for name in groups[group]:
                 if self._succeeded(name, outcome):
-                    self._take_adaptation(name, jobs[group], **outcome.value)
+                    frames, rejected = outcome.value["frames"], outcome.value["rejected"]
+                    self._take_adaptation(name, jobs[group], frames, rejected)
 
-    def track(self) -> dict[str, Job]:
+    def track(self) -> dict[str, CachedJob]:
+        """The job of each recording that could be tracked."""
         jobs = {}
         for name, found in self.checked.items():
             entry = self.entries[name]
-            jobs[name] = self.space.job(
+            jobs[name] = self.runner.job(
                 track_recording,
                 {
                     "inputs": entry,
@@ -79,28 +92,33 @@ class Stages:
                     "identity": found.model,
                     "tracking": self.tracking,
                 },
-                needs=(self._video(name), found.model, found.adaptation, self.tracking),
+                depends_on=(
+                    self._video_key(name),
+                    found.model,
+                    found.adaptation_key,
+                    self.tracking,
+                ),
                 writes=(".npz",),
                 size=entry.n_frames,
                 reads=[entry.video, None if entry.adapted_model else entry.model],
             )
-        outcomes = self.space.do("Tracking frames", jobs, bytes_per_size=BYTES_PER_FRAME)
+        outcomes = self.runner.run("Tracking frames", jobs, bytes_per_size=BYTES_PER_FRAME)
         return {name: job for name, job in jobs.items() if self._succeeded(name, outcomes[name])}
 
-    def pool(self, tracked: dict[str, Job]) -> dict[str, tuple[Path, int]]:
+    def pool(self, tracked: dict[str, CachedJob]) -> dict[str, tuple[Path, int]]:
         """For each recording that shares a reference shape: its file, and its place there."""
         speakers = self._grouped(lambda entry: entry.speaker)
         jobs = {
-            speaker: self.space.job(
+            speaker: self.runner.job(
                 pool_speaker,
-                {"raws": [tracked[name].outputs[0] for name in names]},
-                needs=[tracked[name].key for name in names],
+                {"unpooled": [tracked[name].outputs[0] for name in names]},
+                depends_on=[tracked[name].key for name in names],
                 writes=(".npy",),
             )
             for speaker, names in speakers.items()
         }
         references = {}
-        for speaker, outcome in self.space.do("Pooling speakers", jobs).items():
+        for speaker, outcome in self.runner.run("Pooling speakers", jobs).items():
             groups = defaultdict(list)
             for place, name in enumerate(speakers[speaker]):
                 if self._succeeded(name, outcome):
@@ -112,53 +130,21 @@ class Stages:
                     f"pooled and their locations do not compare. Is {speaker} one person?"
                 )
                 for name in names:
-                    self._succeeded(name, Outcome(notes=[note] if place else []))
+                    if place > 0:
+                        self._add_notes(name, [note])
                     if len(names) > 1:
                         references[name] = jobs[speaker].outputs[0], place
         return references
 
     def measure(
-        self, tracked: dict[str, Job], references: dict[str, tuple[Path, int]]
-    ) -> dict[str, Job]:
-        jobs = {}
-        for name, found in self.checked.items():
-            entry, raw, reference = self.entries[name], tracked[name], references.get(name)
-            # No absolute way, so that results are the same wherever they were made.
-            tracks = self.space.folder / TRACKS / f"{name}.nc"
-            links = entry.links(tracks, corrected=found.has_corrections, absolute=False)
-            shared = reference and (reference[0].name, reference[1])
-            tokens = found.textgrid and (found.textgrid, self.sampling, entry.offset_s)
-            own = None if self.own_columns is None else rows_of(self.own_columns, name)
-            more = self.extras, own is not None and (digest(own.to_csv()), entry.offset_s)
-            tables = self.extras.tables(has_textgrid=bool(tokens))
-            parts = [f".{table}" for table in tables] + [".tongues.npz"] * bool(tokens)
-            jobs[name] = self.space.job(
-                measure_recording,
-                {
-                    "entry": entry,
-                    "raw": raw.outputs[0],
-                    "reference": reference,
-                    "snapshot": found.snapshot,
-                    "links": links,
-                    "sampling": self.sampling,
-                    "extras": self.extras,
-                    "own_columns": own,
-                },
-                needs=(
-                    raw.key,
-                    shared,
-                    found.labels,
-                    links,
-                    tokens,
-                    entry.speaker,
-                    entry.columns,
-                    more,
-                ),
-                writes=(f"{TRACKS}/{name}.nc", *parts),
-                reads=[entry.video if self.extras.intensity else None],
-                size=entry.n_frames,
-            )
-        for name, outcome in self.space.do("Measuring frames", jobs).items():
+        self, tracked: dict[str, CachedJob], references: dict[str, tuple[Path, int]]
+    ) -> dict[str, CachedJob]:
+        """The job of each recording that could be measured."""
+        jobs = {
+            name: self._measuring_job(name, tracked[name], references.get(name))
+            for name in self.checked
+        }
+        for name, outcome in self.runner.run("Measuring frames", jobs).items():
             if self._succeeded(name, outcome):
                 entry, self.measured[name] = self.entries[name], outcome.value
                 error = outcome.value["error"] and f"{entry.textgrid}: {outcome.value['error']}"
@@ -171,27 +157,70 @@ class Stages:
                 )
         return {name: jobs[name] for name in self.measured}
 
-    def join(self, measured: dict[str, Job], *, parquet: bool) -> None:
+    def join(self, measured: dict[str, CachedJob], *, parquet: bool) -> None:
+        """Join the recordings' rows into the tables of the whole corpus."""
         parts = defaultdict(list)
         for name, job in measured.items():
             for path in job.outputs[1:]:
                 if (table := part_name(path)) in self.measured[name]["tables"]:
                     parts[table].append(path)
         jobs = [
-            self.space.job(
+            self.runner.job(
                 join_tables,
                 {"parts": paths},
-                needs=([path.name for path in paths], parquet),
+                depends_on=([path.name for path in paths], parquet),
                 writes=(table, table.replace(".csv", ".parquet")) if parquet else (table,),
             )
             for table, paths in parts.items()
         ]
-        self.space.finish("Joining tables", jobs)
+        self.runner.run_or_stop("Joining tables", jobs)
 
-    def _take_adaptation(self, name: str, job: Job, frames: int, rejected: dict[str, str]) -> None:
+    def _measuring_job(
+        self, name: str, tracked: CachedJob, reference: tuple[Path, int] | None
+    ) -> CachedJob:
+        entry, found = self.entries[name], self.checked[name]
+        tracks = f"{TRACKS}/{name}.nc"
+        # Links are relative, so that results are the same wherever they were made.
+        links = entry.links(
+            self.runner.folder / tracks, corrected=found.has_corrections, absolute=False
+        )
+        depends_on: list[object] = [tracked.key, found.labels_digest, links, self.extras]
+        depends_on += [entry.speaker, entry.columns]
+        tables = self.extras.tables(has_textgrid=bool(found.textgrid_digest))
+        writes = [tracks, *(f".{table}" for table in tables)]
+        if reference:
+            depends_on += [reference[0].name, reference[1]]
+        if found.textgrid_digest:
+            depends_on += [found.textgrid_digest, self.sampling, entry.offset_s]
+            writes.append(f".{TONGUES}")
+        own_columns = None
+        if self.own_columns is not None:
+            own_columns = rows_of(self.own_columns, name)
+            depends_on += [digest(own_columns.to_csv()), entry.offset_s]
+        return self.runner.job(
+            measure_recording,
+            {
+                "entry": entry,
+                "unpooled": tracked.outputs[0],
+                "reference": reference,
+                "snapshot": found.snapshot,
+                "links": links,
+                "sampling": self.sampling,
+                "extras": self.extras,
+                "own_columns": own_columns,
+            },
+            depends_on=depends_on,
+            writes=tuple(writes),
+            reads=[entry.video if self.extras.intensity else None],
+            size=entry.n_frames,
+        )
+
+    def _take_adaptation(
+        self, name: str, job: CachedJob, frames: int, rejected: dict[str, str]
+    ) -> None:
         if frames:
             model = replace(self.checked[name].model, adapted_to_frames=frames)
-            self.checked[name] = self.checked[name]._replace(model=model, adaptation=job.key)
+            self.checked[name] = self.checked[name]._replace(model=model, adaptation_key=job.key)
             self._update(name, adapted_model=job.outputs[0])
         if name in rejected:
             is_given = bool(self.entries[name].given_labels)
@@ -201,10 +230,15 @@ class Stages:
                 outcome = Outcome(error=str(error))
             self._succeeded(name, outcome)
 
-    def _video(self, name: str) -> object:
+    def _video_key(self, name: str) -> object:
         """All that the frames of a recording, and their names in results, depend on."""
         entry = self.entries[name]
-        return name, entry.video.name, self.checked[name].video, sorted(entry.reading.items())
+        return (
+            name,
+            entry.video.name,
+            self.checked[name].video_digest,
+            sorted(entry.reading.items()),
+        )
 
     def _grouped(self, key: Callable[[Entry], Hashable]) -> dict[Any, list[str]]:
         """Names are sorted, so that the order of a manifest's rows changes no number."""
@@ -214,15 +248,16 @@ class Stages:
         return groups
 
     def _succeeded(self, name: str, outcome: Outcome) -> bool:
-        """File an outcome's notes with a recording. An error takes it out of the later stages."""
-        if outcome.notes:
-            self._update(
-                name, notes=tuple(dict.fromkeys([*self.entries[name].notes, *outcome.notes]))
-            )
+        """Keep an outcome's notes with its recording. An error takes it out of the later stages."""
+        self._add_notes(name, outcome.notes)
         if outcome.error:
             self._update(name, error=outcome.error)
             del self.checked[name]
         return not outcome.error
+
+    def _add_notes(self, name: str, notes: list[str]) -> None:
+        if notes:
+            self._update(name, notes=tuple(dict.fromkeys([*self.entries[name].notes, *notes])))
 
     def _update(self, name: str, **changes: Any) -> None:
         self.entries[name] = replace(self.entries[name], **changes)

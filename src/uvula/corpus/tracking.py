@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
     from uvula.api.speaker import Head
 
+_HEAD_KEYS = ("typical_mm", "centre_mm", "axes")
+
 
 def adapt_speaker(
     output: Path, *, labelled: Mapping[str, tuple[Inputs, Path]], model: Path | None
@@ -34,7 +36,7 @@ def adapt_speaker(
     adapted, frames, rejected = adapt_to_speaker(examples, base)
     if adapted:
         uvula.write_model(adapted, output)
-    else:
+    else:  # A job must write all of its outputs.
         output.parent.mkdir(exist_ok=True)
         output.touch()
     return {"frames": frames, "rejected": rejected}
@@ -46,27 +48,34 @@ def track_recording(
     """Save the tracks as they come, with the head that they show, before speakers are pooled."""
     from uvula.api.speaker import head_of
 
-    tracks = predict(inputs.read(), model and _model(model, identity), identity, tracking)
+    tracks = predict(inputs.read(), _model(model, identity) if model else None, identity, tracking)
     tracks = tracks.assign(flag=tracks.flag.astype(np.int8))
-    # NumPy's format costs a tenth of netCDF's, and only `read_raw` ever opens this file.
+    # NumPy's format costs a tenth of netCDF's, and only `read_unpooled` ever opens this file.
     arrays = {str(name): variable.values for name, variable in tracks.variables.items()}
     dims = {name: variable.dims for name, variable in tracks.variables.items()}
     about = json.dumps({"dims": dims, "coords": list(tracks.coords), "attrs": tracks.attrs})
+    head = dict(zip(_HEAD_KEYS, head_of(tracks), strict=True))
     with replacing(output) as partial:
-        np.savez(partial, allow_pickle=False, about=about, **head_of(tracks)._asdict(), **arrays)
+        np.savez(partial, allow_pickle=False, about=about, **head, **arrays)
 
 
-def read_raw(path: Path) -> "tuple[xr.Dataset, Head]":
+def read_unpooled(path: Path) -> "tuple[xr.Dataset, Head]":
+    """What `track_recording` saved."""
     import xarray as xr
-
-    from uvula.api.speaker import Head
 
     with np.load(path) as file:
         about = json.loads(file["about"].item())
         variables = {name: (dims, file[name]) for name, dims in about["dims"].items()}
-        head = Head(*(file[name] for name in Head._fields))
+        head = head_in(file)
     coords = {name: variables.pop(name) for name in about["coords"]}
     return xr.Dataset(variables, coords, about["attrs"]), head
+
+
+def head_in(file: Mapping[str, Any]) -> "Head":
+    """From the open file of `track_recording`."""
+    from uvula.api.speaker import Head
+
+    return Head(*(file[key] for key in _HEAD_KEYS))
 
 
 @lru_cache(maxsize=4)

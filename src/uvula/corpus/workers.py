@@ -14,7 +14,7 @@ from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
-from uvula.corpus.jobs import Job, Outcome, RunError, perform
+from uvula.corpus.jobs import CachedJob, Outcome, RunError, run_job
 from uvula.errors import UvulaError, UvulaWarning
 
 if TYPE_CHECKING:
@@ -26,7 +26,11 @@ Scheduler: TypeAlias = "str | DaskCluster"
 CRASHED = Outcome(error="Its worker died. The file may be damaged, or too large for the memory.")
 QUEUED_ON_CLUSTER = 2000
 """Enough to feed a thousand workers, and few enough to keep every process small."""
-CONNECT_S = 10
+QUEUED_PER_PROCESS = 4
+"""Enough that no local process waits for work. After a crash, these are tried one by one."""
+CONNECT_TIMEOUT_S = 10
+PARENT_CHECK_S = 0.1
+"""How often a worker checks that its run is still alive."""
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _GIVE_ADDRESS = "Give --scheduler the address that Dask printed, such as tcp://127.0.0.1:8786."
 
@@ -34,13 +38,16 @@ _GIVE_ADDRESS = "Give --scheduler the address that Dask printed, such as tcp://1
 class Workers(Protocol):
     """Nothing starts before the first job, so a run with nothing to do starts nothing."""
 
-    def do(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Outcome]]:
+    def run(self, jobs: Sequence[CachedJob]) -> Iterator[tuple[CachedJob, Outcome]]:
         """Each job with its outcome, as they finish."""
 
     def close(self) -> None: ...
 
 
-def choose_workers(count: int | None, scheduler: "Scheduler | None", *, most: int) -> Workers:
+def choose_workers(
+    count: int | None, scheduler: "Scheduler | None", *, n_recordings: int
+) -> Workers:
+    """From the options `--workers` and `--scheduler`."""
     if scheduler is not None:
         if count is not None:
             raise UvulaError("--workers counts local processes. Leave it out with --scheduler.")
@@ -48,47 +55,52 @@ def choose_workers(count: int | None, scheduler: "Scheduler | None", *, most: in
             raise UvulaError(f"{scheduler!r} has no host and port. {_GIVE_ADDRESS}")
         return Cluster(scheduler)
     if count is None:
-        from loky import cpu_count  # It heeds a container's and a batch job's limits.
+        from loky import cpu_count  # It respects a container's and a batch job's limits.
 
         count = cpu_count()
     if count < 1:
         raise UvulaError(f"--workers must be 1 or more, not {count}.")
-    return Processes(min(count, most)) if min(count, most) > 1 else Here()
+    count = min(count, n_recordings)
+    return LocalProcesses(count) if count > 1 else ThisProcess()
 
 
-class Here:
-    def do(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Outcome]]:
-        return ((job, perform(job)) for job in jobs)
+class ThisProcess:
+    def run(self, jobs: Sequence[CachedJob]) -> Iterator[tuple[CachedJob, Outcome]]:
+        return ((job, run_job(job)) for job in jobs)
 
     def close(self) -> None:
         pass
 
 
-class Processes:
+class LocalProcesses:
     def __init__(self, count: int) -> None:
         self._count = count
         self._pool: Any = None
 
-    def do(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Outcome]]:
+    def run(self, jobs: Sequence[CachedJob]) -> Iterator[tuple[CachedJob, Outcome]]:
         waiting = deque(jobs)
         while waiting:
             # A crash ends the whole pool. Its jobs run again one by one, to find the cause.
-            for suspect in (yield from self._until_crash(waiting)):
-                if (yield from self._until_crash(deque([suspect]))):
+            suspects = yield from self._until_crash(waiting)
+            for suspect in suspects:
+                crashed_alone = yield from self._until_crash(deque([suspect]))
+                if crashed_alone:
                     yield suspect, CRASHED
 
-    def _until_crash(self, waiting: deque[Job]) -> Generator[tuple[Job, Outcome], None, list[Job]]:
+    def _until_crash(
+        self, waiting: deque[CachedJob]
+    ) -> Generator[tuple[CachedJob, Outcome], None, list[CachedJob]]:
         """Work through the queue. Returns the jobs that were under way if a process dies."""
         from loky import ProcessPoolExecutor
 
         self._pool = self._pool or ProcessPoolExecutor(
-            self._count, initializer=_end_with, initargs=(os.getpid(),), env=_ONE_THREAD
+            self._count, initializer=_exit_with_parent, initargs=(os.getpid(),), env=_ONE_THREAD
         )
-        running: dict[Future[Outcome], Job] = {}
+        running: dict[Future[Outcome], CachedJob] = {}
         try:
             while waiting or running:
-                while waiting and len(running) < 4 * self._count:
-                    future = self._pool.submit(perform, waiting[0])
+                while waiting and len(running) < QUEUED_PER_PROCESS * self._count:
+                    future = self._pool.submit(run_job, waiting[0])
                     running[future] = waiting.popleft()
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     outcome = future.result()
@@ -103,7 +115,7 @@ class Processes:
         self._pool = None
 
 
-def _end_with(parent: int) -> None:
+def _exit_with_parent(parent: int) -> None:
     """A worker must not go on writing after its run was killed."""
     import psutil
 
@@ -112,7 +124,7 @@ def _end_with(parent: int) -> None:
     def watch(run: psutil.Process) -> None:
         with suppress(psutil.NoSuchProcess):
             while run.is_running() and run.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(0.1)
+                time.sleep(PARENT_CHECK_S)
         os._exit(1)
 
     threading.Thread(target=watch, args=(psutil.Process(parent),), daemon=True).start()
@@ -124,7 +136,7 @@ class Cluster:
         self._address = scheduler if isinstance(scheduler, str) else scheduler.scheduler_address
         self._client: Any = None
 
-    def do(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Outcome]]:
+    def run(self, jobs: Sequence[CachedJob]) -> Iterator[tuple[CachedJob, Outcome]]:
         if not jobs:
             return
         from distributed import KilledWorker, as_completed
@@ -135,7 +147,7 @@ class Cluster:
         def submit(count: int) -> None:
             for job in islice(waiting, count):
                 # In a partial, the job is hidden from Dask, which would search it for tasks.
-                future = self._client.submit(partial(perform, job), pure=False)
+                future = self._client.submit(partial(run_job, job), pure=False)
                 running[future.key] = job
                 finished.add(future)
 
@@ -158,7 +170,7 @@ class Cluster:
         from distributed import Client
 
         try:
-            client = Client(self._scheduler, set_as_default=False, timeout=CONNECT_S)
+            client = Client(self._scheduler, set_as_default=False, timeout=CONNECT_TIMEOUT_S)
         except (OSError, ValueError) as error:
             message = f"Found no Dask scheduler at {self._address}. {_GIVE_ADDRESS}"
             raise UvulaError(message) from error

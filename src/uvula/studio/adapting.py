@@ -1,6 +1,7 @@
 """Tracking from the page, and scoring what adapting gains."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from uvula.studio.session import Session
 def track(
     entry: Entry, output: Path, tracking: Tracking, progress: Progress, *, adapt: bool = True
 ) -> bool:
-    """Track a lone recording as `uvula track` would, and keep the adapted model beside it.
+    """Track a single recording as `uvula track` would, and keep the adapted model beside it.
 
     Returns whether there is one.
     """
@@ -28,22 +29,29 @@ def track(
 
 
 def retrack(session: Session, progress: Progress, *, adapt: bool) -> None:
-    """Earlier tracks pass on their calibration and their options."""
+    """Track again, with the calibration and the options of the present tracks."""
     entry, tracking = as_tracked(session.entry, session.recording, session.predicted)
-    if track(entry, session.path, tracking, progress, adapt=adapt) != adapt:
-        raise UvulaError("The corrections hold, but they tuned no model: they miss the tract.")
+    is_adapted = track(entry, session.path, tracking, progress, adapt=adapt)
+    if adapt and not is_adapted:
+        raise UvulaError(
+            "Your corrections are kept, but the model was not adapted: they miss the tract."
+        )
 
 
 def score(speaker: Sequence[Entry], progress: Progress) -> dict[str, Any]:
     """What adapting to these recordings' labels gains, for the page to show."""
-    examples = [(labels, e.read()) for e in speaker if (labels := e.read_labels()).frames]
+    examples = []
+    for entry in speaker:
+        labels = entry.read_labels()
+        if labels.frames:
+            examples.append((labels, entry.read()))
     if not examples:
         raise UvulaError("Correct or accept at least one frame of this speaker first.")
     path = speaker[0].model
     model = uvula.read_model(path, "tracker") if path else None
     frames = sum(len(labels.frames) for labels, _ in examples)
-    try:
+    left_out = None
+    with suppress(UvulaError):  # There are too few frames, or adapting will say what is wrong.
         found = uvula.score_adaptation(*zip(*examples, strict=True), model=model, progress=progress)
-    except UvulaError:
-        found = None  # There are too few frames, or adapting itself will say what is wrong.
-    return {"leftOut": found and found._asdict(), "frames": frames, "isOwnModel": bool(path)}
+        left_out = {"beforePx": found.before_px, "afterPx": found.after_px, "frames": found.frames}
+    return {"leftOut": left_out, "frames": frames, "isOwnModel": bool(path)}

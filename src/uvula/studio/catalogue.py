@@ -9,40 +9,45 @@ from uvula.api.inputs import stamp_of
 from uvula.api.pairing import COMPANIONS, pair_alone
 from uvula.api.tables import Sampling
 from uvula.corpus.results import INDEX, LISTING, WORK, Entry
-from uvula.corpus.run import is_behind, rerun
-from uvula.corpus.workspace import Progress
+from uvula.corpus.run import is_out_of_date, rerun
+from uvula.corpus.runner import StageProgress
 from uvula.errors import UvulaError
 
-REST = 20
-"""After looking through a corpus for changes, wait this many times as long as that took."""
+CHECK_INTERVAL_FACTOR = 20
+"""A corpus is checked for changes again after this many times as long as a check took.
+So checking takes 5% of a core, however large the corpus."""
+COARSEST_FILE_TIME_NS = 2 * 10**9
+"""FAT disks keep a file's time in steps of two seconds."""
 
 
-class Lone:
+class SingleCatalogue:
     """One recording, with the files that lie beside it."""
 
     def __init__(self, entry: Entry, *, use_labels: bool) -> None:
-        self._given, self._use_labels, self._changed = entry, use_labels, 0
+        self._given, self._use_labels = entry, use_labels
+        self._changed = 0
         self.sampling = Sampling(tier=entry.tier)
         self._entries = self.entries()
 
     def entries(self) -> dict[int, Entry]:
-        # A folder's time has coarse ticks, so a change within the last one may be yet to come.
+        # A folder that has just changed can change again and keep the same time.
         changed = self._given.video.parent.stat().st_mtime_ns
-        if changed != self._changed or time.time_ns() - changed < 2e9:
+        if changed != self._changed or time.time_ns() - changed < COARSEST_FILE_TIME_NS:
             self._entries = {0: pair_alone(self._given, COMPANIONS, use_labels=self._use_labels)}
             self._changed = changed
         return self._entries
 
 
-class Corpus:
+class CorpusCatalogue:
     """A results folder. A recording keeps its number while others come and go."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._numbers: dict[str, int] = {}
         self._stamp: object = None
-        self._behind, self._next_look = False, 0.0
-        self._lock, self._updates = RLock(), 0
+        self._is_out_of_date, self._next_check = False, 0.0
+        self._lock = RLock()
+        self._updates = 0  # How many are under way.
         self.entries()
 
     @property
@@ -53,7 +58,9 @@ class Corpus:
     @property
     def sampling(self) -> Sampling:
         given = self.results.settings
-        return Sampling(**{k: given[k] for k in ("tier", "word_tier", "steps") if k in given})
+        return Sampling(
+            tier=given.get("tier"), word_tier=given.get("word_tier"), steps=given.get("steps", 1)
+        )
 
     def entries(self) -> dict[int, Entry]:
         with self._lock:
@@ -63,21 +70,21 @@ class Corpus:
                     self._numbers.setdefault(entry.name, len(self._numbers)): entry
                     for entry in self.results.recordings
                 }
-                self.look_again()
+                self.check_again_soon()
             return self._entries
 
-    def is_behind(self) -> bool:
+    def is_out_of_date(self) -> bool:
         """Whether the tables lack a change to the corpus or its corrections."""
         self.entries()
-        # An update in this process would take the warnings of a look for its own.
-        if (started := time.monotonic()) >= self._next_look and not self._updates:
-            self._next_look = float("inf")
-            self._behind = is_behind(self.results)
-            if self._next_look:  # Unless something changed meanwhile.
-                self._next_look = started + (time.monotonic() - started) * REST
-        return self._behind or bool(self._updates)
+        # During an update, a check's warnings would be taken for those of the run.
+        if (started := time.monotonic()) >= self._next_check and not self._updates:
+            self._next_check = float("inf")
+            self._is_out_of_date = is_out_of_date(self.results)
+            if self._next_check != 0:  # 0 if `check_again_soon` was called meanwhile.
+                self._next_check = started + (time.monotonic() - started) * CHECK_INTERVAL_FACTOR
+        return self._is_out_of_date or bool(self._updates)
 
-    def update(self, progress: Progress) -> dict[str, object]:
+    def update(self, progress: StageProgress) -> dict[str, object]:
         """Run the corpus again. Returns the recordings that fail, as `new` and `known` ones."""
         known = {entry.name for entry in self.entries().values() if entry.error}
         self._updates += 1
@@ -86,16 +93,16 @@ class Corpus:
         finally:
             self._updates -= 1
         return {
-            "behind": self.is_behind(),
+            "outOfDate": self.is_out_of_date(),
             "new": sorted(failed - known),
             "known": sorted(failed & known),
         }
 
-    def look_again(self) -> None:
-        self._next_look = 0.0
+    def check_again_soon(self) -> None:
+        self._next_check = 0.0
 
 
-def entry_of(catalogue: Lone | Corpus, index: int) -> Entry:
+def entry_of(catalogue: SingleCatalogue | CorpusCatalogue, index: int) -> Entry:
     if (entry := catalogue.entries().get(index)) is None:
         raise UvulaError("This recording is no longer in the corpus.")
     return entry

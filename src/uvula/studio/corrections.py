@@ -11,7 +11,7 @@ from uvula.api.inputs import check_labels, stamp_of
 from uvula.data.fingerprint import fingerprint_of
 from uvula.data.labels import Contour, Labels
 from uvula.data.recording import Recording
-from uvula.studio.wire import Conflict
+from uvula.studio.endpoints import DECIMALS, Conflict
 
 _WRITING = RLock()
 """One for all, since a recording that is opened anew may still have an edit under way."""
@@ -52,8 +52,11 @@ class Corrections:
 
 
 def tag_of(labels: Labels, frame: int) -> str:
-    """Stands for a frame's correction, the same before and after saving. Empty without one."""
+    """A digest of a frame's correction, the same before and after saving. Empty without one."""
     drawn = labels.drawing(frame)
-    points = b"".join((c.points.round(4) + 0.0).tobytes() for _, c in sorted(drawn.items()))
+    # Rounded as the label file rounds them. Adding zero turns -0 into 0.
+    points = b"".join(
+        (drawn[name].points.round(DECIMALS) + 0.0).tobytes() for name in sorted(drawn)
+    )
     drawing = hashlib.blake2b(points, digest_size=8).hexdigest() if drawn else ""
-    return "unusable" * (frame in labels.unusable) + drawing
+    return f"unusable{drawing}" if frame in labels.unusable else drawing

@@ -22,7 +22,9 @@ if TYPE_CHECKING:
     from uvula.studio.server import Studio
 
 RECORDING_FILES = ("tracks", "model", "textgrid", "audio", "tier", "audio_offset", "use_labels")
-SPATIAL_READING = ("unit", "channel", "series", "variable")
+PART_OF_FILE = ("channel", "series", "variable")
+"""The options that choose one palate from a file with several."""
+SPATIAL_READING = ("unit", *PART_OF_FILE)
 
 
 def run_studio(
@@ -75,11 +77,11 @@ def open_studio(path: PathLike, **options: Any) -> "Studio":
     path = existing(path).absolute()
     given = {k: value for k, value in options.items() if value is not None and value is not False}
     if is_results(path):
-        from uvula.studio.catalogue import Corpus
-        from uvula.studio.workspace import Workspace
+        from uvula.studio.catalogue import CorpusCatalogue
+        from uvula.studio.recordings import RecordingStudio
 
         _refuse_others(given, (), "a results folder, which has the options of its run")
-        return Workspace(Corpus(path.resolve()))
+        return RecordingStudio(CorpusCatalogue(path.resolve()))
     if path.is_dir() and any(suffix_of(file) in VIDEO_SUFFIXES for file in path.iterdir()):
         raise UvulaError(
             f"{path} is a folder of videos. Open one of them, or the results of `uvula run` on it."
@@ -87,19 +89,21 @@ def open_studio(path: PathLike, **options: Any) -> "Studio":
     kind = kind_of(path, given.get("series"))
     # A NIfTI file's third axis may be time.
     if kind == "recording" or (kind == "volume" and given.keys() & {"fps", "corpus"}):
-        from uvula.studio.catalogue import Lone
-        from uvula.studio.workspace import Workspace
+        from uvula.studio.catalogue import SingleCatalogue
+        from uvula.studio.recordings import RecordingStudio
 
         _refuse_others(given, READING + RECORDING_FILES, "a recording")
-        return Workspace(Lone(_entry(path, given), use_labels="use_labels" in given))
+        return RecordingStudio(
+            SingleCatalogue(_entry(path, given), use_labels="use_labels" in given)
+        )
     if kind in ("volume", "mesh", "trace"):
-        from uvula.studio.palate import PalateWorkspace
+        from uvula.studio.palate import PalateStudio
 
         _refuse_others(given, (*SPATIAL_READING, "model", "landmarks"), f"a {kind}")
         model = uvula.read_model(given.pop("model"), "palate") if "model" in given else None
         start = existing(given.pop("landmarks")) if "landmarks" in given else None
-        part = " ".join(str(given[name]) for name in SPATIAL_READING[1:] if name in given)
-        return PalateWorkspace(path, uvula.read_spatial(path, **given), model, start, part)
+        part = " ".join(str(given[name]) for name in PART_OF_FILE if name in given)
+        return PalateStudio(path, uvula.read_spatial(path, **given), model, start, part)
     remedy = f" Give its recording, with --tracks {path.name}." if kind == "tracks" else ""
     raise UvulaError(
         f"{path} is a {kind} file, and the studio opens a recording, a results folder, a volume, "
@@ -108,7 +112,7 @@ def open_studio(path: PathLike, **options: Any) -> "Studio":
 
 
 def _entry(video: Path, given: Mapping[str, Any]) -> Entry:
-    """A lone recording, described as a corpus would."""
+    """A single recording, described as a corpus would."""
     stem = stem_of(video)
     tracks = Path(given.get("tracks", video.with_name(f"{stem}.nc")))
     files: dict[str, Any] = {
@@ -119,7 +123,7 @@ def _entry(video: Path, given: Mapping[str, Any]) -> Entry:
     if not tracks.exists() and tracks.parent.exists() and not os.access(tracks.parent, os.W_OK):
         raise UvulaError(f"{tracks.parent} is read-only. Give --tracks a file in another folder.")
     if "model" in files and adapted.exists() and adapted.samefile(files["model"]):
-        del files["model"]  # Adapting makes it anew, so it must not be its own successor's start.
+        del files["model"]  # Adapting replaces this file, so it cannot also start from it.
     entry = Entry(
         name=stem,
         video=video,

@@ -2,7 +2,6 @@
 
 import math
 import warnings
-from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from threading import Lock
@@ -26,12 +25,13 @@ from uvula.palate.result import PalateFit
 from uvula.palate.trace import is_flat
 from uvula.palate.voxels import to_world
 from uvula.plot.style import grey_range
+from uvula.studio.endpoints import Conflict, action, finite_array
 from uvula.studio.views import HEADROOM, as_bytes
-from uvula.studio.wire import Conflict, action, finite_array
 
 MAX_VOXELS = 2**25
 """Shown at most. A larger volume is thinned for the page, and still fitted whole."""
 SAME_MESH_MM = 1e-3
+"""A saved mesh differs from its fit by rounding alone, which is far under this."""
 REMEDIES = {
     Remedy.EXCHANGE: "Press “Exchange Left and Right”.",
     Remedy.FACING: "Under “Front teeth”, choose which way they are.",
@@ -47,15 +47,15 @@ REMEDIES = {
 Positions = dict[str, list[float]]
 
 
-class Outcome(NamedTuple):
+class FitAttempt(NamedTuple):
     """A fit, or why there is none."""
 
     fit: PalateFit | None
     refusal: str | None
-    doubts: list[str]
+    cautions: list[str]
 
 
-class PalateWorkspace:
+class PalateStudio:
     page = "palate.html"
 
     def __init__(
@@ -73,7 +73,7 @@ class PalateWorkspace:
         self.name, self.data = f"{path.name} {part}".strip(), data
         self.model: PalateModel = model or shipped_model("palate")
         # The whole name, since an MRI and a scan of one person often differ only in their suffix.
-        own = ".".join(filter(None, [path.name, quote(part, safe="")]))
+        own = f"{path.name}.{quote(part, safe='')}" if part else path.name
         self.landmarks_path = path.with_name(f"{own}.landmarks.json")
         self.mesh_path = path.with_name(f"{own}.palate.ply")
         self._saving, self._fitting = Lock(), Lock()
@@ -88,16 +88,16 @@ class PalateWorkspace:
         self._start = self._read(start) if start else {}
 
     def routes(self) -> list[Route]:
-        actions = (self.outline, self.landmarks, self.place, self.fit, self.save)
+        actions = (self.metadata, self.landmarks, self.place, self.fit, self.save)
         return [action(f"/{function.__name__}", function) for function in actions]
 
-    def outline(self) -> dict[str, Any]:
+    def metadata(self) -> dict[str, Any]:
         model = self.model
         return {
             "name": self.name,
             "landmarksName": self.landmarks_path.name,
             "meshName": self.mesh_path.name,
-            "data": _shown(self.data),
+            "data": _data_for_page(self.data),
             "model": {
                 "mean": model.shape.mean.astype(np.float32),
                 "basis": model.shape.basis.astype(np.float32),
@@ -132,7 +132,7 @@ class PalateWorkspace:
 
     def fit(self, positions: Positions, facing: str = "", alone: bool = False) -> dict[str, Any]:
         """The fit to the data and the landmarks, or to the landmarks `alone`; or its refusal."""
-        fit, refusal, doubts = self._outcome(positions, facing, alone)
+        fit, refusal, cautions = self._attempt(positions, facing, alone)
         if fit is None:
             return {"refusal": refusal}
         measures = uvula.palate_measures(fit.mesh, model=self.model)
@@ -146,15 +146,15 @@ class PalateWorkspace:
                 name: None if math.isnan(measures[name]) else [measures[name], sd]
                 for name, sd in fit.size_sd_mm.items()
             },
-            "doubts": doubts,
-            "onDisk": self._on_disk(fit.mesh),
+            "warnings": cautions,
+            "onDisk": self._saved_mesh_state(fit.mesh),
         }
 
     def save(
         self, positions: Positions, seen: str, seen_mesh: str, facing: str = "", alone: bool = False
     ) -> dict[str, str]:
         """Save the fit, if the page has seen the landmarks' file and the mesh that it replaces."""
-        fit, refusal, _ = self._outcome(positions, facing, alone)
+        fit, refusal, _ = self._attempt(positions, facing, alone)
         if fit is None:
             raise UvulaError(f"The mesh was not saved. {refusal}")
         with self._saving, overwrite_rule():
@@ -166,19 +166,17 @@ class PalateWorkspace:
             uvula.write_mesh(fit.mesh, self.mesh_path)
             return {"name": self.mesh_path.name, "meshStamp": _stamp(self.mesh_path)}
 
-    def _on_disk(self, mesh: Mesh) -> str:
+    def _saved_mesh_state(self, mesh: Mesh) -> str:
         """Whether the saved mesh is this one: "same", "other" or "none"."""
         if not self.mesh_path.exists():
             return "none"
-        with suppress(UvulaError):
+        try:
             saved = uvula.read_mesh(self.mesh_path)
-            if isinstance(saved, Mesh) and saved.vertices.shape == mesh.vertices.shape:
-                return (
-                    "same"
-                    if np.abs(saved.vertices - mesh.vertices).max() < SAME_MESH_MM
-                    else "other"
-                )
-        return "other"
+        except UvulaError:
+            return "other"
+        if not isinstance(saved, Mesh) or saved.vertices.shape != mesh.vertices.shape:
+            return "other"
+        return "same" if np.abs(saved.vertices - mesh.vertices).max() < SAME_MESH_MM else "other"
 
     def _read(self, path: Path) -> Positions:
         saved = uvula.read_landmarks(path)
@@ -189,34 +187,32 @@ class PalateWorkspace:
             places = {name: to_world(self.data, place) for name, place in places.items()}
         return {name: place.tolist() for name, place in places.items()}
 
-    def _outcome(self, positions: Positions, facing: str, alone: bool) -> Outcome:
+    def _attempt(self, positions: Positions, facing: str, alone: bool) -> FitAttempt:
+        # As tuples, so that `lru_cache` can remember the fit.
         places = tuple((name, *place) for name, place in _parsed(positions).positions.items())
         # Fits take turns, since catching warnings is not safe across threads.
         with self._fitting:
             return self._fitted(places, str(facing), bool(alone))
 
-    def _fit(self, places: tuple[tuple[Any, ...], ...], facing: str, alone: bool) -> Outcome:
+    def _fit(self, places: tuple[tuple[Any, ...], ...], facing: str, alone: bool) -> FitAttempt:
         if alone and len(places) < FIXING_POSE:
-            return Outcome(None, "Landmarks alone fix no palate until there are three.", [])
-        landmarks = (
-            Landmarks({name: np.array(place) for name, *place in places}) if places else None
-        )
+            return FitAttempt(None, "Landmarks alone fix no palate until there are three.", [])
+        positions = {name: np.array(place) for name, *place in places}
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", UvulaWarning)
             try:
                 fit = uvula.fit_palate(
                     None if alone else self.data,
-                    landmarks=landmarks,
+                    landmarks=Landmarks(positions) if positions else None,
                     model=self.model,
                     facing=facing if facing and len(places) < FIXING_POSE else None,
                 )
             except NoFitError as error:
-                return Outcome(None, f"{error.cause} {REMEDIES[error.remedy]}", [])
+                return FitAttempt(None, f"{error.cause} {REMEDIES[error.remedy]}", [])
             except UvulaError as error:
-                return Outcome(None, str(error), [])
-        return Outcome(
-            fit, None, sorted({str(w.message) for w in caught if w.category is UvulaWarning})
-        )
+                return FitAttempt(None, str(error), [])
+        cautions = {str(each.message) for each in caught if each.category is UvulaWarning}
+        return FitAttempt(fit, None, sorted(cautions))
 
 
 def _stamp(path: Path) -> str:
@@ -235,11 +231,11 @@ def _parsed(positions: Positions) -> Landmarks:
     return Landmarks({k: finite_array(place, (3,), "A landmark") for k, place in positions.items()})
 
 
-def _shown(data: Volume | Mesh | Points) -> dict[str, Any]:
+def _data_for_page(data: Volume | Mesh | Points) -> dict[str, Any]:
     if isinstance(data, Volume):
         step = math.ceil((data.voxels.size / MAX_VOXELS) ** (1 / 3))
         voxels, affine = data.voxels[::step, ::step, ::step], data.affine * [step, step, step, 1]
-        black, white = grey_range(voxels[::3, ::3, ::3])
+        black, white = grey_range(voxels[::3, ::3, ::3])  # A sample is enough, and quicker.
         return {
             "voxels": as_bytes((voxels - np.float32(black)) / (HEADROOM * (white - black))),
             "size": voxels.shape,

@@ -22,9 +22,12 @@ from uvula.errors import UvulaError
 from uvula.measure.intervals import audio_times, labels_at
 from uvula.shape.arrays import Array
 
-COUNT = 30
-CANDIDATES = 20_000
-"""In all recordings together, which keeps memory flat."""
+QUEUE_LENGTH = 30
+"""About as many frames as the panel shows on a large screen."""
+MAX_CANDIDATES = 20_000
+"""The frames that the most informative are picked from, in all. It keeps memory small."""
+MAX_NAMED_PHONES = 40
+"""In a message. Most languages have about as many."""
 
 
 def review_queue(
@@ -53,16 +56,17 @@ def review_queue(
         rows = unreviewed_rows(tracks)
         if wanted:
             rows = rows[np.isin(tracks.phone.values[rows], wanted)]
-        moments = worst_moments(tracks, rows, COUNT)
+        moments = worst_moments(tracks, rows, QUEUE_LENGTH)
         flagged += int((tracks.flag.values[moments] != Flag.OK).sum())
-        kept = moments[:COUNT]
+        kept = moments[:QUEUE_LENGTH]
         if informative:
-            kept = np.union1d(kept, rows[:: len(rows) * len(entries) // CANDIDATES + 1])
+            step = len(rows) * len(entries) // MAX_CANDIDATES + 1
+            kept = np.union1d(kept, rows[::step])
         if len(kept):
             found.append((index, tracks.isel(frame=kept)))
     notes = [f"Left out, since they cannot be read: {few(unread)}."] if unread else []
     if absent := " or ".join(f"“{phone}”" for phone in wanted if phone not in known):
-        usual = " ".join(phone for phone, _ in known.most_common(40) if phone)
+        usual = " ".join(phone for phone, _ in known.most_common(MAX_NAMED_PHONES) if phone)
         there = f"The phones are: {usual}" if usual else "There is no tier of phones."
         notes.append(f"There is no phone {absent}. {there}")
         if not known.keys() & wanted:
@@ -76,11 +80,13 @@ def tracks_to_rank(entry: Entry, *, with_points: bool) -> xr.Dataset:
     assert entry.tracks is not None
     if with_points:
         return uvula.read_tracks(entry.tracks)
-    return _ratings(entry.tracks, *map(stamp_of, (entry.tracks, entry.labels, entry.corrections)))
+    return _per_frame_values(
+        entry.tracks, *map(stamp_of, (entry.tracks, entry.labels, entry.corrections))
+    )
 
 
 @lru_cache(maxsize=2**14)
-def _ratings(tracks: Path, *_stamps: object) -> xr.Dataset:
+def _per_frame_values(tracks: Path, *_stamps: object) -> xr.Dataset:
     """Quality, flags and times are small enough to keep, so that a corpus is read only once."""
     return uvula.read_tracks(tracks).drop_dims("point")
 
@@ -88,16 +94,17 @@ def _ratings(tracks: Path, *_stamps: object) -> xr.Dataset:
 def _picks(found: Sequence[tuple[int, xr.Dataset]], informative: bool) -> list[tuple[int, int]]:
     """Places in `found`, each with a frame."""
     if informative and found:
-        table = uvula.suggest([tracks for _, tracks in found], count=COUNT)
+        table = uvula.suggest([tracks for _, tracks in found], count=QUEUE_LENGTH)
         return list(zip(table.source, table.frame, strict=True))
+    # Flagged frames come first, then those of the lowest quality.
     ranked = sorted(
         (flag == Flag.OK, quality, place, frame)
-        for place, (_, own) in enumerate(found)
+        for place, (_, tracks) in enumerate(found)
         for flag, quality, frame in zip(
-            own.flag.values, quality_of(own), own.frame.values, strict=True
+            tracks.flag.values, quality_of(tracks), tracks.frame.values, strict=True
         )
     )
-    return [(place, frame) for *_, place, frame in ranked[:COUNT]]
+    return [(place, frame) for *_, place, frame in ranked[:QUEUE_LENGTH]]
 
 
 def _item(source: tuple[int, xr.Dataset], frame: int) -> dict[str, Any]:

@@ -22,6 +22,8 @@ from uvula.studio.guard import Guard
 STATIC = Path(__file__).with_name("static")
 USUAL_PORTS = range(8745, 8765)
 """A restart mostly gets the port that it had, and so the edits that the browser kept for it."""
+THREAD_SWITCH_S = 0.0005
+"""Decoding needs Python's lock for every frame. By default it would wait up to 5 ms each time."""
 
 
 class Studio(Protocol):
@@ -45,8 +47,7 @@ def make_app(studio: Studio, token: str) -> ASGIApp:
 def serve(studio: Studio, *, port: int | None, on_ready: Callable[[str], None]) -> None:
     """Serve until interrupted. `on_ready` is called with the page's address."""
     token = secrets.token_hex(16)
-    # Decoding takes the interpreter back for every frame, and would wait 5 ms each time it is busy.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(THREAD_SWITCH_S)
     config = uvicorn.Config(
         make_app(studio, token), log_level="warning", ws="none", timeout_graceful_shutdown=2
     )
@@ -59,7 +60,8 @@ def serve(studio: Studio, *, port: int | None, on_ready: Callable[[str], None]) 
 def _listen(port: int | None) -> socket.socket:
     if port is not None and not 0 <= port < 2**16:
         raise UvulaError(f"--port must be from 0 to 65535, not {port}.")
-    for number in (*USUAL_PORTS, 0) if port is None else (port,):
+    candidates = (*USUAL_PORTS, 0) if port is None else (port,)  # 0 is any free port.
+    for number in candidates:
         try:
             listener = socket.create_server(("127.0.0.1", number))
             break

@@ -28,6 +28,10 @@ from uvula.shape.arrays import Array
 from uvula.studio.corrections import Corrections
 
 CALIBRATION = ("pixel_mm", "fps", "corpus")
+GREY_SAMPLE_FRAMES = 6
+"""How many frames, evenly spaced, set what is shown as black and as white."""
+SAME_POINT_PX = 2e-4
+"""A point that comes back from the page differs by rounding alone, which is under this."""
 
 
 def state_of(entry: Entry) -> str:
@@ -48,6 +52,7 @@ class Session:
     def __init__(self, entry: Entry, path: Path, *, in_corpus: bool) -> None:
         """`path` holds the entry's tracks."""
         self.state, self.path, self._in_corpus = state_of(entry), path, in_corpus
+        # The labels that the reference shape was last found with, and that shape.
         self._reference: tuple[object, Array | None] = None, None
         self.recording = entry.read()
         self._stamp, tracks = stamp_of(path), read_tracks(path)
@@ -102,7 +107,8 @@ class Session:
     def greys(self) -> tuple[float, float]:
         """The values shown as black and as white."""
         count = self.recording.n_frames
-        return grey_range(self.recording.take(range(count // 12, count, count // 6 + 1)))
+        spacing = count // GREY_SAMPLE_FRAMES
+        return grey_range(self.recording.take(range(spacing // 2, count, spacing + 1)))
 
     def drawing(self, frame: int) -> Array:
         """What the user drew on a frame, in the tracks' points; NaN for whatever was not drawn."""
@@ -121,7 +127,9 @@ class Session:
                     f"{self.path.name} is an export or from an earlier uvula, and holds the "
                     f"correction of frame {frame} in place of its prediction. Retrack first (T)."
                 )
-        elif not np.allclose(shape, self.drawing(frame), rtol=0, atol=2e-4, equal_nan=True):
+        elif not np.allclose(
+            shape, self.drawing(frame), rtol=0, atol=SAME_POINT_PX, equal_nan=True
+        ):
             # Contours that the tracks lack, and so the page never showed, are kept.
             shown = {*layout.contours, *layout.articulators}
             unseen = {name: contour for name, contour in drawn.items() if name not in shown}

@@ -23,8 +23,13 @@ CHUNK_PIXELS = 2**17
 """Small enough to cross a slow tunnel quickly."""
 HEADROOM = 1.5
 """Frames are sent with room above the usual white, for the page's contrast control."""
+MIN_CHUNK_FRAMES = 4
 PAGE_FRAMES = 1024
+"""How many frames' tract variables are measured at once: a few screens of the timeline."""
 UNTIMED_FPS = 10.0
+"""The speed at which a recording without timing is played. No measure uses it."""
+MAX_SPECTROGRAM_COLUMNS = 2000
+"""About the width of a large screen."""
 
 
 def status(session: Session) -> dict[str, Any]:
@@ -37,23 +42,18 @@ def status(session: Session) -> dict[str, Any]:
     return {"tracks": session.version, "labels": str(session.corrections.stamp), "labelsName": name}
 
 
-def outline(session: Session) -> dict[str, Any]:
+def metadata(session: Session) -> dict[str, Any]:
     """Everything about a recording that is small, or has only one number per frame."""
     tracks, problems = session.predicted, list(session.problems)
     layout, time_s = layout_of(tracks), tracks.time_s.values.astype(float)
     timed = bool(np.isfinite(time_s).all() and (np.diff(time_s) > 0).all())
-    start_s, has_audio, tiers, phone_tier = _sound_start_s(session), False, [], None
+    start_s = _sound_start_s(session)
+    has_audio, tiers, phone_tier = False, [], None
     try:
         has_audio = timed and session.audio is not None
-        tiers = [
-            {
-                "name": t.name,
-                "intervals": [(a + start_s, b + start_s, c) for a, b, c in t.intervals],
-            }
-            for t in (session.textgrid.tiers if session.textgrid and timed else ())
-        ]
-        if tiers and session.textgrid:
-            phone_tier = session.textgrid.tiers.index(session.textgrid.tier(session.entry.tier))
+        if timed and (textgrid := session.textgrid) and textgrid.tiers:
+            tiers = [_shifted_tier(tier, start_s) for tier in textgrid.tiers]
+            phone_tier = textgrid.tiers.index(textgrid.tier(session.entry.tier))
     except UvulaError as error:
         problems.append(str(error))
     if not os.access(folder := session.corrections.path.parent, os.W_OK):
@@ -125,7 +125,10 @@ def variables(session: Session, page: int) -> dict[str, Array]:
 def spectrum(session: Session, start: float, end: float, columns: int) -> dict[str, Any]:
     shift = _sound_start_s(session)
     found = spectrogram(
-        _audio(session), start_s=start - shift, end_s=end - shift, max_columns=min(columns, 2000)
+        _audio(session),
+        start_s=start - shift,
+        end_s=end - shift,
+        max_columns=min(columns, MAX_SPECTROGRAM_COLUMNS),
     )
     size = found.level.shape[::-1]
     return {"levels": as_bytes(found.level[::-1]), "size": size, "topHz": found.top_hz}
@@ -135,14 +138,23 @@ def sound(session: Session) -> bytes:
     """As WAV, which every browser plays."""
     audio, buffer = _audio(session), io.BytesIO()
     with wave.open(buffer, "wb") as file:
-        file.setparams((1, 2, audio.rate_hz, 0, "NONE", ""))
-        file.writeframes((audio.samples.clip(-1, 1) * 32767).astype(np.int16).tobytes())
+        file.setnchannels(1)
+        file.setsampwidth(2)
+        file.setframerate(audio.rate_hz)
+        file.writeframes(
+            (audio.samples.clip(-1, 1) * np.iinfo(np.int16).max).astype(np.int16).tobytes()
+        )
     return buffer.getvalue()
 
 
 def as_bytes(levels: Array) -> Array:
     """From 0 to 1, as 0 to 255."""
     return np.asarray(np.nan_to_num(levels).clip(0, 1) * 255 + 0.5, np.uint8)
+
+
+def _shifted_tier(tier: uvula.Tier, shift_s: float) -> dict[str, Any]:
+    intervals = [(start + shift_s, end + shift_s, label) for start, end, label in tier.intervals]
+    return {"name": tier.name, "intervals": intervals}
 
 
 def _audio(session: Session) -> uvula.Audio:
@@ -157,4 +169,4 @@ def _sound_start_s(session: Session) -> float:
 
 def _chunk_frames(session: Session) -> int:
     rows, columns = session.recording.image_shape
-    return max(4, CHUNK_PIXELS // (rows * columns))
+    return max(MIN_CHUNK_FRAMES, CHUNK_PIXELS // (rows * columns))

@@ -1,7 +1,14 @@
 // A view without perspective that turns about its centre.
 
 import { clamp } from "../shared/page.js";
-import { boxOf, cross, inner, minus, plus, unit } from "./vectors.js";
+import { boxOf, cross, dotProduct, minus, plus, unit } from "./vectors.js";
+
+// These were chosen by hand, for how the view feels.
+/** The share of the data's diagonal that the view spans at first. */
+const FIRST_SPAN = 0.95;
+const DRAG_PX_PER_RADIAN = 120;
+const MIN_ZOOM = 0.5;
+const MAX_ZOOM = 20;
 
 export class Camera {
   zoom = 1;
@@ -10,7 +17,7 @@ export class Camera {
   /** Shows all of `vertices`, from the side that `towards` points to. */
   constructor(vertices, towards, up) {
     const { centre, size } = boxOf(vertices);
-    Object.assign(this, { centre, span: Math.hypot(...size) * 0.95 });
+    Object.assign(this, { centre, span: Math.hypot(...size) * FIRST_SPAN });
     this.#face(towards, up);
   }
 
@@ -21,7 +28,7 @@ export class Camera {
 
   /** [x, y, depth] */
   toScreen(point) {
-    const [x, y, depth] = this.axes.map((axis) => inner(axis, minus(point, this.centre)));
+    const [x, y, depth] = this.axes.map((axis) => dotProduct(axis, minus(point, this.centre)));
     return [this.size[0] / 2 + x * this.scale, this.size[1] / 2 - y * this.scale, depth];
   }
 
@@ -46,8 +53,8 @@ export class Camera {
 
   turn([dx, dy]) {
     const [right, up, towards] = this.axes;
-    const turned = plus(plus(towards, right, -dx / 120), up, dy / 120);
-    this.#face(turned, plus(up, towards, -dy / 120));
+    const turned = plus(plus(towards, right, -dx / DRAG_PX_PER_RADIAN), up, dy / DRAG_PX_PER_RADIAN);
+    this.#face(turned, plus(up, towards, -dy / DRAG_PX_PER_RADIAN));
   }
 
   pan([dx, dy]) {
@@ -55,7 +62,7 @@ export class Camera {
   }
 
   zoomBy(factor) {
-    this.zoom = clamp(this.zoom * factor, 0.5, 20);
+    this.zoom = clamp(this.zoom * factor, MIN_ZOOM, MAX_ZOOM);
   }
 
   #face(towards, up) {

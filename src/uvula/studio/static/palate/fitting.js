@@ -1,13 +1,14 @@
-// The fit, which follows the landmarks; its panel; and how the mesh on disk stands to it.
+// The fit, which follows the landmarks; its panel; and whether the mesh on disk is that fit.
 
 import { call, Conflict, latestOnly } from "../shared/api.js";
-import { allSaved, drained } from "../shared/outbox.js";
+import { allSaved, showSaveState, whenSaved } from "../shared/outbox.js";
 import { $, count, element, note, toast } from "../shared/page.js";
+import { callWithRetry } from "../shared/retry.js";
 import { loadLandmarks, stamps } from "./landmarks.js";
-import { callPatiently } from "./patience.js";
 import { change, onChange, state } from "./state.js";
 
-const FIXING_POSE = 3;
+/** So many landmarks fix how the palate lies, and so which way it faces. */
+const LANDMARKS_FOR_POSE = 3;
 const SIZES = { height_mm: "Height", width_mm: "Width", length_mm: "Length" };
 const FIGURES = {
   residual_mm: "Distance to the data",
@@ -37,18 +38,19 @@ function follow() {
   if (!isCurrent()) refit();
   $("fit").ariaBusy = !isCurrent();
   $("save").disabled = !fit || Boolean(explored);
-  $("facing-row").hidden = !data.isMidline || Object.keys(positions).length >= FIXING_POSE;
+  $("facing-row").hidden = !data.isMidline || Object.keys(positions).length >= LANDMARKS_FOR_POSE;
   $("alone-row").hidden = Boolean(data.flat);
   $("facing").disabled = $("alone").disabled = Boolean(explored);
-  if (!allSaved()) return; // The outbox has the word until the landmarks are on disk.
-  const [kind, text] = !isCurrent() ? ["busy", "Fitting…"] : fit ? ON_DISK[fit.onDisk] : ["bad", "No mesh: the fit is refused"];
-  Object.assign($("saved"), { className: `pill ${kind}`, textContent: text });
+  if (!allSaved()) return; // Until the landmarks are on disk, the header speaks of those.
+  if (!isCurrent()) showSaveState("busy", "Fitting…");
+  else if (fit) showSaveState(...ON_DISK[fit.onDisk]);
+  else showSaveState("bad", "No mesh: the fit is refused");
 }
 
 const refit = latestOnly(async () => {
   if (isCurrent()) return;
   const asked = request();
-  const reply = await callPatiently("fit", asked).catch((error) => ({ refusal: error.message }));
+  const reply = await callWithRetry("fit", asked).catch((error) => ({ refusal: error.message }));
   answered = JSON.stringify(asked);
   $("fit").replaceChildren(...(reply.refusal ? [refusal(reply.refusal)] : report(reply, asked)));
   change({ fit: reply.refusal ? null : reply });
@@ -56,7 +58,7 @@ const refit = latestOnly(async () => {
 
 const refusal = (text) => element("p", { className: "problem", role: "alert" }, element("b", {}, "No fit. "), text);
 
-function report({ sizes, summary, doubts }, { positions, alone }) {
+function report({ sizes, summary, warnings }, { positions, alone }) {
   const line = (label, value) => element("p", { className: "figure" }, label, element("b", {}, value));
   const size = (found) => (found ? `${found[0].toFixed(1)} ± ${found[1].toFixed(1)} mm` : "not measured");
   const placed = Object.keys(positions).length;
@@ -65,13 +67,13 @@ function report({ sizes, summary, doubts }, { positions, alone }) {
     ...Object.entries(SIZES).map(([name, label]) => line(`${label} ± SD`, size(sizes[name]))),
     ...Object.entries(FIGURES).map(([name, label]) => line(label, `${summary[name].toFixed(2)} mm`)),
     note(placed ? `Fitted to ${source}.` : "Fitted without landmarks."),
-    ...doubts.map((doubt) => note(doubt, "doubt")),
+    ...warnings.map((text) => note(text, "doubt")),
   ];
 }
 
 export async function saveMesh() {
   if (!state.fit && isCurrent()) return toast("There is no fit to save.", "bad");
-  await drained();
+  await whenSaved();
   try {
     const seen = { seen: stamps.landmarks, seen_mesh: stamps.mesh };
     const { name, meshStamp } = await call("save", { ...request(), ...seen });
@@ -81,12 +83,12 @@ export async function saveMesh() {
     if (error instanceof Conflict) await loadLandmarks();
     throw error;
   } finally {
-    askAgain();
+    refreshFit();
   }
 }
 
-/** The server remembers the fit, so this only learns how the mesh on disk stands now. */
-export function askAgain() {
+/** The server remembers the fit, so this only learns whether the mesh on disk has changed. */
+export function refreshFit() {
   answered = null;
   change();
 }

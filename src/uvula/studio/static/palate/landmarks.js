@@ -1,9 +1,9 @@
 // Placing landmarks. Every change is saved at once, and can be undone.
 
-import { call, Refusal } from "../shared/api.js";
+import { call, UserError } from "../shared/api.js";
 import { History } from "../shared/history.js";
-import { drained, post } from "../shared/outbox.js";
-import { callPatiently } from "./patience.js";
+import { whenSaved, post } from "../shared/outbox.js";
+import { callWithRetry } from "../shared/retry.js";
 import { change, state } from "./state.js";
 import { vertexOf } from "./vectors.js";
 
@@ -18,7 +18,7 @@ export const names = () => Object.keys(state.model.landmarks);
 const firstMissing = (positions) => names().find((name) => !positions[name]) ?? null;
 
 export async function loadLandmarks() {
-  const saved = await callPatiently("landmarks");
+  const saved = await callWithRetry("landmarks");
   Object.assign(stamps, { landmarks: saved.stamp, mesh: saved.meshStamp });
   readings += 1;
   history.forget(() => true);
@@ -30,7 +30,7 @@ export function choose(name) {
 }
 
 /** Put the chosen landmark here, and go on to the next. With none chosen, only look there. */
-export function put(point) {
+export function placeLandmark(point) {
   if (!point || state.data.flat) return;
   change({ cursor: point });
   if (!state.chosen) return;
@@ -60,9 +60,11 @@ export function exchangeSides() {
   set(Object.fromEntries(Object.entries(state.positions).map(([name, place]) => [other(name), place])));
 }
 
-/** The gesture of dragging a landmark, which makes a guess one.
- * `pointAt` gives the place under the pointer, or null. */
-export function moving(name, pointAt) {
+/**
+ * The gesture of dragging a landmark. A guess that is dragged becomes a landmark.
+ * `pointAt` gives the place under the pointer, or null.
+ */
+export function dragLandmark(name, pointAt) {
   const before = state.positions;
   return {
     move(at) {
@@ -78,17 +80,17 @@ function set(after) {
 }
 
 async function save(positions) {
-  const basis = readings;
+  const readingsBefore = readings;
   change({ positions, chosen: firstMissing(positions) });
   try {
     await post(async () => {
-      if (basis !== readings) throw new Refusal("The landmarks were read again, so an edit was dropped.");
+      if (readingsBefore !== readings) throw new UserError("The landmarks were read again, so an edit was dropped.");
       stamps.landmarks = (await call("place", { positions, seen: stamps.landmarks })).stamp;
     });
   } catch (error) {
     await loadLandmarks();
     throw error;
   } finally {
-    drained().then(() => change()); // The header then says how the mesh stands.
+    whenSaved().then(() => change()); // The header then says whether the mesh is saved.
   }
 }

@@ -3,19 +3,34 @@
 import { install } from "../shared/commands.js";
 import { contrastCommands } from "../shared/contrast.js";
 import { $, cover } from "../shared/page.js";
-import { askAgain, followLandmarks, saveMesh } from "./fitting.js";
+import { callWithRetry } from "../shared/retry.js";
+import { followLandmarks, refreshFit, saveMesh } from "./fitting.js";
 import { showGuide } from "./guide.js";
 import { choose, exchangeSides, history, loadLandmarks, names, remove, toggleGuesses } from "./landmarks.js";
 import { setModes, showModes, toggleExploring } from "./modes.js";
-import { callPatiently } from "./patience.js";
 import { resetScene, turnScene, zoomScene } from "./scene.js";
 import { openOnFit, showSlices, stepSlice, zoomSlices } from "./slices.js";
 import { change, state } from "./state.js";
 
 const EDITS = ["remove", "guesses", "exchange", "undo", "redo", "save"];
+const ZOOM_PER_KEY = 1.4;
+/** An arrow key turns the 3D view as a drag of this length does. */
+const TURN_PER_KEY_PX = 20;
 
-const zoom = (factor) => () => (state.data.voxels && !state.explored ? zoomSlices : zoomScene)(factor);
-const toggleFit = () => change({ showFit: ($("overlay").ariaPressed = !state.showFit) });
+const zoom = (factor) => () => {
+  if (state.data.voxels && !state.explored) zoomSlices(factor);
+  else zoomScene(factor);
+};
+
+function showEverything() {
+  zoomSlices(0); // As far out as they go.
+  resetScene();
+}
+
+function toggleFit() {
+  change({ showFit: !state.showFit });
+  $("overlay").ariaPressed = state.showFit;
+}
 
 const commands = () => ({
   Landmarks: [
@@ -38,11 +53,11 @@ const commands = () => ({
     ...contrastCommands(() => change()),
   ],
   View: [
-    { id: "zoom-in", key: "+", label: "Zoom in", run: zoom(1.4) },
-    { id: "zoom-out", key: "-", label: "Zoom out", run: zoom(1 / 1.4) },
-    { id: "zoom-fit", key: "0", label: "Show everything", run: () => (zoomSlices(0.01), resetScene()) },
-    { key: "ArrowLeft", label: "Turn the 3D view left", run: () => turnScene([-20, 0]) },
-    { key: "ArrowRight", label: "Turn it right", run: () => turnScene([20, 0]) },
+    { id: "zoom-in", key: "+", label: "Zoom in", run: zoom(ZOOM_PER_KEY) },
+    { id: "zoom-out", key: "-", label: "Zoom out", run: zoom(1 / ZOOM_PER_KEY) },
+    { id: "zoom-fit", key: "0", label: "Show everything", run: showEverything },
+    { key: "ArrowLeft", label: "Turn the 3D view left", run: () => turnScene([-TURN_PER_KEY_PX, 0]) },
+    { key: "ArrowRight", label: "Turn it right", run: () => turnScene([TURN_PER_KEY_PX, 0]) },
     { id: "overlay", key: "H", label: "Hide or show the fit", run: toggleFit },
   ],
   "Fit and model": [
@@ -55,10 +70,11 @@ const commands = () => ({
 
 cover({ title: "Opening" });
 try {
-  const { name, landmarksName, meshName, data, model } = await callPatiently("outline");
+  const { name, landmarksName, meshName, data, model } = await callWithRetry("metadata");
   Object.assign(state, { data, model });
   document.title = `${name} · uvula`;
-  document.body.className = data.voxels ? "volume" : data.flat ? "flat" : "";
+  document.body.classList.toggle("volume", Boolean(data.voxels));
+  document.body.classList.toggle("flat", Boolean(data.flat));
   $("name").textContent = name;
   $("saved").title = meshName;
   $("landmarks-name").textContent = landmarksName;
@@ -70,7 +86,7 @@ try {
   if (data.voxels) openOnFit();
   // While the model is explored, the data is out of sight, so nothing may change or save it.
   install(commands(), ({ id }) => !state.explored || !EDITS.includes(id));
-  addEventListener("focus", askAgain); // Another tab may have saved a mesh meanwhile.
+  addEventListener("focus", refreshFit); // Another tab may have saved a mesh meanwhile.
   followLandmarks();
   cover(null);
 } catch (error) {

@@ -3,17 +3,18 @@
 import { $, element } from "../shared/page.js";
 import { change, onChange, state } from "./state.js";
 
+/** Nearly all people lie within this on each mode. */
 const LIMIT_SD = 3;
 let rows = [];
 
 export function showModes() {
   const { sd } = state.model;
-  const variance = sd.reduce((sum, own) => sum + own ** 2, 0);
-  rows = sd.map((own, k) => {
+  const variance = sd.reduce((sum, modeSd) => sum + modeSd ** 2, 0);
+  rows = sd.map((modeSd, k) => {
     const limits = { min: -LIMIT_SD, max: LIMIT_SD, step: 0.05 };
     const slider = element("input", { type: "range", ...limits, value: 0, oninput: generate });
     const value = element("output", {}, "0.0");
-    const percent = (100 * own ** 2) / variance;
+    const percent = (100 * modeSd ** 2) / variance;
     const share = percent < 1 ? "<1%" : `${Math.round(percent)}%`;
     const name = element("span", {}, `${k + 1} `, element("small", {}, share));
     $("modes").append(element("label", { title: `Mode ${k + 1}: ${share} of the variance` }, name, slider, value));
@@ -46,7 +47,7 @@ function generate() {
     const coefficient = slider.valueAsNumber;
     value.textContent = coefficient.toFixed(1);
     value.className = Math.abs(coefficient) > LIMIT_SD ? "unusual" : "";
-    for (let k = 0; coefficient && k < mean.length; k++) explored[k] += coefficient * basis[mode * mean.length + k];
+    for (let k = 0; k < mean.length; k++) explored[k] += coefficient * basis[mode * mean.length + k];
   });
   change({ explored });
 }

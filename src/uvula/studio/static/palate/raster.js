@@ -1,5 +1,8 @@
 // A small depth-buffer renderer. It needs no graphics card, so it also works on a remote desktop.
 
+/** A pixel on an edge belongs to both triangles, so that rounding leaves no cracks. */
+const EDGE_TOLERANCE = 1e-6;
+
 export class Raster {
   constructor(width, height) {
     Object.assign(this, { width, height });
@@ -31,8 +34,9 @@ export class Raster {
       for (let y = top; y <= bottom; y++) {
         for (let x = left; x <= right; x++) {
           const dx = x + 0.5 - ax, dy = y + 0.5 - ay;
+          // The pixel's barycentric coordinates: the weights of the three corners.
           const v = (dx * cy - dy * cx) / area, w = (bx * dy - by * dx) / area, u = 1 - v - w;
-          if (u < -1e-6 || v < -1e-6 || w < -1e-6) continue;
+          if (u < -EDGE_TOLERANCE || v < -EDGE_TOLERANCE || w < -EDGE_TOLERANCE) continue;
           const z = u * places[a + 2] + v * places[b + 2] + w * places[c + 2];
           const at = y * width + x;
           if (z <= depth[at]) continue;

@@ -5,7 +5,7 @@ import { greyScale } from "../shared/contrast.js";
 import { $, clamp } from "../shared/page.js";
 import { Viewport } from "../shared/viewport.js";
 import { uncertaintyColour } from "./colours.js";
-import { moving, put, shownPlaces } from "./landmarks.js";
+import { dragLandmark, placeLandmark, shownPlaces } from "./landmarks.js";
 import { drawMark, markAt } from "./marks.js";
 import { change, onChange, state } from "./state.js";
 import { boxOf, minus, transform, vertexOf } from "./vectors.js";
@@ -21,16 +21,26 @@ const ON_SLICE_MM = 1.5;
 /** How much of a head the slices show at first. */
 const OPENING_SPAN_MM = 90;
 /** Screen pixels per sample. A voxel is far larger. */
-const COARSENESS = 2;
+const PX_PER_SAMPLE = 2;
+/** Slices are half a voxel apart, and at most this. */
+const MAX_STEP_MM = 1;
+/** How many slices the wheel goes through, for each unit of its zoom's logarithm. Chosen by hand. */
+const WHEEL_STEPS = 5;
 
 export const slices = [];
-let [box, stepMm, pointed] = [null, 1, null];
+/** The {centre, size} of the volume, in millimetres. */
+let box = null;
+let stepMm = 1;
+/** The slice that the pointer was last over. */
+let pointed = null;
 
 export function showSlices() {
   const { size, toWorld } = state.data;
-  const corners = [0, 1, 2, 3, 4, 5, 6, 7].map((bits) => size.map((n, k) => (bits >> k) % 2 * n - 0.5));
+  const [is, js, ks] = size.map((n) => [-0.5, n - 0.5]);
+  const corners = is.flatMap((i) => js.flatMap((j) => ks.map((k) => [i, j, k])));
   box = boxOf(corners.flatMap((corner) => transform(toWorld, corner)));
-  stepMm = Math.min(...[0, 1, 2].map((k) => Math.hypot(...toWorld.map((row) => row[k]))), 2) / 2;
+  const voxelMm = [0, 1, 2].map((k) => Math.hypot(...toWorld.map((row) => row[k])));
+  stepMm = Math.min(Math.min(...voxelMm) / 2, MAX_STEP_MM);
   slices.push(...Object.entries(PLANES).map(([id, plane]) => new Slice($(id), plane)));
   change({ cursor: box.centre });
 }
@@ -69,8 +79,9 @@ class Slice {
     canvas.onpointerenter = () => (pointed = this);
     onDrag(canvas, (at, event) => this.#grab(at, event));
     onWheel(canvas, (factor, at, { ctrlKey, metaKey }) => {
-      if (ctrlKey || metaKey) change(this.view.zoomBy(factor, at));
-      else this.step(clamp(Math.log(factor) * 5, -1, 1));
+      if (!ctrlKey && !metaKey) return this.step(clamp(Math.log(factor) * WHEEL_STEPS, -1, 1));
+      this.view.zoomBy(factor, at);
+      change();
     });
   }
 
@@ -91,23 +102,30 @@ class Slice {
   }
 
   #grab(start, { button, shiftKey }) {
-    if (button || shiftKey) {
+    if (button !== 0 || shiftKey) {
       const held = this.view.toPicture(start);
-      return { move: (at) => change(this.view.bring(held, at)) };
+      return {
+        move: (at) => {
+          this.view.bring(held, at);
+          change();
+        },
+      };
     }
     const held = markAt(start, (point) => (this.isOn(point) ? this.toScreen(point) : null));
-    if (held) return moving(held, this.toWorld);
+    if (held) return dragLandmark(held, this.toWorld);
     return {
       move: (at) => change({ cursor: this.toWorld(at) }),
-      end: (moved) => moved || put(this.toWorld(start)),
+      end: (moved) => {
+        if (!moved) placeLandmark(this.toWorld(start));
+      },
     };
   }
 
   #draw(context, width, height) {
     this.view.resize(width, height);
-    const size = [width, height].map((side) => Math.ceil(side / COARSENESS));
+    const size = [width, height].map((side) => Math.ceil(side / PX_PER_SAMPLE));
     const image = greyImage(this.#sample(size), size, greyScale(state.data.headroom), this.#buffer);
-    context.drawImage(image, 0, 0, ...size.map((side) => side * COARSENESS));
+    context.drawImage(image, 0, 0, ...size.map((side) => side * PX_PER_SAMPLE));
     const [x, y] = this.toScreen(state.cursor);
     polyline(context, [[x, 0], [x, height]], "#56b4e955", 1);
     polyline(context, [[0, y], [width, y]], "#56b4e955", 1);
@@ -122,7 +140,7 @@ class Slice {
   #sample([columns, rows]) {
     const { voxels, toVoxels } = state.data;
     const [ni, nj, nk] = state.data.size;
-    const voxelAt = (...at) => transform(toVoxels, this.toWorld(at.map((v) => (v + 0.5) * COARSENESS)));
+    const voxelAt = (...at) => transform(toVoxels, this.toWorld(at.map((v) => (v + 0.5) * PX_PER_SAMPLE)));
     const origin = voxelAt(0, 0);
     const [right, down] = [voxelAt(1, 0), voxelAt(0, 1)].map((next) => minus(next, origin));
     const alongK = (at, share) => voxels[at] + share * (voxels[at + 1] - voxels[at]);
@@ -134,7 +152,7 @@ class Slice {
         const j = origin[1] + x * right[1] + y * down[1];
         const k = origin[2] + x * right[2] + y * down[2];
         if (!(i >= 0 && j >= 0 && k >= 0 && i < ni - 1 && j < nj - 1 && k < nk - 1)) continue;
-        const at = ((i | 0) * nj + (j | 0)) * nk + (k | 0);
+        const at = (Math.floor(i) * nj + Math.floor(j)) * nk + Math.floor(k);
         const [near, far] = [alongJ(at, j % 1, k % 1), alongJ(at + nj * nk, j % 1, k % 1)];
         bytes[y * columns + x] = near + (i % 1) * (far - near) + 0.5;
       }
@@ -150,7 +168,7 @@ class Slice {
       const ends = [];
       for (let corner = 0; corner < 3; corner++) {
         const [a, b] = [faces[face + corner], faces[face + ((corner + 1) % 3)]];
-        if (above(a) > 0 === above(b) > 0) continue;
+        if ((above(a) > 0) === (above(b) > 0)) continue;
         const share = above(a) / (above(a) - above(b));
         ends.push(vertexOf(vertices, a).map((v, k) => v + share * (vertices[3 * b + k] - v)));
       }

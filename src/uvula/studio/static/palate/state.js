@@ -1,7 +1,7 @@
 // What the palate page shows.
 
 export const state = {
-  /** The server's outline: {data, model}; see `palate.py`. */
+  /** The server's metadata: {data, model}; see `palate.py`. */
   data: null,
   model: null,
   /** The landmarks that are placed, by name, in millimetres. */

@@ -1,7 +1,7 @@
 // The panel that adapts the model to the corrections, and reports what that gained.
 
 import { call } from "../shared/api.js";
-import { drained } from "../shared/outbox.js";
+import { whenSaved } from "../shared/outbox.js";
 import { $, count, element, note, progressBar, toast } from "../shared/page.js";
 import { poll } from "./opening.js";
 import { announce, on, state } from "./state.js";
@@ -28,7 +28,7 @@ function report(job) {
   const { leftOut, frames, isOwnModel } = job.result;
   if (!leftOut) return [note("Adapted. With two or more corrected frames, the error can be measured too.")];
   const [scale, unit] = state.clip.pixelMm ? [state.clip.pixelMm, "mm"] : [1, "px"];
-  const [before, after] = [leftOut.before_px, leftOut.after_px].map((px) => (px * scale).toFixed(2));
+  const [before, after] = [leftOut.beforePx, leftOut.afterPx].map((px) => (px * scale).toFixed(2));
   const figure = (id, value, word) => element("div", {}, element("b", { id }, value), `${unit} ${word}`);
   const className = `gain ${Number(after) < Number(before) ? "good" : "bad"}`;
   return [
@@ -40,7 +40,7 @@ function report(job) {
 
 async function start(name) {
   const { index } = state.clip;
-  await drained();
+  await whenSaved();
   await call(`${index}/${name}`);
   state.job = { busy: true, title: "Starting" };
   announce("job");
@@ -48,7 +48,8 @@ async function start(name) {
 }
 
 function restore() {
-  if (state.isCorpus || !state.clip.adapted) return toast("There is no adapted model to go back from here.", "warn");
+  if (state.isCorpus) return toast("To track a corpus without adapting, give `uvula run` --no-adapt.", "warn");
+  if (!state.clip.adapted) return toast("These tracks come from the starting model already.", "warn");
   if (confirm("Delete the adapted model, and retrack with the starting one? Your corrections stay.")) return start("restore");
 }
 

@@ -1,15 +1,18 @@
-// An open recording: the server's outline of it (see `views.py`), with its frames and corrections.
+// An open recording: what the server says of it (see `views.py`), with its frames and corrections.
 
 import { Frames } from "./frames.js";
 import { Measures } from "./measures.js";
+
+/** For a recording of one frame, which has no time between frames. */
+const SINGLE_FRAME_S = 0.1;
 
 export class Clip {
   frames = new Frames(this);
   measures = new Measures(this);
 
-  constructor(index, outline, corrections) {
-    Object.assign(this, outline, { index, corrections, length: outline.times.length });
-    this.period = (this.times.at(-1) - this.times[0]) / (this.length - 1) || 0.1;
+  constructor(index, metadata, corrections) {
+    Object.assign(this, metadata, { index, corrections, length: metadata.times.length });
+    this.period = (this.times.at(-1) - this.times[0]) / (this.length - 1) || SINGLE_FRAME_S;
     this.start = this.times[0] - this.period / 2;
     this.end = this.times.at(-1) + this.period / 2;
   }

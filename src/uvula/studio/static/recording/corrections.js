@@ -6,15 +6,15 @@ import { History } from "../shared/history.js";
 import { allSaved, post } from "../shared/outbox.js";
 import { cover } from "../shared/page.js";
 import { shapeAt } from "./frames.js";
-import { isKept, keep, slot } from "./kept.js";
 import { announce, state } from "./state.js";
+import { isStored, storageKey, store } from "./unsaved.js";
 
 export class Corrections {
   byFrame = new Map();
   history = new History(({ frame }, value) => this.#put(frame, value));
   /** The version of the label file that was last read. */
   stamp = null;
-  /** What the server called each correction that this tab has seen. It refuses stale edits. */
+  /** The server's digest of each correction that this tab has seen, by which it refuses stale edits. */
   #tags = new Map();
   /** By frame, the latest edit that the server does not have yet. */
   #unsaved = new Map();
@@ -30,7 +30,7 @@ export class Corrections {
     this.history.perform({ frame, before: this.get(frame), after });
   }
 
-  /** Take up what is on disk, unless an edit that was made without it is under way. */
+  /** Read the label file again, unless an edit of this tab is under way. */
   async reload() {
     if (!allSaved()) return;
     const edits = this.#edits;
@@ -57,7 +57,7 @@ export class Corrections {
     const edit = value?.drawn?.flatMap((point) => point ?? [null, null]) ?? null;
     const fields = { frame, edit, unusable: Boolean(value?.unusable) };
     this.#unsaved.set(frame, fields);
-    this.#keep(frame);
+    this.#storeUnsaved(frame);
     announce("saving");
     try {
       await post(() => this.#send(fields));
@@ -70,7 +70,7 @@ export class Corrections {
       throw error;
     } finally {
       if (this.#unsaved.get(frame) === fields) this.#unsaved.delete(frame);
-      if (!state.retired) this.#keep(frame);
+      if (!state.isHandedOver) this.#storeUnsaved(frame);
     }
   }
 
@@ -79,17 +79,18 @@ export class Corrections {
       const { tag } = await call(`${this.index}/correct`, this.#withTag(fields));
       this.#tags.set(fields.frame, tag);
     } catch (error) {
-      const wasTaken = error instanceof Offline && !isKept(slot(this.key, fields.frame));
+      // A stored edit that is gone from the browser was saved by the restarted studio's tab.
+      const wasTaken = error instanceof Offline && !isStored(storageKey(this.key, fields.frame));
       if (!wasTaken) throw error;
-      state.retired = true;
+      state.isHandedOver = true;
       cover({ title: "The restarted studio has this tab's edits", text: "Go on in its tab, and close this one.", failed: true });
     }
   }
 
   #withTag = (fields) => ({ ...fields, seen: this.#tags.get(fields.frame) ?? "" });
 
-  #keep(frame) {
+  #storeUnsaved(frame) {
     const fields = this.#unsaved.get(frame);
-    keep(slot(this.key, frame), fields && this.#withTag(fields));
+    store(storageKey(this.key, frame), fields && this.#withTag(fields));
   }
 }

@@ -2,19 +2,20 @@
 
 import { onDrag, place } from "../shared/canvas.js";
 import { $, clamp, toast } from "../shared/page.js";
-import { arcLengths, closest, distance, dragged, pointNear, pull, redrawn } from "./curves.js";
+import { arcLengths, closest, distance, dragged, pointNear, dragWeights, redrawn } from "./curves.js";
 import { stop } from "./player.js";
 import { stage } from "./stage.js";
 import { goTo, on, state } from "./state.js";
 
+// These were chosen by hand, for how editing feels.
 /** How near a contour the pointer takes hold of it, in screen pixels. */
-const GRIP = 14;
+const GRAB_DISTANCE_PX = 14;
 /** A pointer that moves less than this, in screen pixels, has clicked and not drawn. */
-const SLIP = 5;
+const MIN_STROKE_PX = 5;
 /** How near its contour a stroke must start and end, as a share of the image: about 8 mm. */
 const STROKE_REACH = 0.04;
 /** A stroke may replace a stretch this many times its length. Beyond that, it has jumped a fold. */
-const MOST_SHORTENED = 3;
+const MAX_REPLACED_PER_STROKE = 3;
 /** An articulator counts as drawn if it moved by this share of the edit's largest move. */
 const DRAWN_SHARE = 0.1;
 const canvas = $("stage");
@@ -31,10 +32,18 @@ const withCurve = (shape, { start, stop }, curve) =>
 onDrag(canvas, (at, event) => {
   const shape = event.button === 0 && !event.altKey && visibleShape();
   const point = stage.view.toPicture(at);
-  const grip = shape && gripAt(shape, point);
+  const grab = shape && grabAt(shape, point);
   if (shape && (state.tool === "redraw" || event.shiftKey)) return edit(shape, at, drawing(shape, point));
-  if (grip) return edit(shape, at, dragging(shape, point, (stage.hover = grip)));
-  return { move: (to) => (stage.view.bring(point, to), stage.redraw()) };
+  if (grab) {
+    stage.hover = grab;
+    return edit(shape, at, dragging(shape, point, grab));
+  }
+  return {
+    move(to) {
+      stage.view.bring(point, to);
+      stage.redraw();
+    },
+  };
 });
 
 canvas.addEventListener("pointermove", (event) => {
@@ -43,19 +52,25 @@ canvas.addEventListener("pointermove", (event) => {
   if (!state.draft) {
     const shape = visibleShape();
     const redraws = state.tool === "redraw" || event.shiftKey;
-    hover(shape && !redraws ? gripAt(shape, point) : null);
-    canvas.style.cursor = redraws ? "crosshair" : stage.hover ? "pointer" : "grab";
+    hover(shape && !redraws ? grabAt(shape, point) : null);
+    if (redraws) canvas.style.cursor = "crosshair";
+    else canvas.style.cursor = stage.hover ? "pointer" : "grab";
   }
   const part = stage.hover && state.clip.articulators[stage.hover.contour.start + stage.hover.held];
   const [x, y] = point.map((v) => v.toFixed(1));
   $("pointer").textContent = `${part ? `${part.replaceAll("_", " ")} · ` : ""}x ${x}  y ${y}`;
 });
-canvas.addEventListener("pointerleave", () => (hover(null), ($("pointer").textContent = "")));
-on("clip frame", () => state.draft || hover(null));
+canvas.addEventListener("pointerleave", () => {
+  hover(null);
+  $("pointer").textContent = "";
+});
+on("clip frame", () => {
+  if (!state.draft) hover(null);
+});
 
-function hover(grip) {
-  if (grip || stage.hover) stage.redraw();
-  stage.hover = grip;
+function hover(grab) {
+  if (grab || stage.hover) stage.redraw();
+  stage.hover = grab;
 }
 
 function nearestContour(shape, points) {
@@ -66,12 +81,13 @@ function nearestContour(shape, points) {
   return found.reduce((a, b) => (b.gap < a.gap ? b : a));
 }
 
-function gripAt(shape, point) {
+/** What a drag from this point would move: {contour, held, shares}, or null. */
+function grabAt(shape, point) {
   const { contour, position, gap } = nearestContour(shape, [point]);
-  if (gap * stage.view.scale > GRIP) return null;
+  if (gap * stage.view.scale > GRAB_DISTANCE_PX) return null;
   const curve = curveOf(shape, contour);
   const held = pointNear(curve, position);
-  return { contour, held, shares: pull(curve, held, reach()) };
+  return { contour, held, shares: dragWeights(curve, held, reach()) };
 }
 
 /** A gesture from the screen point `from` that shows `draftAt(point)` as it goes, and saves the last. */
@@ -82,7 +98,7 @@ function edit(shape, from, draftAt) {
   state.draft = { shape };
   return {
     move(at) {
-      started ||= distance(at, from) >= SLIP;
+      started ||= distance(at, from) >= MIN_STROKE_PX;
       if (started) state.draft = draftAt(stage.view.toPicture(at));
       stage.redraw();
     },
@@ -90,7 +106,7 @@ function edit(shape, from, draftAt) {
       const { shape: edited, problem } = state.draft;
       state.draft = null;
       if (problem) toast(problem, "warn");
-      else if (`${edited}` !== `${shape}`) clip.corrections.set(frame, { drawn: drawnAfter(clip, frame, shape, edited) });
+      else if (JSON.stringify(edited) !== JSON.stringify(shape)) clip.corrections.set(frame, { drawn: drawnAfter(clip, frame, shape, edited) });
       stage.redraw();
     },
   };
@@ -98,9 +114,9 @@ function edit(shape, from, draftAt) {
 
 /** Only the articulators that an edit moved join the frame's drawing. The rest stay predictions. */
 function drawnAfter(clip, frame, shape, edited) {
-  const moves = edited.map((point, k) => distance(point, shape[k]) || 0);
-  const least = DRAWN_SHARE * Math.max(...moves);
-  const moved = new Set(clip.articulators.filter((_, k) => moves[k] > least));
+  const moves = edited.map((point, k) => distance(point, shape[k]) || 0); // 0 for NaN.
+  const minMove = DRAWN_SHARE * Math.max(...moves);
+  const moved = new Set(clip.articulators.filter((_, k) => moves[k] > minMove));
   const before = clip.corrections.get(frame)?.drawn;
   return edited.map((point, k) => (moved.has(clip.articulators[k]) || before?.[k] ? point : null));
 }
@@ -122,7 +138,7 @@ function drawing(shape, start) {
     const curve = curveOf(shape, contour);
     const [from, to] = [start, point].map((end) => closest(curve, end));
     const isOn = Math.max(from.gap, to.gap) <= STROKE_REACH * Math.min(...state.clip.size);
-    const isAlong = Math.abs(to.position - from.position) <= MOST_SHORTENED * arcLengths(stroke).at(-1);
+    const isAlong = Math.abs(to.position - from.position) <= MAX_REPLACED_PER_STROKE * arcLengths(stroke).at(-1);
     if (isOn && isAlong) return { stroke, shape: withCurve(shape, contour, redrawn(curve, stroke)) };
     return { stroke, shape, problem: "Nothing was changed. Start the stroke on a contour, draw along it, and end on it." };
   };
@@ -138,7 +154,7 @@ function correct(valueFor) {
   };
 }
 
-function travel(direction) {
+function undoOrRedo(direction) {
   return () => {
     const edit = state.clip.corrections.history[direction]();
     if (edit) goTo(edit.frame);
@@ -155,7 +171,10 @@ export const accept = correct((old) => {
   return drawn && !old?.drawn?.every(Boolean) ? { drawn } : undefined;
 });
 // An unusable frame keeps its drawing, which comes back with the frame.
-const reject = correct((old) => (old?.unusable ? old.drawn && { drawn: old.drawn } : { drawn: old?.drawn ?? null, unusable: true }));
+const toggleUnusable = correct((old) => {
+  if (!old?.unusable) return { drawn: old?.drawn ?? null, unusable: true };
+  return old.drawn ? { drawn: old.drawn } : null;
+});
 const revert = correct((old) => (old ? null : undefined));
 
 export const editingCommands = [
@@ -165,8 +184,8 @@ export const editingCommands = [
   { key: "[", label: "Drag less of the contour", run: () => $("reach").stepDown(2) },
   { key: "]", label: "Drag more of the contour", run: () => $("reach").stepUp(2) },
   { id: "accept", key: "A", label: "Accept the whole frame as right", run: accept },
-  { id: "reject", key: "X", label: "Mark it unusable, or usable again", run: reject },
+  { id: "reject", key: "X", label: "Mark it unusable, or usable again", run: toggleUnusable },
   { id: "revert", key: "R", label: "Revert to the prediction", run: revert },
-  { id: "undo", key: "Control+Z", label: "Undo", run: travel("undo") },
-  { id: "redo", key: "Control+Shift+Z", label: "Redo", run: travel("redo") },
+  { id: "undo", key: "Control+Z", label: "Undo", run: undoOrRedo("undo") },
+  { id: "redo", key: "Control+Shift+Z", label: "Redo", run: undoOrRedo("redo") },
 ];

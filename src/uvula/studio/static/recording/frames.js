@@ -3,9 +3,12 @@
 import { call } from "../shared/api.js";
 import { announce } from "./state.js";
 
-const KEPT_BYTES = 2 ** 27;
-const AHEAD = [1, -1, 2, 3, -2, 4];
-const MOST_REQUESTS = 2;
+/** 128 MB of pixels, which is 19,000 frames of 84×84. */
+const CACHE_BYTES = 2 ** 27;
+/** Which chunks to fetch before they are needed, counted from the present one. */
+const PREFETCH_ORDER = [1, -1, 2, 3, -2, 4];
+/** One for the wanted chunk, and one to prefetch. */
+const MAX_REQUESTS = 2;
 
 export class Frames {
   #chunks = new Map();
@@ -32,20 +35,20 @@ export class Frames {
 
   want(frame) {
     this.#wanted = Math.floor(frame / this.clip.chunkFrames);
-    this.#pump();
+    this.#fetchNext();
   }
 
   /** Resolves once the picture is not waiting for the server, which other requests would slow. */
   arrived = () => this.#arrival.catch(() => {});
 
   /** One request is always kept free for the wanted chunk, so that a seek never queues. */
-  #pump() {
+  #fetchNext() {
     const last = (this.clip.length - 1) / this.clip.chunkFrames;
     const missing = (n) => n >= 0 && n <= last && !this.#chunks.has(n) && !this.#loading.has(n);
     if (missing(this.#wanted)) {
-      if (this.#loading.size < MOST_REQUESTS) this.#arrival = this.#load(this.#wanted);
+      if (this.#loading.size < MAX_REQUESTS) this.#arrival = this.#load(this.#wanted);
     } else if (!this.#loading.size) {
-      const next = AHEAD.map((step) => this.#wanted + step).find(missing);
+      const next = PREFETCH_ORDER.map((step) => this.#wanted + step).find(missing);
       if (next !== undefined) this.#load(next);
     }
   }
@@ -56,16 +59,17 @@ export class Frames {
       this.#loading.delete(number),
     );
     this.#chunks.set(number, chunk);
-    if (this.#chunks.size > Math.max(KEPT_BYTES / chunk.pixels.length, AHEAD.length + 1)) {
+    if (this.#chunks.size > Math.max(CACHE_BYTES / chunk.pixels.length, PREFETCH_ORDER.length + 1)) {
       const distance = (n) => Math.abs(n - this.#wanted);
       const farthest = [...this.#chunks.keys()].reduce((a, b) => (distance(a) > distance(b) ? a : b));
       this.#chunks.delete(farthest);
     }
     if (number === this.#wanted) announce("data");
-    this.#pump();
+    this.#fetchNext();
   }
 }
 
+/** One shape, as a list of [x, y], from a flat array of (rows, points, 2). */
 export function shapeAt(numbers, row, points) {
   const start = 2 * row * points;
   return Array.from({ length: points }, (_, k) => [numbers[start + 2 * k], numbers[start + 2 * k + 1]]);

@@ -5,13 +5,20 @@ import { allSaved } from "../shared/outbox.js";
 import { $, count, cover, element, showOffline, toast } from "../shared/page.js";
 import { Clip } from "./clip.js";
 import { Corrections } from "./corrections.js";
-import { askOpener, saveKept } from "./kept.js";
 import { announce, goTo, on, recordingAt, state } from "./state.js";
+import { askOpenerForEdits, saveStoredEdits } from "./unsaved.js";
 
 const POLL_MS = { busy: 50, idle: 1500 };
+/** Browsers limit how often a page may change its address. */
+const ADDRESS_DELAY_MS = 300;
 /** By recording, so that undo outlasts a visit to another. */
 const corrections = new Map();
-let [index, timer, listed, hasStarted] = [0, 0, null, false];
+/** The number of the open recording. */
+let index = 0;
+let pollTimer = 0;
+/** The version of the corpus's results that the list of recordings shows. */
+let listedVersion = null;
+let hasStarted = false;
 
 export const openIndex = () => index;
 export const correctionOf = (recording, frame) => corrections.get(recording)?.get(frame);
@@ -19,7 +26,7 @@ export const correctionOf = (recording, frame) => corrections.get(recording)?.ge
 export async function listRecordings() {
   const { recordings, isCorpus, tables, version } = await call("recordings");
   Object.assign(state, { recordings, isCorpus, tables });
-  listed = version;
+  listedVersion = version;
   const option = ({ index, name, failed }) => element("option", { value: index }, failed ? `${name} (failed)` : name);
   $("recording").replaceChildren(...recordings.map(option));
   $("recording").disabled = recordings.length < 2;
@@ -52,7 +59,7 @@ function close(reason) {
 }
 
 export const poll = latestOnly(async () => {
-  clearTimeout(timer);
+  clearTimeout(pollTimer);
   let busy = false;
   try {
     busy = await update(index);
@@ -61,9 +68,10 @@ export const poll = latestOnly(async () => {
     if (error instanceof Offline) showOffline(error);
     else close({ title: "This recording cannot be opened", text: error.message, failed: true });
   }
-  timer = setTimeout(poll, POLL_MS[busy ? "busy" : "idle"]);
+  pollTimer = setTimeout(poll, POLL_MS[busy ? "busy" : "idle"]);
 });
 
+/** Fetch whatever has changed on the server. Returns whether to ask again soon. */
 async function update(asked) {
   const status = await call(`${asked}/status`);
   const { job } = status;
@@ -78,8 +86,8 @@ async function update(asked) {
   }
   if (!hasStarted) {
     hasStarted = true;
-    askOpener();
-    await saveKept();
+    askOpenerForEdits();
+    await saveStoredEdits();
   }
   // A drawing's points belong to one version of the tracks.
   const isNew = status.tracks !== state.clip?.version;
@@ -94,15 +102,15 @@ async function update(asked) {
   return job.busy;
 }
 
-function showBehind(behind) {
-  if (behind === state.behind) return;
-  state.behind = behind;
+function showOutOfDate(outOfDate) {
+  if (outOfDate === state.outOfDate) return;
+  state.outOfDate = outOfDate;
   announce("tables");
 }
 
-async function followCorpus({ results, behind }) {
-  showBehind(behind || !allSaved());
-  if (results === listed) return;
+async function followCorpus({ results, outOfDate }) {
+  showOutOfDate(outOfDate || !allSaved());
+  if (results === listedVersion) return;
   const { name } = recordingAt(index);
   await listRecordings();
   if (recordingAt(index)) return;
@@ -111,7 +119,7 @@ async function followCorpus({ results, behind }) {
 }
 
 async function load(asked, own) {
-  const clip = new Clip(asked, await call(`${asked}/outline`), own);
+  const clip = new Clip(asked, await call(`${asked}/metadata`), own);
   if (asked !== index) return;
   state.clip = clip;
   cover(null);
@@ -120,12 +128,14 @@ async function load(asked, own) {
   if (clip.problems.length) toast(clip.problems.join(" "), "bad");
 }
 
-on("saving", () => showBehind(true));
-on("saved", () => state.isCorpus && poll());
+on("saving", () => showOutOfDate(true));
+on("saved", () => {
+  if (state.isCorpus) poll();
+});
 
 // The address holds the place, so that a reload comes back to it.
 let addressTimer = 0;
 on("frame", () => {
   clearTimeout(addressTimer);
-  addressTimer = setTimeout(() => history.replaceState(null, "", `#${index}:${state.frame}`), 300);
+  addressTimer = setTimeout(() => history.replaceState(null, "", `#${index}:${state.frame}`), ADDRESS_DELAY_MS);
 });

@@ -3,6 +3,8 @@
 import { $, clamp, toast } from "../shared/page.js";
 import { goTo, on, state } from "./state.js";
 
+/** Sound that is started closer than this to its end may start again from its beginning. */
+const SOUND_END_S = 0.01;
 const sound = $("sound");
 /** While playing: {time, at, until, request}; `time` was reached at `at` ms of the page's clock. */
 let playing = null;
@@ -57,7 +59,7 @@ function tick() {
   const { clip } = state;
   const now = performance.now();
   const inSound = playing.time - clip.soundStart;
-  const audible = clip.soundStart !== null && inSound >= 0 && inSound < sound.duration - 0.01;
+  const audible = clip.soundStart !== null && inSound >= 0 && inSound < sound.duration - SOUND_END_S;
   if (audible && sound.paused && !playing.sounded) {
     playing.sounded = true;
     sound.currentTime = inSound;
@@ -86,8 +88,10 @@ function playPhone() {
 
 function toPhone(step) {
   const { clip, frame } = state;
-  const middles = clip.phones.filter((phone) => phone[2].trim()).map(([a, b]) => clip.frameAt((a + b) / 2));
-  seek(middles[step > 0 ? "find" : "findLast"]((middle) => (middle - frame) * step > 0) ?? frame);
+  const labelled = clip.phones.filter(([, , label]) => label.trim());
+  const middles = labelled.map(([start, end]) => clip.frameAt((start + end) / 2));
+  const target = step > 0 ? middles.find((middle) => middle > frame) : middles.findLast((middle) => middle < frame);
+  seek(target ?? frame);
 }
 
 function changeSpeed(step) {

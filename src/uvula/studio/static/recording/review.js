@@ -1,7 +1,7 @@
 // The review queue.
 
 import { runJob } from "../shared/api.js";
-import { drained } from "../shared/outbox.js";
+import { whenSaved } from "../shared/outbox.js";
 import { $, count, element, note, progressBar, toast } from "../shared/page.js";
 import { accept } from "./editing.js";
 import { correctionOf, open, openIndex } from "./opening.js";
@@ -12,45 +12,51 @@ import { on, recordingAt, state } from "./state.js";
 let queue = { items: [], flagged: 0, notes: [] };
 let current = -1;
 let busy = false;
+/** The choices changed while a ranking was under way. */
+let mustRankAgain = false;
 
 const spansCorpus = () => state.recordings.length > 1 && $("scope").value === "corpus";
 const isDone = ({ recording, frame }) => Boolean(correctionOf(recording, frame));
 const flaggedLeft = () => queue.flagged - queue.items.filter((item) => item.flag !== "ok" && isDone(item)).length;
 
 $("review").onsubmit = (event) => event.preventDefault();
-$("review").onchange = () => (document.activeElement.blur(), rank());
+$("review").onchange = () => {
+  document.activeElement.blur();
+  rank();
+};
 // A corpus's queue outlasts the recordings that it leads through. A recording's own follows its tracks.
 on("recordings", () => {
   $("scope").hidden = state.recordings.length < 2;
   if (spansCorpus()) rank();
 });
-on("clip", () => state.clip && !spansCorpus() && rank());
+on("clip", () => {
+  if (state.clip && !spansCorpus()) rank();
+});
 on("edit", showProgress);
 
 async function rank() {
-  if (busy) return void (busy = "again");
+  mustRankAgain = busy;
+  if (busy) return;
   busy = true;
   [queue, current] = [{ items: [], flagged: 0, notes: [] }, -1];
   $("reviewed").replaceChildren();
   const only = spansCorpus() ? null : openIndex();
   const fields = { only, informative: $("order").value === "informative", phones: $("phones").value };
   try {
-    await drained();
+    await whenSaved();
     const found = await runJob("review", fields, (job) => $("queue").replaceChildren(progressBar(job), note("Ranking frames…")));
     const items = found.items.filter(({ recording }) => recordingAt(recording));
-    queue = { ...found, items: items.map((item, place) => ({ ...item, button: listed(item, place) })) };
+    queue = { ...found, items: items.map((item, place) => ({ ...item, button: queueButton(item, place) })) };
     $("queue").replaceChildren(...queue.notes.map((text) => note(text, "doubt")), ...queue.items.map(({ button }) => button));
-    busy = busy === "again" && busy;
-    showProgress();
   } catch (error) {
     $("queue").replaceChildren(note(error.message, "problem"));
   }
-  const again = busy === "again";
   busy = false;
-  if (again) rank();
+  if (mustRankAgain) rank();
+  else showProgress();
 }
 
-function listed({ recording, frame, quality, phone, flag }, place) {
+function queueButton({ recording, frame, quality, phone, flag }, place) {
   const title = spansCorpus() ? `${recordingAt(recording).name} · ${frame}` : `Frame ${frame}`;
   return element(
     "button",
@@ -66,7 +72,8 @@ function showProgress() {
   const { items } = queue;
   for (const { recording, frame, flag, button } of items) {
     const correction = correctionOf(recording, frame);
-    button.className = correction ? (correction.unusable ? "unusable" : "corrected") : flag;
+    if (correction) button.className = correction.unusable ? "unusable" : "corrected";
+    else button.className = flag;
   }
   const [done, left] = [items.filter(isDone).length, flaggedLeft()];
   const flagged = left ? `${count(left, "doubtful or black moment")} left.` : "No doubtful or black moment is left.";
@@ -103,6 +110,11 @@ async function next() {
   } else toast("The review is done.");
 }
 
+function acceptAndGoOn() {
+  accept();
+  return next();
+}
+
 function cycle(id) {
   $(id).selectedIndex = ($(id).selectedIndex + 1) % $(id).length;
   rank();
@@ -111,7 +123,7 @@ function cycle(id) {
 export const reviewCommands = [
   { id: "next", key: "N", label: "Next in the queue", run: next, always: true },
   { id: "previous", key: "P", label: "Previous in the queue", run: () => visit(current - 1), always: true },
-  { key: "Shift+A", label: "Accept, then go to the next", run: () => (accept(), next()) },
+  { key: "Shift+A", label: "Accept, then go to the next", run: acceptAndGoOn },
   { id: "rank", key: "Q", label: "Rank the frames again", run: rank, always: true },
   { key: "W", label: "Worst or most informative", run: () => cycle("order") },
   { key: "Shift+W", label: "Corpus or this recording", run: () => cycle("scope") },

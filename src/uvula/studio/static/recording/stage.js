@@ -9,14 +9,18 @@ import { on, state } from "./state.js";
 const FLAG_WORDS = { ok: "Predicted", bad_frame: "Bad frame, filled in" };
 /** How much of the picture the tract takes, when the view is on it. */
 const TRACT_SHARE = 0.8;
+const UNUSABLE_OPACITY = 0.45;
+/** A point that would follow a drag by less than this share gets no handle. */
+const MIN_HANDLE_SHARE = 0.01;
 const canvas = $("stage");
 const buffer = new OffscreenCanvas(1, 1);
+/** The recording that the view was made for. */
 let viewed = null;
 
 export const stage = {
   view: new Viewport([0, 0], [1, 1]),
   /** Asks that the next picture be zoomed to its contours. */
-  seekTract: false,
+  zoomToTract: false,
   overlay: true,
   smooth: true,
   /** What the pointer would move: {contour, held, shares}. */
@@ -33,10 +37,13 @@ on("clip", () => {
   viewed = clip.index;
   // Pixel (0, 0) is centred on the origin.
   stage.view = new Viewport(clip.size.map((side) => (side - 1) / 2), clip.size);
-  stage.seekTract = true;
+  stage.zoomToTract = true;
 });
 on("clip frame edit data", stage.redraw);
-onWheel(canvas, (factor, at) => (stage.view.zoomBy(factor, at), stage.redraw()));
+onWheel(canvas, (factor, at) => {
+  stage.view.zoomBy(factor, at);
+  stage.redraw();
+});
 
 function draw(context, width, height) {
   const { clip, draft } = state;
@@ -48,12 +55,12 @@ function draw(context, width, height) {
   canvas.dataset.frame = frame ? stage.shown : "";
   if (!frame) return;
 
-  if (stage.seekTract && frame.shape.flat().every(Number.isFinite)) view.enclose(frame.shape, TRACT_SHARE);
-  stage.seekTract = false;
+  if (stage.zoomToTract && frame.shape.flat().every(Number.isFinite)) view.enclose(frame.shape, TRACT_SHARE);
+  stage.zoomToTract = false;
   const flag = clip.flagOf(stage.shown);
   const image = greyImage(frame.pixels, clip.size, greyScale(clip.headroom), buffer);
   context.imageSmoothingEnabled = stage.smooth;
-  context.globalAlpha = flag === "unusable" ? 0.45 : 1;
+  context.globalAlpha = flag === "unusable" ? UNUSABLE_OPACITY : 1;
   context.drawImage(image, ...view.toScreen([-0.5, -0.5]), ...clip.size.map((side) => side * view.scale));
   showFlag(flag, clip.quality[stage.shown], drawnParts(clip, stage.shown));
 
@@ -74,7 +81,9 @@ function draw(context, width, height) {
 }
 
 function drawHandles(context, points, { contour, held, shares }) {
-  points.forEach((point, k) => shares[k] > 0.01 && dot(context, point, 2 + 2 * shares[k], contour.colour));
+  points.forEach((point, k) => {
+    if (shares[k] > MIN_HANDLE_SHARE) dot(context, point, 2 + 2 * shares[k], contour.colour);
+  });
   dot(context, points[held], 5, "#fff");
 }
 

@@ -7,7 +7,7 @@ export const state = {
   recordings: [],
   isCorpus: false,
   /** Whether a corpus's tables lack a change, and those tables: {name: what a row is}. */
-  behind: false,
+  outOfDate: false,
   tables: {},
   /** The open recording, a `Clip`. */
   clip: null,
@@ -15,10 +15,10 @@ export const state = {
   tool: "drag",
   /** An edit under the pointer, not yet saved: {shape, stroke, problem}. */
   draft: null,
-  /** The open recording's work on the server; see `jobs.py`. */
+  /** The open recording's work on the server; see `background.py`. */
   job: {},
   /** Another tab has taken over from this one, whose studio is gone. */
-  retired: false,
+  isHandedOver: false,
 };
 
 const topics = new EventTarget();

@@ -6,7 +6,12 @@ import * as lanes from "./lanes.js";
 import { play, seek } from "./player.js";
 import { on, state } from "./state.js";
 
+/** How much time the lanes show at first: about a sentence. */
 const FIRST_SECONDS = 4;
+/** And the fewest frames that they can be zoomed to. */
+const MIN_FRAMES = 6;
+/** A cursor within this share of a page beyond its end has run off it, and has not jumped. */
+const RUN_OFF_SHARE = 0.1;
 const COLOURS = ["#E69F00", "#56B4E9", "#CC79A7", "#F0E442"];
 const chosen = new Set(JSON.parse(localStorage.variables ?? '["lip_aperture_mm", "tongue_tip_degree_mm"]'));
 const axis = $("axis");
@@ -16,7 +21,10 @@ let seconds = FIRST_SECONDS;
 let rows = [];
 
 const UNITS = { mm: " mm", deg: "°" };
-const withUnit = (value, name, unit = UNITS[name.split("_").at(-1)]) => (unit ? value.toFixed(1) + unit : value.toFixed(2));
+const withUnit = (value, name) => {
+  const unit = UNITS[name.split("_").at(-1)];
+  return unit ? value.toFixed(1) + unit : value.toFixed(2);
+};
 const plainName = (name) => name.replace(/_(mm|deg)$/, "").replaceAll("_", " ");
 const timeAt = (x, stretch, target) => stretch.start + (x / target.clientWidth) * (stretch.end - stretch.start);
 const percent = (time, { start, end }) => (100 * (time - start)) / (end - start);
@@ -30,8 +38,14 @@ on("clip", () => {
   if (state.clip) show(span.start, seconds);
 });
 on("frame", follow);
-on("edit", () => (redrawOverview(), redraw("quality")));
-on("measures", () => (redraw("variable"), showCursor()));
+on("edit", () => {
+  redrawOverview();
+  redraw("quality");
+});
+on("measures", () => {
+  redraw("variable");
+  showCursor();
+});
 
 onDrag(axis, ([x]) => {
   if (!state.clip) return;
@@ -59,18 +73,19 @@ axis.ondblclick = (event) => {
 
 function build() {
   const { clip } = state;
-  const variables = clip?.variables.filter((name) => chosen.has(name)) ?? [];
-  rows = !clip ? [] : [
-    row("ruler", clip.timed ? "seconds" : "frames", lanes.ruler),
-    row("quality", "quality", lanes.quality),
-    clip.soundStart !== null && row("sound", "0–5 kHz", lanes.spectrogram(() => redraw("sound"))),
-    ...clip.tiers.map(({ name, intervals }) => row("tier", name, lanes.tier(intervals), { intervals })),
-    ...variables.map((name, k) =>
-      row("variable", plainName(name), lanes.variable(name, COLOURS[k % COLOURS.length]), { name }),
-    ),
-  ].filter(Boolean);
+  rows = clip ? rowsOf(clip) : [];
   $("lanes").replaceChildren(...rows.map(({ node }) => node));
   $("variables").replaceChildren(element("h2", {}, "Tract variables"), ...(clip?.variables.map(choice) ?? []));
+}
+
+function rowsOf(clip) {
+  const made = [row("ruler", clip.timed ? "seconds" : "frames", lanes.ruler), row("quality", "quality", lanes.quality)];
+  if (clip.soundStart !== null) made.push(row("sound", "0–5 kHz", lanes.spectrogram(() => redraw("sound"))));
+  for (const { name, intervals } of clip.tiers) made.push(row("tier", name, lanes.tier(intervals), { intervals }));
+  for (const [k, name] of clip.variables.filter((name) => chosen.has(name)).entries()) {
+    made.push(row("variable", plainName(name), lanes.variable(name, COLOURS[k % COLOURS.length]), { name }));
+  }
+  return made;
 }
 
 function row(kind, title, draw, facts) {
@@ -89,7 +104,8 @@ function row(kind, title, draw, facts) {
 
 function choice(name) {
   const onchange = () => {
-    if (!chosen.delete(name)) chosen.add(name);
+    if (chosen.has(name)) chosen.delete(name);
+    else chosen.add(name);
     localStorage.variables = JSON.stringify([...chosen]);
     build();
     showCursor();
@@ -105,7 +121,7 @@ function redraw(kind) {
 function show(start, wanted) {
   const { clip } = state;
   seconds = wanted;
-  const length = Math.min(Math.max(seconds, 6 * clip.period), clip.end - clip.start);
+  const length = Math.min(Math.max(seconds, MIN_FRAMES * clip.period), clip.end - clip.start);
   const from = clamp(start, clip.start, clip.end - length);
   span = { start: from, end: from + length };
   const [left, right] = [span.start, span.end].map((time) => percent(time, clip));
@@ -123,8 +139,10 @@ function follow() {
   const { times, period } = state.clip;
   const [time, length] = [times[state.frame], span.end - span.start];
   if (time > span.start - period && time < span.end + period) return showCursor();
-  const ranOff = time > span.end && time < span.end + 0.1 * length;
-  show(time - (ranOff ? 0.05 : 0.5) * length, length);
+  const ranOff = time > span.end && time < span.end + RUN_OFF_SHARE * length;
+  // The cursor goes near the start of the next page, or after a jump to its middle.
+  const share = ranOff ? RUN_OFF_SHARE / 2 : 0.5;
+  show(time - share * length, length);
 }
 
 function showCursor() {

@@ -1,4 +1,4 @@
-// Calls to the server. `wire.py` is the other end.
+// Calls to the server. `endpoints.py` is the other end.
 
 const ARRAYS = {
   uint8: Uint8Array,
@@ -6,18 +6,23 @@ const ARRAYS = {
   float32: Float32Array,
   float64: Float64Array,
 };
+const NEWLINE = 10;
+const FORBIDDEN = 403;
+const CONFLICT = 409;
+const JOB_POLL_MS = 100;
 
 /** A message for the user, as opposed to a fault of the page. */
-export class Refusal extends Error {}
+export class UserError extends Error {}
 
 /** An edit was made without seeing the latest one. */
-export class Conflict extends Refusal {}
+export class Conflict extends UserError {}
 
 /** The server cannot be reached, so a call may be worth repeating. */
-export class Offline extends Refusal {
+export class Offline extends UserError {
   message = "The studio is not answering. If you restarted it, open the new address that it printed.";
 }
 
+/** Returns the server's reply, with its arrays as typed arrays. A CSV file comes as a Blob. */
 export async function call(path, fields = {}) {
   let response, bytes;
   try {
@@ -27,9 +32,10 @@ export async function call(path, fields = {}) {
   } catch {
     throw new Offline();
   }
-  if (response.status === 403) throw new Offline();
-  if (!response.ok) throw new (response.status === 409 ? Conflict : Refusal)(parse(bytes).error);
-  const end = bytes.indexOf(10);
+  if (response.status === FORBIDDEN) throw new Offline(); // A restarted studio has another token.
+  if (response.status === CONFLICT) throw new Conflict(parse(bytes).error);
+  if (!response.ok) throw new UserError(parse(bytes).error);
+  const end = bytes.indexOf(NEWLINE);
   const body = bytes.subarray(end + 1);
   return parse(bytes.subarray(0, end), (_, value) =>
     value?.dtype ? new ARRAYS[value.dtype](body.slice(...value.bytes).buffer) : value,
@@ -44,10 +50,10 @@ export async function runJob(name, fields, report) {
   await call(name, fields);
   for (;;) {
     const job = await call(`${name}/state`);
-    if (job.error) throw new Refusal(job.error);
+    if (job.error) throw new UserError(job.error);
     if (!job.busy) return job.result;
     report(job);
-    await pause(100);
+    await pause(JOB_POLL_MS);
   }
 }
 

@@ -1,5 +1,14 @@
 // Canvases that stay sharp and draw at most once per display frame, and pointer gestures on them.
 
+// These were chosen by hand, for how the page feels.
+/** A pointer that moves no further than this, in CSS pixels, has clicked and not dragged. */
+const CLICK_SLOP_PX = 2;
+/** For wheels that count lines instead of pixels. */
+const WHEEL_LINE_PX = 30;
+/** The natural logarithm of the zoom for each pixel of a wheel, and of a pinch on a touchpad. */
+const WHEEL_ZOOM = 0.002;
+const PINCH_ZOOM = 0.005;
+
 /**
  * Returns a function that asks for `draw(context, width, height)`, all in CSS pixels.
  * Without `alpha` the canvas is black underneath, and far cheaper to put on screen.
@@ -50,7 +59,7 @@ export function onDrag(target, begin) {
     target.setPointerCapture(down.pointerId);
     target.onpointermove = (event) => {
       const at = place(event, target);
-      moved ||= Math.hypot(at[0] - start[0], at[1] - start[1]) > 2;
+      moved ||= Math.hypot(at[0] - start[0], at[1] - start[1]) > CLICK_SLOP_PX;
       if (moved) gesture.move?.(at);
     };
     target.onpointerup = target.onpointercancel = () => {
@@ -64,8 +73,8 @@ export function onDrag(target, begin) {
 export function onWheel(target, turn) {
   const listener = (event) => {
     event.preventDefault();
-    const pixels = event.deltaY * (event.deltaMode ? 30 : 1);
-    turn(Math.exp(-pixels * (event.ctrlKey ? 0.005 : 0.002)), place(event, target), event);
+    const pixels = event.deltaY * (event.deltaMode ? WHEEL_LINE_PX : 1);
+    turn(Math.exp(-pixels * (event.ctrlKey ? PINCH_ZOOM : WHEEL_ZOOM)), place(event, target), event);
   };
   target.addEventListener("wheel", listener, { passive: false });
 }
@@ -75,6 +84,7 @@ export function greyImage(bytes, [width, height], greyOf, canvas = new Offscreen
   const greys = Uint8ClampedArray.from({ length: 256 }, (_, byte) => greyOf(byte));
   const image = new ImageData(width, height);
   const words = new Uint32Array(image.data.buffer);
+  // Each word is one opaque pixel, with the same red, green and blue.
   for (let k = 0; k < words.length; k++) words[k] = 0xff000000 | (greys[bytes[k]] * 0x010101);
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   canvas.getContext("2d").putImageData(image, 0, 0);

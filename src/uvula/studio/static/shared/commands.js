@@ -8,12 +8,15 @@ const CONTROL = navigator.platform.startsWith("Mac") ? "⌘" : "Ctrl";
 /**
  * `groups` maps a heading to commands {id, key, label, run}, or to gestures {gesture, label}.
  * A button with `data-command` runs the command of that id, and shows its key.
+ * A command with `always` also works while no recording is open.
  */
 export function install(groups, allowed = () => true) {
   const list = () => $("keys").togglePopover();
   const help = { id: "help", key: "?", label: "List the keys", run: list, always: true };
   const commands = [...Object.values(groups).flat(), help].filter(({ run }) => run);
-  const perform = async (command) => allowed(command) && command.run();
+  const perform = async (command) => {
+    if (allowed(command)) await command.run();
+  };
 
   for (const button of document.querySelectorAll("[data-command]")) {
     const command = commands.find(({ id }) => id === button.dataset.command);
@@ -34,10 +37,15 @@ export function install(groups, allowed = () => true) {
     perform(command);
   });
   // A control that kept the focus would take the space bar and the arrows for itself.
-  addEventListener("click", ({ target, detail }) => detail && target.closest("button")?.blur());
-  addEventListener("change", ({ target }) => target.matches("select, [type=range]") && target.blur());
+  addEventListener("click", ({ target, detail: clicks }) => {
+    if (clicks > 0) target.closest("button")?.blur(); // A key press that acts as a click has none.
+  });
+  addEventListener("change", ({ target }) => {
+    if (target.matches("select, [type=range]")) target.blur();
+  });
 }
 
+/** A key press as commands name it, such as "Control+Shift+Z". */
 function chord({ key, ctrlKey, metaKey, shiftKey, altKey }) {
   // Shift and AltGr are part of a symbol such as "?" or "[", which differs between keyboards.
   const isSymbol = key.length === 1 && key.toLowerCase() === key.toUpperCase();

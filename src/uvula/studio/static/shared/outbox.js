@@ -1,44 +1,36 @@
 // Edits on their way to the disk: sent in order, and kept until the server has them.
 
-import { Offline, pause } from "./api.js";
-import { $, showOffline } from "./page.js";
+import { $ } from "./page.js";
+import { withRetry } from "./retry.js";
 
-const RETRY_MS = 1000;
 let unsaved = 0;
 let last = Promise.resolve();
 
 export const allSaved = () => unsaved === 0;
-export const drained = () => last;
+/** Resolves once every edit so far is saved or refused. */
+export const whenSaved = () => last;
 
 /** Resolves once `send` has gone through, and rejects if the server refused it. */
 export function post(send) {
   unsaved += 1;
-  show("busy", "Saving…");
-  const sent = last.then(() => insist(send)).finally(() => (unsaved -= 1));
+  showSaveState("busy", "Saving…");
+  const sent = last
+    .then(() => withRetry(send, () => showSaveState("bad", "Not saved yet")))
+    .finally(() => (unsaved -= 1));
   last = sent.then(
-    () => allSaved() && show("good", "Saved"),
-    () => show("bad", "Not saved"),
+    () => {
+      if (allSaved()) showSaveState("good", "Saved");
+    },
+    () => showSaveState("bad", "Not saved"),
   );
   return sent;
 }
 
-async function insist(send) {
-  for (;;) {
-    try {
-      const reply = await send();
-      showOffline(null);
-      return reply;
-    } catch (error) {
-      if (!(error instanceof Offline)) throw error;
-      show("bad", "Not saved yet");
-      showOffline(error);
-      await pause(RETRY_MS);
-    }
-  }
+/** `kind` is "good", "busy", "warn" or "bad". */
+export function showSaveState(kind, text) {
+  Object.assign($("saved"), { className: `pill ${kind}`, textContent: text });
 }
 
-function show(state, text) {
-  Object.assign($("saved"), { className: `pill ${state}`, textContent: text });
-}
-
-addEventListener("beforeunload", (event) => allSaved() || event.preventDefault());
+addEventListener("beforeunload", (event) => {
+  if (!allSaved()) event.preventDefault();
+});

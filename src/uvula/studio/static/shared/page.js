@@ -1,6 +1,9 @@
-// The page's furniture. Text only ever enters as text nodes, so names and labels are never markup.
+// Small parts of the page. Text only ever enters as text nodes, so names and labels are never markup.
 
-import { Offline, Refusal } from "./api.js";
+import { Offline, UserError } from "./api.js";
+
+/** How long a passing message stays, by its kind. A "busy" one stays until it is replaced. */
+const TOAST_MS = { good: 4000, warn: 10000, bad: 20000 };
 
 export const $ = (id) => document.getElementById(id);
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
@@ -15,11 +18,11 @@ export function element(tag, properties = {}, ...children) {
 /** A line of small print. Its kind is "hint", "doubt" or "problem". */
 export const note = (text, kind = "hint") => element("p", { className: kind }, text);
 
-/** A passing message. An error stays until it is clicked away, or replaced. */
+/** A passing message, which a click removes. */
 export function toast(text, kind = "good") {
   const box = element("div", { className: `toast ${kind}`, onclick: () => box.remove() }, text);
   $("toasts").replaceChildren(box);
-  if (kind !== "busy") setTimeout(() => box.remove(), { bad: 20000, warn: 10000 }[kind] ?? 4000);
+  if (kind !== "busy") setTimeout(() => box.remove(), TOAST_MS[kind]);
 }
 
 export function showOffline(error) {
@@ -44,7 +47,7 @@ export function progressBar({ done, total }) {
 
 addEventListener("unhandledrejection", (event) => {
   const { reason } = event;
-  if (reason instanceof Refusal) event.preventDefault(); // Only our own faults reach the console.
+  if (reason instanceof UserError) event.preventDefault(); // Only our own faults reach the console.
   if (reason instanceof Offline) showOffline(reason);
   else toast(reason.message, "bad");
 });

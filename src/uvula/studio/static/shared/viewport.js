@@ -2,7 +2,8 @@
 
 import { clamp } from "./page.js";
 
-const MOST_ZOOM = 24;
+/** At this zoom, about three pixels of a real-time MRI fill the view. */
+const MAX_ZOOM = 24;
 
 export class Viewport {
   zoom = 1;
@@ -28,7 +29,7 @@ export class Viewport {
   /** Zoom, keeping what lies under `at` in its place. */
   zoomBy(factor, at = this.toScreen(this.centre)) {
     const held = this.toPicture(at);
-    this.zoom = clamp(this.zoom * factor, 1, MOST_ZOOM);
+    this.zoom = clamp(this.zoom * factor, 1, MAX_ZOOM);
     this.bring(held, at);
   }
 
@@ -45,7 +46,7 @@ export class Viewport {
   enclose(points, share) {
     const [low, high] = [Math.min, Math.max].map((end) => [0, 1].map((k) => end(...points.map((p) => p[k]))));
     const scale = share * Math.min(...this.#size.map((side, k) => side / (high[k] - low[k])));
-    this.zoom = clamp((this.zoom * scale) / this.scale, 1, MOST_ZOOM);
+    this.zoom = clamp((this.zoom * scale) / this.scale, 1, MAX_ZOOM);
     this.centre = this.zoom > 1 ? low.map((v, k) => (v + high[k]) / 2) : this.home;
   }
 

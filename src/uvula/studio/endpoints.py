@@ -4,6 +4,7 @@ import inspect
 import json
 import traceback
 from collections.abc import Callable
+from http import HTTPStatus
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,9 @@ from uvula.errors import UvulaError
 from uvula.shape.arrays import Array
 
 MAX_REQUEST_BYTES = 2**20
+"""The largest real request, one frame's contours, has a few kilobytes."""
+DECIMALS = 4
+"""Of pixels and millimetres from the page: as many as a label file keeps."""
 
 
 class Conflict(UvulaError):
@@ -28,15 +32,20 @@ def action(path: str, function: Callable[..., Any]) -> Route:
 
     async def endpoint(request: Request) -> Response:
         if int(request.headers.get("content-length", MAX_REQUEST_BYTES)) >= MAX_REQUEST_BYTES:
-            return JSONResponse({"error": "A request must state a length under 1 MiB."}, 413)
+            return JSONResponse(
+                {"error": "A request must state a length under 1 MiB."},
+                HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
+            )
         try:
             bound = signature.bind(**request.path_params, **await request.json())
         except (TypeError, ValueError) as error:
-            return JSONResponse({"error": f"The request is malformed: {error}"}, 400)
+            return JSONResponse(
+                {"error": f"The request is malformed: {error}"}, HTTPStatus.BAD_REQUEST
+            )
         try:
             reply = await run_in_threadpool(function, *bound.args, **bound.kwargs)
         except Exception as error:
-            status = 409 if isinstance(error, Conflict) else 400
+            status = HTTPStatus.CONFLICT if isinstance(error, Conflict) else HTTPStatus.BAD_REQUEST
             return JSONResponse({"error": explain(error)}, status)
         return reply if isinstance(reply, Response) else pack(reply)
 
@@ -65,7 +74,8 @@ def pack(reply: object) -> Response:
 
 
 def finite_array(values: object, shape: tuple[int, ...], what: str) -> Array:
+    """Numbers from the page, checked and rounded. `what` names them in an error."""
     array = np.asarray(values, float)
     if array.shape != shape or not np.isfinite(array).all():
         raise UvulaError(f"{what} must be {'×'.join(map(str, shape))} numbers.")
-    return array.round(4)
+    return array.round(DECIMALS)

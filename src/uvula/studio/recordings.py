@@ -23,39 +23,51 @@ from uvula.corpus.results import TABLES
 from uvula.data.recording import Progress
 from uvula.errors import UvulaError
 from uvula.studio import adapting, views
-from uvula.studio.catalogue import Corpus, Lone, entry_of
-from uvula.studio.jobs import Job
+from uvula.studio.background import BackgroundJob
+from uvula.studio.catalogue import CorpusCatalogue, SingleCatalogue, entry_of
+from uvula.studio.endpoints import DECIMALS, action
 from uvula.studio.review import review_queue, tracks_to_rank
 from uvula.studio.session import Session, state_of
-from uvula.studio.wire import action
 
-OPEN_AT_ONCE = 3
+MAX_OPEN_RECORDINGS = 3
+"""The review queue goes back and forth between a few. Each holds its tracks in memory."""
+MAX_SOUND_BYTES = 2**21
+"""In one reply, so that sound does not hold up the pictures."""
 
 
-class Workspace:
+class RecordingStudio:
     """The page names a recording only by its number in the catalogue, never by a path."""
 
     page = "recording.html"
 
-    def __init__(self, catalogue: Lone | Corpus) -> None:
+    def __init__(self, catalogue: SingleCatalogue | CorpusCatalogue) -> None:
         self.catalogue = catalogue
-        self.corpus = catalogue if isinstance(catalogue, Corpus) else None
-        self._ranking, self._rerunning = Job(), Job()
-        self._jobs: dict[int, Job] = defaultdict(Job)
+        self.corpus = catalogue if isinstance(catalogue, CorpusCatalogue) else None
+        self._ranking, self._rerunning = BackgroundJob(), BackgroundJob()
+        self._jobs: dict[int, BackgroundJob] = defaultdict(BackgroundJob)
         self._sessions: OrderedDict[int, Session] = OrderedDict()
         self._lock = RLock()
         self._wav = lru_cache(1)(views.sound)
 
     def routes(self) -> list[Route]:
         def of_session(function: Callable[..., Any]) -> Callable[..., Any]:
-            """Views must be quick, and the page's calls for the status keep their session fresh."""
+            """Views skip the check for changed files. The page's calls of `status` make it."""
             return lambda index, **fields: function(
                 self._sessions.get(index) or self.session(index), **fields
             )
 
-        shown = (views.outline, views.chunk, views.corrections, views.variables, views.spectrum)
-        own = (self.status, self.correct, self.adapt, self.restore, self.export)
-        actions = {f.__name__: of_session(f) for f in shown} | {f.__name__: f for f in own}
+        actions: dict[str, Callable[..., Any]] = {
+            "metadata": of_session(views.metadata),
+            "chunk": of_session(views.chunk),
+            "corrections": of_session(views.corrections),
+            "variables": of_session(views.variables),
+            "spectrum": of_session(views.spectrum),
+            "status": self.status,
+            "correct": self.correct,
+            "adapt": self.adapt,
+            "restore": self.restore,
+            "export": self.export,
+        }
         return [
             action("/recordings", self.recordings),
             action("/review", self.review),
@@ -76,7 +88,7 @@ class Workspace:
             if session is None or session.state != state_of(entry):
                 session = Session(entry, entry.tracks, in_corpus=bool(self.corpus))
             self._sessions[index] = session
-            if len(self._sessions) > OPEN_AT_ONCE:
+            if len(self._sessions) > MAX_OPEN_RECORDINGS:
                 self._sessions.popitem(last=False)
             return session
 
@@ -85,7 +97,8 @@ class Workspace:
         for index, job in list(self._jobs.items()):
             if "error" in job.state:
                 del self._jobs[index]
-        version = self.corpus and self.corpus.version
+        corpus = self.corpus
+        version = corpus.version if corpus else None
         listed = [
             {
                 "index": index,
@@ -96,7 +109,11 @@ class Workspace:
             }
             for index, entry in self.catalogue.entries().items()
         ]
-        tables = {n: TABLES[n] for n in TABLES if self.corpus and (self.corpus.folder / n).exists()}
+        tables = {
+            name: rows
+            for name, rows in TABLES.items()
+            if corpus and (corpus.folder / name).exists()
+        }
         return {
             "recordings": listed,
             "isCorpus": bool(self.corpus),
@@ -109,7 +126,7 @@ class Workspace:
         job, corpus = self._jobs[index], self.corpus
         status: dict[str, Any] = {"job": job.state, "tracks": ""}
         if corpus:
-            status |= {"results": corpus.version, "behind": corpus.is_behind()}
+            status |= {"results": corpus.version, "outOfDate": corpus.is_out_of_date()}
         try:
             entry = entry_of(self.catalogue, index)
             if corpus or not entry.tracks or entry.tracks.exists():
@@ -135,10 +152,10 @@ class Workspace:
             if not is_numbers or len(edit) != 2 * points or not any(edit):
                 raise UvulaError(f"A shape must be {2 * points} numbers.")
             limits = np.array(recording.image_shape[::-1]) - 0.5
-            shape = np.array(edit, float).reshape(-1, 2).round(4).clip(-0.5, limits)
+            shape = np.array(edit, float).reshape(-1, 2).round(DECIMALS).clip(-0.5, limits)
         tag = session.correct(frame, shape, unusable=bool(unusable), seen=seen)
         if self.corpus:
-            self.corpus.look_again()
+            self.corpus.check_again_soon()
         return {"tag": tag}
 
     def adapt(self, index: int) -> None:
@@ -161,14 +178,18 @@ class Workspace:
         job.start("Scoring", work)
 
     def restore(self, index: int) -> None:
+        """Track again with the starting model, and delete the adapted one."""
         if self.corpus:
             raise UvulaError("To track a corpus without adapting, give `uvula run` --no-adapt.")
         session = self.session(index)
         self._jobs[index].start("Retracking", partial(adapting.retrack, session, adapt=False))
 
     def review(self, only: int | None, informative: bool, phones: str) -> None:
+        """Start ranking the frames of all recordings, or of `only` the one with this number."""
         entries = {
-            k: e for k, e in self.catalogue.entries().items() if e.tracks and only in (None, k)
+            index: entry
+            for index, entry in self.catalogue.entries().items()
+            if entry.tracks and only in (None, index)
         }
 
         def tracks_of(index: int) -> Any:
@@ -215,6 +236,7 @@ class Workspace:
         asked = re.fullmatch(r"bytes=(\d{1,15})-(\d{0,15})", request.headers.get("range", ""))
         if asked is None or int(asked[1]) >= len(wav):
             return Response(wav, media_type="audio/wav")
-        part = range(len(wav))[int(asked[1]) : int(asked[2] or len(wav)) + 1][: 2**21]
+        first, last = int(asked[1]), int(asked[2] or len(wav))
+        part = range(len(wav))[first : last + 1][:MAX_SOUND_BYTES]
         span = {"Content-Range": f"bytes {part.start}-{part.stop - 1}/{len(wav)}"}
         return Response(wav[part.start : part.stop], 206, span, "audio/wav")

@@ -7,10 +7,10 @@ from typing import Any
 
 from uvula.data.recording import Progress
 from uvula.errors import UvulaError
-from uvula.studio.wire import explain
+from uvula.studio.endpoints import explain
 
 
-class Job:
+class BackgroundJob:
     """Runs one piece of work at a time, in the background. The page polls `state`."""
 
     def __init__(self) -> None:
@@ -29,9 +29,8 @@ class Job:
 
     def _run(self, work: Callable[[Progress], object]) -> None:
         try:
-            outcome = {
-                "result": work(lambda done, total: self.state.update(done=done, total=total))
-            }
+            result = work(lambda done, total: self.state.update(done=done, total=total))
+            outcome = {"result": result}
         except Exception as error:
             outcome = {"error": explain(error)}
         self.state = {"busy": False, **outcome}
