@@ -90,7 +90,7 @@ def write_palates(times):
     uvula.write_volume(uvula.Volume(voxels, volume.affine), "head.nrrd")
 
     low, high = palate.mesh.vertices[:, :2].min(0), palate.mesh.vertices[:, :2].max(0)
-    places = rng.uniform(low, high, (times * SCAN_VERTICES, 2))
+    places = np.random.default_rng(SEED).uniform(low, high, (times * SCAN_VERTICES, 2))
     scan = uvula.Mesh(np.column_stack([places, palate.z(*places.T)]), Delaunay(places).simplices)
     uvula.write_mesh(scan, "scan.stl")
 

@@ -11,12 +11,12 @@ import pandas as pd
 from uvula.errors import UvulaError
 from uvula.measure.means import added, moments, sums_of
 from uvula.measure.variables import GAPS, find_variable
+from uvula.plot.over_time import axis_title
 from uvula.plot.panels import (
     MOST_PANELS,
     SHAPE_AXES,
     add_legend,
     add_panels,
-    axis_title,
     draw_band,
     face_left,
     set_title,

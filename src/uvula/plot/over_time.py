@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from uvula.measure.variables import GAPS, find_variable, sd_name
-from uvula.plot.panels import axis_title
+from uvula.measure.variables import GAPS, UNITS, find_variable, sd_name, unit_of, without_unit
 from uvula.plot.style import BLUE, ORANGE, SKY, VERMILION, grey_range
 from uvula.plot.timeline import Timeline, TimelineOptions
 from uvula.shape.arrays import Array
@@ -144,6 +143,13 @@ def plot_kymograph(kymograph: xr.Dataset, **timeline: Unpack[TimelineOptions]) -
         axes.set(xlim=(view.start_s, view.end_s), ylim=(offset_mm[0], offset_mm[-1]))
         axes.set_ylabel(f"Along line {int(kymograph.line)} (mm)")
     return figure
+
+
+def axis_title(column: str) -> str:
+    """Such as "Lip aperture (mm)"."""
+    words, unit = without_unit(column).replace("_", " "), UNITS.get(unit_of(column))
+    title = words[:1].upper() + words[1:]
+    return f"{title} ({unit})" if unit else title
 
 
 def _cell_edges(middles: Array) -> Array:

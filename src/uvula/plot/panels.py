@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from uvula.measure.variables import UNITS, unit_of, without_unit
 from uvula.shape.arrays import Array
 from uvula.shape.curves import unit_normals
 
@@ -16,13 +15,6 @@ if TYPE_CHECKING:
 
 MOST_PANELS = 100
 SHAPE_AXES = {"xlabel": "Forwards (mm)", "ylabel": "Upwards (mm)"}
-
-
-def axis_title(column: str) -> str:
-    """Such as "Lip aperture (mm)"."""
-    words, unit = without_unit(column).replace("_", " "), UNITS.get(unit_of(column))
-    title = words[:1].upper() + words[1:]
-    return f"{title} ({unit})" if unit else title
 
 
 def add_panels(
