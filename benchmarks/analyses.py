@@ -130,4 +130,4 @@ def simulated():
 PARTS = (study, formants, speakers, simulated)
 
 if __name__ == "__main__":
-    run_parts(PARTS)
+    run_parts(PARTS, needs=["rtmri/contours", "rtmri/unlabelled", "rtmri/phones"])

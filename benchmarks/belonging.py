@@ -121,4 +121,4 @@ def palate_limits():
 PARTS = (checks, palate_limits)
 
 if __name__ == "__main__":
-    run_parts(PARTS)
+    run_parts(PARTS, needs=["rtmri/contours", "rtmri/masks", "rtmri/artspeech"])

@@ -15,8 +15,17 @@ SCORERS = DATA.parent / "score"
 UVULA = Path(sys.executable).with_name("uvula")
 
 
+def require_scorer(scorer):
+    if not (SCORERS / f"{scorer}.py").is_file():
+        sys.exit(
+            f"This needs the independent scorer {SCORERS / scorer}.py, which is not part of uvula. "
+            "See docs/data.md."
+        )
+
+
 def score(scorer, *arguments):
     """The summary that one of the independent scorers prints."""
+    require_scorer(scorer)
     command = [sys.executable, SCORERS / f"{scorer}.py", *arguments]
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     return json.loads(printed.splitlines()[-1])

@@ -136,4 +136,4 @@ def cost():
 PARTS = (against_labels, lip_closures, cost)
 
 if __name__ == "__main__":
-    run_parts(PARTS)
+    run_parts(PARTS, needs=["rtmri/contours", "rtmri/unlabelled"])

@@ -12,6 +12,8 @@ import re
 import sys
 from pathlib import Path
 
+from training.data import require
+
 PAGES = Path(__file__).resolve().parents[1] / "docs" / "benchmarks"
 
 
@@ -26,8 +28,11 @@ def show(table, digits=2):
     print(*(f"| {' | '.join(map(str, row))} |" for row in rows), "", sep="\n")
 
 
-def run_parts(parts):
-    """Run the functions that the command line names, or else all of them."""
+def run_parts(parts, needs=()):
+    """Run the functions that the command line names, or else all of them.
+
+    `needs` are the paths within the public data that they read, such as "rtmri/contours".
+    """
     module = sys.modules["__main__"]
     by_name = {part.__name__: part for part in parts}
     parser = argparse.ArgumentParser(f"python -m {module.__spec__.name}", None, module.__doc__)
@@ -36,6 +41,7 @@ def run_parts(parts):
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(by_name):
         parser.error(f"no part is called {', '.join(unknown)}; there are {', '.join(by_name)}")
+    require(*needs)
     for name in arguments.parts or by_name:
         with contextlib.redirect_stdout(io.StringIO()) as printed:
             by_name[name]()

@@ -28,6 +28,15 @@ from uvula.data.textgrid import Interval, Tier
 CLIP = DATA / "rtmri/contours/test/M3_406.avi"
 ROIS = DATA / "rtmri/artspeech/1612_P1_S16_F0952.zip"
 PERSON = DATA / "palate/test/007"
+NEEDS = (
+    "rtmri/contours/test",
+    "rtmri/unlabelled",
+    "rtmri/artspeech",
+    "rtmri/label-formats",
+    "palate/test",
+    "palate/head-mri",
+    "palate/traces",
+)
 saving = runpy.run_path(str(Path(__file__).parents[1] / "tests/io/saving.py"))
 
 
@@ -190,4 +199,4 @@ def palates_from_each_format(folder):
 
 
 if __name__ == "__main__":
-    run_parts([speed, agreement])
+    run_parts([speed, agreement], needs=NEEDS)

@@ -1,6 +1,7 @@
 """The public data that the shipped models learn from, and how its people are split."""
 
 import os
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -20,6 +21,16 @@ TRAIN, TEST = (sorted((CONTOURS / part).glob("*.mat")) for part in ("train", "te
 ALL = TRAIN + TEST
 MASKS = sorted((DATA / "rtmri" / "masks").glob("*.mat"))
 """More clips of the same eight speakers, whose labels are filled in as masks."""
+
+
+def require(*names):
+    """Stop with one line unless these are there. Each is a path or a pattern within `DATA`."""
+    for name in names:
+        if not any(DATA.glob(name)):
+            sys.exit(
+                f"{os.path.normpath(DATA / name)} is missing. UVULA_DATA says where the public "
+                "data is, and docs/data.md says how to get it."
+            )
 
 
 def speaker(clip):

@@ -17,7 +17,10 @@ VCV = "rtmri/unlabelled/sub001_2drt_01_vcv1_r1_video.mp4"
 
 
 def score(real_data, scorer, *arguments):
-    command = [sys.executable, real_data.parent / "score" / f"{scorer}.py", *arguments]
+    script = real_data.parent / "score" / f"{scorer}.py"
+    if not script.is_file():
+        pytest.skip("no independent scorers: see docs/data.md")
+    command = [sys.executable, script, *arguments]
     return json.loads(subprocess.check_output(command).splitlines()[-1])
 
 
