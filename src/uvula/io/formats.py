@@ -50,9 +50,7 @@ FORMATS: dict[str, list[Format]] = {
     "tracks": [
         Format("netcdf", ".nc", tracks.read_netcdf, tracks.write_netcdf),
         Format("csv", _TABLES, tracks.read_csv, tracks.write_csv, recognise.holds_table_tracks),
-        Format(
-            "matlab", ".mat", tracks.read_matlab, tracks.write_matlab, recognise.holds_matlab_tracks
-        ),
+        Format("matlab", ".mat", tracks.read_matlab, tracks.write_matlab, has_struct("tracks")),
         Format("span", ".mat", write=exports.write_span),
         Format("imagej", ".zip", write=exports.write_rois),
         Format("masks", ".tif .tiff", write=exports.write_masks),

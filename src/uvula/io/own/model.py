@@ -6,6 +6,7 @@ classes and fills its fields, so opening it never runs code.
 
 from __future__ import annotations
 
+import io
 import json
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
@@ -21,7 +22,6 @@ import numpy as np
 from uvula.errors import UvulaError
 from uvula.io.files import PathLike, existing, replacing
 from uvula.io.guard import check_size, check_version, reading
-from uvula.io.own.hdf5 import new_hdf5
 from uvula.io.own.model_names import MODEL_CLASSES, STORED_NAMES
 
 if TYPE_CHECKING:
@@ -47,13 +47,18 @@ def write_model(model: object, path: PathLike) -> None:
     >>> uvula.write_model(uvula.adapt(labels, recording), "mine.h5")
     >>> tracker = uvula.read_model("mine.h5", "tracker")
     """
+    import h5py
+
     kinds = {name: kind for kind, name in MODEL_CLASSES.items()}
     kind = kinds[_class_name(type(model))]
-    with replacing(path) as partial, new_hdf5(partial) as file:
+    image = io.BytesIO()  # Built in memory, since HDF5 crashes if the disk fills under it.
+    with h5py.File(image, "w", track_order=True) as file:
         file.attrs.update(
             kind=kind, format_version=FORMAT_VERSIONS[kind], uvula_version=version("uvula")
         )
         _store(file, "model", model)
+    with replacing(path) as partial:
+        partial.write_bytes(image.getbuffer())
 
 
 def read_model(path: PathLike, *kinds: str) -> Any:

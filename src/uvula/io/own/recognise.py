@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from uvula.io.matlab import MatFile
 from uvula.io.own.tidy import read_points
 from uvula.io.protect import holds_labels
 from uvula.io.tables.read import header_of
@@ -15,10 +14,6 @@ def holds_model(path: Path) -> bool:
 
     with h5py.File(path) as file:
         return "uvula_version" in file.attrs
-
-
-def holds_matlab_tracks(path: Path) -> bool:
-    return "tracks" in MatFile(path).shapes
 
 
 def holds_table_tracks(path: Path) -> bool:

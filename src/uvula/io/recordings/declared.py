@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from uvula.data.clock import count_dropped, steady_times
+from uvula.data.names import folded
 from uvula.data.recording import Block, FrameSource, Recording
 from uvula.errors import UvulaWarning
 from uvula.io.guard import check_frame
@@ -181,7 +182,7 @@ def _size_of(
     unit: str, size_of: Callable[[str], float | None], path: Path, what: str, option: str
 ) -> float:
     size = size_of(unit)
-    if size is None and unit.casefold() not in _NO_UNIT:
+    if size is None and folded(unit) not in _NO_UNIT:
         message = f"{path} gives its {what} in {unit[:20]!r}, an unknown unit. Give {option}."
         warnings.warn(message, UvulaWarning, stacklevel=1)
     return size or math.nan

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from uvula.data.names import folded
 from uvula.data.recording import Recording
 from uvula.errors import UvulaError, UvulaWarning
 from uvula.io.files import PICTURE_SUFFIXES
@@ -164,5 +165,5 @@ def _warn_of_gaps(folder: Path, files: list[Path]) -> None:
 
 def _number_order(file: Path) -> list[str | int]:
     """`2.png` comes before `10.png`."""
-    parts = re.split(r"(\d+)", file.name.casefold())
+    parts = re.split(r"(\d+)", folded(file.name))
     return [int(part) if part.isdecimal() else part for part in parts]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from uvula.data.names import folded
 from uvula.io.tables.read import number_columns
 from uvula.io.units import length_mm, required_mm
 from uvula.shape.arrays import Array
@@ -35,7 +36,7 @@ def axis_spellings(letters: str) -> dict[str, tuple[str, ...]]:
 
 def find_axes(headings: Iterable[object], letters: str) -> Axes:
     """Columns such as `x` or `X (cm)`, or else `PosX` or `palate_x`; none if two share a letter."""
-    names = [split_unit(heading)[0].casefold() for heading in headings]
+    names = [folded(split_unit(heading)[0]) for heading in headings]
     for prefix in ("", r"(?:.*[\W_]|pos|coord)"):
         matches = [re.fullmatch(rf"{prefix}([{letters}])", name) for name in names]
         found = sorted((letters.index(m[1]), place) for place, m in enumerate(matches) if m)
@@ -51,7 +52,7 @@ def split_unit(heading: object) -> tuple[str, str]:
     if found := re.fullmatch(r"(.*?)\s*[(\[]\s*(?:in )?(.+?)\s*[)\]]", name):
         return found[1], found[2]
     found = re.fullmatch(r"(.+?)[\W_]+(?:in )?([^\W_]+)\.?", name)
-    if found and (length_mm(found[2]) or found[2].casefold() in ("px", "pixels")):
+    if found and (length_mm(found[2]) or folded(found[2]) in ("px", "pixels")):
         return found[1], found[2]
     return name, ""
 

@@ -15,7 +15,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from uvula.data.names import letters_and_digits, tidied
+from uvula.data.names import folded, letters_and_digits, tidied
 from uvula.errors import UvulaError
 from uvula.io.files import PathLike, existing
 from uvula.io.guard import MAX_BYTES, ascii_head, check_file, reading, suffix_of
@@ -110,7 +110,7 @@ def numbers(cells: pd.Series, path: PathLike, *, gaps: bool = False) -> Array:
             normalize("NFKC", cell).replace(",", ".").replace("−", "-") for cell in found.tolist()
         ]
         values = np.asarray(pd.to_numeric(np.array(typed, object), errors="coerce"), float)[codes]
-        is_gap = np.array([cell.casefold() in GAPS for cell in typed], bool)[codes]
+        is_gap = np.array([folded(cell) in GAPS for cell in typed], bool)[codes]
     wrong = ~np.isfinite(values) & ~(is_gap & gaps)
     if wrong.any():
         at = int(wrong.argmax())
@@ -210,7 +210,7 @@ def _remarks_and_totals(table: pd.DataFrame, names: list[str], filled: Array) ->
         cells = table[place].cat.categories.tolist()
         if place == 0 and (remarks := [cell for cell in cells if _REMARK.match(cell)]):
             found |= table[place].isin(remarks).to_numpy()
-        if totals := [cell for cell in cells if cell.casefold().strip(" :") in _TOTALS]:
+        if totals := [cell for cell in cells if folded(cell).strip(" :") in _TOTALS]:
             is_total = table[place].isin(totals).to_numpy()
             is_name_column = place < len(names) and names[place] == "name"
             starts_row = ~filled[:place].any(axis=0)
