@@ -14,6 +14,7 @@ from uvula.measure.anatomy import head_axes
 from uvula.measure.frame import fix_to_palate, typical_shape
 from uvula.shape.arrays import Array
 from uvula.shape.poses import as_complex, rigid_misfits
+from uvula.threads import one_blas_thread
 from uvula.tracking.anatomy import impose_anatomy
 
 SHIFTED_MM = 4.0
@@ -40,6 +41,7 @@ class Head(NamedTuple):
     """(2, 2): forwards and upwards, in the image"""
 
 
+@one_blas_thread()
 def pool_speaker(recordings: Sequence[xr.Dataset]) -> list[xr.Dataset]:
     """Give all recordings of one speaker the same hard palate and reference shape.
 
@@ -64,6 +66,7 @@ def pool_speaker(recordings: Sequence[xr.Dataset]) -> list[xr.Dataset]:
     return [with_anatomy(t, reference_mm, h) for t, h in zip(recordings, heads, strict=True)]
 
 
+@one_blas_thread()
 def reference_shape(recordings: Sequence[xr.Dataset], *, like: xr.Dataset | None = None) -> Array:
     """Find a speaker's median shape, to measure all their recordings in one anatomical frame.
 

@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import signal
 import sys
 import warnings
@@ -95,6 +96,8 @@ def script() -> int:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # IPA, where the output is not UTF-8.
+    # As `one_blas_thread`, but for everything. NumPy reads this when it is imported.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make many objects and almost no garbage, so the first search for it can wait.
     gc.set_threshold(START_UP_OBJECTS)
     gc.callbacks.append(lambda phase, statistics: gc.set_threshold(LATER_OBJECTS))

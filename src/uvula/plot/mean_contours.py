@@ -16,6 +16,7 @@ from uvula.plot.panels import MOST_PANELS, SHAPE_AXES, add_panels, draw_band, fa
 from uvula.plot.style import BLUE, COLOURS, PAGE_WIDTH_IN, new_figure
 from uvula.shape.arrays import Array
 from uvula.shape.curves import unit_normals
+from uvula.threads import one_blas_thread
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,6 +28,7 @@ PANEL_ASPECT = 1.1  # Height over width.
 AXIS_TITLE_IN = 0.3
 
 
+@one_blas_thread()
 def plot_mean_contours(
     tracks: xr.Dataset,
     textgrid: TextGrid,
