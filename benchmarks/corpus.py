@@ -1,9 +1,5 @@
-"""What a corpus run costs beyond tracking and measuring, and what sharing a palate does.
+"""What a corpus run costs, and whether sharing a palate costs accuracy."""
 
-python -m benchmarks.corpus [large] [workers] [short] [sharing] [--scale 0.1]
-"""
-
-import argparse
 import os
 import shutil
 import subprocess
@@ -18,18 +14,26 @@ import av
 import cv2
 import numpy as np
 import pandas as pd
-from loky import cpu_count
 
 import uvula
 from benchmarks.common import MP4
+from benchmarks.pages import run_parts, show
 from training.data import ALL, TEST, example, speaker
 from uvula.io.recordings.video_writer import write_video
 from uvula.simulate.utterance import plan_utterance
 from uvula.threads import one_blas_thread
 
-LONG_FRAMES, SHORT_FRAMES, SPEAKERS = 2500, 12, 20
-CORES = cpu_count()
-# The system's account of a process's memory takes in its children, so the run reports its own.
+WORKERS = 2
+LONG_RECORDINGS = 500
+LONG_FRAMES = 2500
+SHORT_RECORDINGS = 400
+SHORT_FRAMES = 12
+NAMES_PER_SPEAKER = 20
+"""Each real speaker's clips are listed under this many speakers' names."""
+USC_75_FPS = 83.28
+USC_TIMIT_FPS = 23.18
+PLANNED_FRAMES = 10**8
+# The system's account of a process's memory includes its children, so the run reports its own.
 COMMAND = """
 import re, sys
 from uvula.cli import main
@@ -42,7 +46,7 @@ sys.exit(status)
 class Run(NamedTuple):
     wall_s: float
     cpu_s: float
-    coordinator_mb: float
+    main_process_mb: float
 
 
 class Corpus:
@@ -53,22 +57,24 @@ class Corpus:
         self.folder = Path(tempfile.mkdtemp(dir=videos[0].parent))
         self.results = self.folder.with_suffix(".results")
         for number, video in enumerate(islice(cycle(videos), count)):
-            name = f"{speaker(video)}s{number % SPEAKERS}_{number}"
+            name = f"{speaker(video)}s{number % NAMES_PER_SPEAKER}_{number}"
             for suffix in (".mp4", ".TextGrid"):
                 os.link(video.with_suffix(suffix), self.folder / f"{name}{suffix}")
 
-    def run(self, workers=CORES):
+    def run(self):
         """The whole command, start-up and report included."""
-        options = f"--corpus={self.preset}", "--speakers=prefix", f"--workers={workers}"
+        options = f"--corpus={self.preset}", "--speakers=prefix", f"--workers={WORKERS}"
         command = [sys.executable, "-c", COMMAND, "run", self.folder, "-o", self.results, *options]
-        os.sync()
         before = os.times()
         printed = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
         *_, user_s, system_s, wall_s = np.subtract(os.times(), before)
         return Run(wall_s, user_s + system_s, int(printed.split()[-1]) / 1024)
 
-    def in_process_s(self, sample):
-        """One core's time to track and measure it all and write nothing, from a sample."""
+    def plain_loop_s(self, sample):
+        """The CPU time to track and measure it all and write nothing, from a sample.
+
+        It also compiles whatever is still to compile, so that the run need not.
+        """
         cv2.setNumThreads(1)
         times = []
         for video in islice(cycle(self.videos), sample + 1):
@@ -78,11 +84,14 @@ class Corpus:
                 textgrid = uvula.read_textgrid(video.with_suffix(".TextGrid"))
                 uvula.measure_intervals(uvula.tract_variables(tracks), textgrid, tier="phones")
             times.append(time.process_time() - start)
-        return np.mean(times[1:]) * self.count  # The first pays for imports.
+        return np.mean(times[1:]) * self.count  # The first one includes the imports.
+
+    def size(self, pattern):
+        return sum(path.stat().st_size for path in self.results.glob(pattern))
 
 
-def annotate(video, duration_s):
-    """A simulated TextGrid: the real clips have none."""
+def with_textgrid(video, duration_s):
+    """A simulated one: the real clips have none."""
     textgrid = plan_utterance(duration_s, np.random.default_rng(0))
     uvula.write_textgrid(textgrid, video.with_suffix(".TextGrid"))
     return video
@@ -96,93 +105,79 @@ def long_videos(folder):
         for packet in islice(source.demux(video=0), LONG_FRAMES):
             packet.stream = stream
             output.mux(packet)
-    return [annotate(path, LONG_FRAMES / 83.28)]
+    return [with_textgrid(path, LONG_FRAMES / USC_75_FPS)]
 
 
 def short_videos(folder):
-    """Half a second of each labelled clip."""
-    videos = []
+    """Half a second of each labelled clip, after its opening silence."""
+    videos, times = [], np.arange(SHORT_FRAMES) / USC_TIMIT_FPS
     for clip in ALL:
         recording, path = example(clip)[1], folder / f"{clip.stem}.mp4"
         frames = recording.take(range(20, 20 + SHORT_FRAMES))
-        write_video(zip(frames, np.arange(SHORT_FRAMES) / 23.18, strict=True), path, fps=23.18)
-        videos.append(annotate(path, SHORT_FRAMES / 23.18))
+        write_video(zip(frames, times, strict=True), path, fps=USC_TIMIT_FPS)
+        videos.append(with_textgrid(path, SHORT_FRAMES / USC_TIMIT_FPS))
     return videos
 
 
-def overhead(videos, preset, count, sample):
-    corpus = Corpus(videos, count, preset)
-    before_s = corpus.in_process_s(sample)
+def show_run(corpus, sample):
+    """Run the corpus twice, and print the figures. Returns the first run, and the frames."""
+    loop_s = corpus.plain_loop_s(sample)
     first, again = corpus.run(), corpus.run()
-    alone_s = (before_s + corpus.in_process_s(sample)) / 2
     frames = sum(entry.n_frames for entry in uvula.read_results(corpus.results).recordings)
-    sizes = {
-        pattern: sum(path.stat().st_size for path in corpus.results.glob(pattern)) / frames
-        for pattern in ("tracks/*", "*.csv", ".uvula/*")
+    figures = {
+        "Time from videos to tables and report": f"{first.wall_s:.0f} s",
+        "Cores kept busy": f"{first.cpu_s / first.wall_s:.2f}",
+        "CPU time per frame": f"{first.cpu_s / frames * 1e3:.2f} ms",
+        "CPU time per recording": f"{first.cpu_s / corpus.count * 1e3:.0f} ms",
+        "CPU time, divided by that of the plain loop": f"{first.cpu_s / loop_s:.2f}",
+        "Time to run again when nothing has changed": f"{again.wall_s:.1f} s",
+        "Peak memory of the main process": f"{first.main_process_mb:.0f} MB",
     }
-    shutil.rmtree(corpus.results)
-    tenth = Corpus(videos, max(CORES, count // 10), preset).run()
-    return {
-        "Corpus": f"{frames:,} frames in {count:,} recordings, on {CORES} cores",
-        "In process, one core": f"{alone_s:.1f} s",
-        "`uvula run`": f"{first.wall_s:.1f} s, {frames / first.wall_s:,.0f} frames/s",
-        "Its time over the in-process cost per core": f"{first.wall_s / alone_s * CORES:.2f}",
-        "Its CPU time over the in-process cost": f"{first.cpu_s / alone_s:.2f}",
-        "CPU time per frame": f"{first.cpu_s / frames * 1e3:.3f} ms",
-        "Overhead per recording": f"{(first.cpu_s - alone_s) / count * 1e3:.0f} ms",
-        "A rerun with nothing to do": f"{again.wall_s:.1f} s, {again.wall_s / first.wall_s:.1%}",
-        "Coordinator's memory": f"{first.coordinator_mb:.0f} MB",
-        "The same for a tenth of the corpus": f"{tenth.coordinator_mb:.0f} MB",
-        "Bytes per frame": ", ".join(f"{size:,.0f} in `{name}`" for name, size in sizes.items()),
-    }
+    title = f"{frames:,} frames in {corpus.count:,} recordings"
+    show(pd.DataFrame({title: figures}).rename_axis(f"With {WORKERS} workers"))
+    return first, frames
 
 
-def large(folder, scale):
-    return overhead(long_videos(folder), "usc-75", round(500 * scale), sample=8)
+def large():
+    with tempfile.TemporaryDirectory() as scratch:
+        corpus = Corpus(long_videos(Path(scratch)), LONG_RECORDINGS, "usc-75")
+        run, frames = show_run(corpus, sample=6)
+        scale = PLANNED_FRAMES / frames
+        needs = {"CPU time": f"{run.cpu_s * scale / 3600:.1f} hours"}
+        for title, pattern in {
+            "Disk for tracks": "tracks/*",
+            "Disk for tables": "*.csv",
+            "Disk for working files, which may be deleted afterwards": ".uvula/*",
+        }.items():
+            needs[title] = f"{corpus.size(pattern) * scale / 1e9:.0f} GB"
+    title = f"{PLANNED_FRAMES / 1e6:.0f} million frames"
+    show(pd.DataFrame({title: needs}).rename_axis("Scaled up from that run"))
 
 
-def short(folder, scale):
-    return overhead(short_videos(folder), "usc-timit", round(2000 * scale), sample=len(ALL))
+def short():
+    with tempfile.TemporaryDirectory() as scratch:
+        corpus = Corpus(short_videos(Path(scratch)), SHORT_RECORDINGS, "usc-timit")
+        show_run(corpus, sample=len(ALL))
 
 
-def workers(folder, scale):
-    videos, count = long_videos(folder), round(100 * scale)
-    Corpus(videos, 1, "usc-75").run()  # Compiles, if that is still to do.
-    one, two = (Corpus(videos, count, "usc-75").run(workers).wall_s for workers in (1, 2))
-    return {
-        "Corpus": f"{count * LONG_FRAMES:,} frames in {count} recordings",
-        "One worker": f"{one:.1f} s",
-        "Two workers": f"{two:.1f} s, {one / two:.2f} times as fast",
-    }
-
-
-def sharing(folder, _):
-    """Errors against the labels of two unseen speakers, with a palate each and a shared one."""
-    corpus, rows = folder / "corpus", {}
-    corpus.mkdir()
-    for clip in TEST:
-        shutil.copy(clip.with_suffix(".avi"), corpus)
-    for title, rule in (("A palate per recording", "each"), ("A palate per speaker", "prefix")):
-        results = uvula.run_corpus(
-            corpus, folder / "results", speakers=rule, corpus="usc-timit", workers=1
-        )
-        errors = pd.concat(
-            uvula.evaluate(uvula.read_tracks(entry.tracks), example(clip)[0])
-            for clip, entry in zip(TEST, results.recordings, strict=True)
-        )
-        means = errors.query("metric == 'mean_distance'").groupby("part").error_mm.mean()
-        rows[title] = f"hard palate {means['hard_palate']:.2f} mm, tongue {means['tongue']:.2f} mm"
-    return rows
+def sharing():
+    """Errors against the labels of the test speakers, with a palate each and a shared one."""
+    rows = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        corpus, output = Path(scratch, "corpus"), Path(scratch, "results")
+        corpus.mkdir()
+        for clip in TEST:
+            shutil.copy(clip.with_suffix(".avi"), corpus)
+        for title, rule in (("A palate per recording", "each"), ("A palate per speaker", "prefix")):
+            results = uvula.run_corpus(corpus, output, speakers=rule, corpus="usc-timit", workers=1)
+            errors = pd.concat(
+                uvula.evaluate(uvula.read_tracks(entry.tracks), example(clip)[0])
+                for clip, entry in zip(TEST, results.recordings, strict=True)
+            )
+            means = errors.query("metric == 'mean_distance'").groupby("part").error_mm.mean()
+            rows[title] = {"Hard palate": means["hard_palate"], "Tongue": means["tongue"]}
+    show(pd.DataFrame(rows).T.rename_axis("Mean distance from the labels, mm"))
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (large, workers, short, sharing)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"some of {', '.join(parts)}; by default all")
-    parser.add_argument("--scale", type=float, default=1, help="a factor on the corpus's size")
-    arguments = parser.parse_args()
-    for part in [parts[name] for name in arguments.parts or parts]:
-        with tempfile.TemporaryDirectory() as scratch:
-            figures = part(Path(scratch), arguments.scale)
-        print(f"\n| {part.__name__} | |\n|---|---|")
-        print("\n".join(f"| {name} | {figure} |" for name, figure in figures.items()), flush=True)
+    run_parts([large, short, sharing])

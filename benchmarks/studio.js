@@ -25,6 +25,9 @@
     return (1000 * shown) / (performance.now() - start);
   }
 
+  /** A point on the tongue's surface. */
+  const TONGUE_POINT = 36;
+
   window.probes = {
     idle: (refreshes) => rate(refreshes, () => {}),
 
@@ -34,7 +37,7 @@
     async onContour() {
       const [{ stage }, { state }] = [await part("recording/stage"), await part("recording/state")];
       await until(() => stage.shown === state.frame);
-      const [x, y] = stage.view.toScreen(state.clip.shapeOf(state.frame)[36]);
+      const [x, y] = stage.view.toScreen(state.clip.shapeOf(state.frame)[TONGUE_POINT]);
       const { left, top } = $("stage").getBoundingClientRect();
       return [left + x, top + y];
     },

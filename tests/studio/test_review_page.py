@@ -155,7 +155,9 @@ def test_the_queue_moves_on_shows_progress_and_ends(serve, visit, video):
         frame = page.locator("#queue [aria-current=true] span").inner_text().split()[-1]
         expect(page.locator("#stage")).to_have_attribute("data-frame", frame)
         page.keyboard.press("Shift+A")
-    expect(progress).to_contain_text("This queue is done. No doubtful or black moment is left.")
+    expect(progress).to_contain_text(
+        "This queue is done. No doubtful or black frame needs checking."
+    )
     page.keyboard.press("q")
     expect(progress).to_have_text("Done: nothing is left to review.")
 

@@ -24,7 +24,7 @@ def export(
         Landmarks: .json, .csv, .mrk.json or .fcsv. Volumes: .nii, .nii.gz, .nrrd or .mha.
         Tables: .csv, .xlsx or .parquet. Intervals: .TextGrid. Sound: .wav.
     to
-        The format by name. Only `span`, for SPAN's track layout in a .mat, needs saying.
+        Give `span` to write a .mat in the layout of USC's SPAN group. Otherwise leave it out.
     """
     uvula.export(file, output, to=to, **asdict(reading or AnyOptions()))
     print(f"Wrote {output}.")

@@ -26,7 +26,8 @@ def factors(
     output
         The folder for the scores, the variance explained, and a figure of each speaker's modes.
     steps
-        Time points per interval, from its start to its end. By default one, at the midpoint.
+        How many times to measure each interval, evenly from its start to its end. By default once,
+        at the midpoint.
     """
     if any(source.is_dir() for source in sources):
         if len(sources) > 1 or annotation or steps or calibration:
@@ -44,5 +45,6 @@ def factors(
         found = {sources[0].stem: of_speaker}
     for speaker, each in found.items():
         shares = each.explained.groupby("articulator", sort=False)["share"].sum()
-        print(f"{speaker}: explained {', '.join(f'{v:.0%} of {k}' for k, v in shares.items())}.")
+        listed = ", ".join(f"{name} {share:.0%}" for name, share in shares.items())
+        print(f"{speaker}: variance explained: {listed}.")
     print(f"Wrote {output}.")

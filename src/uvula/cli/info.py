@@ -47,6 +47,7 @@ def _lines(facts: Mapping[str, object], indent: str = "") -> Iterator[str]:
 
 
 def _text(value: object) -> str:
+    """Numbers have the seven digits that single precision holds."""
     if isinstance(value, list | tuple):
         return ", ".join(map(_text, value)) or "none"
     if isinstance(value, float):

@@ -50,22 +50,24 @@ def measure(
     output
         The table: .csv, .xlsx or .parquet.
     reference
-        Tracks of the same speaker to take the anatomical frame and the grid from. Give every
-        recording of a speaker the same ones.
+        Tracks of the same speaker, which fix the axes and the grid. Give the same ones for each
+        of a speaker's recordings, so that their measures can be compared.
     contours
         Write the contours in millimetres, Cartesian and polar, with a row per point.
     steps
-        Time points per interval, from its start to its end. By default one, at the midpoint.
+        How many times to measure each interval, evenly from its start to its end. By default once,
+        at the midpoint.
     word_tier
         The tier of the enclosing words. By default the one named "words".
     textgrid_out
-        Also write the TextGrid with a new tier of the landmarks.
+        Also write the TextGrid with a new tier of the gestures' landmarks.
     profile
         Write the aperture and area functions, with a row per grid line.
     alpha
-        α of area = α·d^β: one number, or several from glottis to lips. By default Maeda's.
+        Area is α·d^β, where d is the aperture. Give one α, or several from glottis to lips. By
+        default Maeda's.
     beta
-        β, likewise.
+        Give one β, or several from glottis to lips. By default Maeda's.
     """
     annotation, calibration = annotation or Annotation(), calibration or Calibration()
     gestures, columns = gestures or GestureOptions(), columns or Columns()

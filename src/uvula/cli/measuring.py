@@ -20,11 +20,12 @@ Paths = Annotated[tuple[Path, ...], SEVERAL]
 @dataclass(frozen=True, kw_only=True)
 class Calibration:
     pixel_mm: float | None = None
-    """The side of a pixel, where the tracks lack it or have it wrong."""
+    """The side of a pixel in mm, where the tracks lack it or have it wrong."""
     fps: float | None = None
     """Frames per second, where the tracks lack it or have it wrong."""
     corpus: str | None = None
-    """Sets both for a public corpus: usc-timit, usc-75, artspeech or goettingen."""
+    """Sets pixel size and frame rate for a public corpus: usc-timit, usc-75, artspeech or
+    goettingen."""
     uncorrected: Annotated[bool, Parameter(negative=())] = False
     """Take the tracker's prediction alone, without any corrections."""
 
@@ -54,13 +55,13 @@ class Annotation:
 @dataclass(frozen=True, kw_only=True)
 class GestureOptions:
     gesture: Words = ()
-    """Find landmarks in this column, such as lip_aperture. Several may each name their labels:
-    lip_aperture=p,b tongue_tip_degree=t,d."""
+    """Find each gesture's onset, target, release and offset in this variable, such as lip_aperture.
+    Several may each name their phones: lip_aperture=p,b tongue_tip_degree=t,d."""
     labels: Words = ()
-    """The intervals to find gestures in, such as p b m."""
+    """The phones to find gestures in, such as p b m."""
     towards: Literal["minimum", "maximum"] | None = None
-    """Where a gesture goes. By default a minimum, but a maximum for the velum, protrusion, heights
-    and intensities."""
+    """Whether the variable falls or rises to the target. By default it falls to a minimum; the
+    velum, protrusion, heights and intensities rise to a maximum."""
     threshold: float = 0.2
     """The share of peak velocity at which a movement starts and ends."""
 
@@ -82,9 +83,11 @@ class CorpusColumns:
     intensity: Annotated[bool, Parameter(negative=())] = False
     """Add the brightness of regions at the lips, tongue tip, tongue body and velum."""
     regions: Words = ()
-    """And of your own, as NAME:X,Y,RADIUS: hyoid:-40,-45,4 in mm, or hyoid:31,44,1.5px."""
+    """Also add the brightness of your own regions, each as NAME:X,Y,RADIUS. For example
+    hyoid:-40,-45,4 in mm, or hyoid:31,44,1.5px in pixels."""
     columns: Path | None = None
-    """A table of your own measures, by frame or time_s; for a corpus also by recording."""
+    """A table of your own measures to add, such as f0. It needs a column frame or time_s, and for
+    a corpus also a column recording."""
 
 
 @Parameter(name="*", group=Group("More columns", sort_key=8))

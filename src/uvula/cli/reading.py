@@ -14,11 +14,12 @@ _flattened = Parameter(name="*", group=Group("Reading files", sort_key=9))
 @dataclass(frozen=True, kw_only=True)
 class RecordingOptions:
     pixel_mm: float | None = None
-    """The side of a pixel, where the file lacks it or has it wrong."""
+    """The side of a pixel in mm, where the file lacks it or has it wrong."""
     fps: float | None = None
     """Frames per second, where the file lacks it or has it wrong."""
     corpus: str | None = None
-    """Sets both for a public corpus: usc-timit, usc-75, artspeech or goettingen."""
+    """Sets pixel size and frame rate for a public corpus: usc-timit, usc-75, artspeech or
+    goettingen."""
     series: str | None = None
     """Which DICOM series or echo, or which plane of a stack, where there are several."""
     variable: str | None = None

@@ -67,13 +67,14 @@ def run(
     output
         The folder for tables, tracks and the report. Run again to resume, or after any change.
     speakers
-        A speaker's recordings share one palate, so that they compare. Without a manifest, the
-        speaker is the top "folder" (F1/01.avi) or the "prefix" (F1_01.avi, sub-01_read.avi),
-        or all are "one". By default "each" recording stands alone.
+        Who speaks in each recording, unless a manifest says. folder: the top folder names the
+        speaker (F1/01.avi). prefix: the start of the file name does (F1_01.avi). one: all are
+        one speaker. each (the default): not known. A speaker's recordings share one palate, so
+        their measures can be compared.
     check
         Only pair and open the files, and list any problems.
     pictures
-        Show the worst frames in the report. With --no-pictures it has no image of a participant.
+        Show the worst frames in the report. With --no-pictures it shows no participant.
     parquet
         Also write frames.parquet and tokens.parquet, which are smaller and load faster.
     contours
@@ -81,26 +82,31 @@ def run(
     profile
         Also write profile.csv: each token's aperture and area functions.
     per_frame
-        Write those two for every frame instead, as is done where there are no TextGrids.
+        Write contours.csv and profile.csv for every frame, and not for every token. This is also
+        done where there are no TextGrids.
     tier
-        The tier of the tokens, by name or number. By default the only one, or "phones".
+        The tier whose labelled intervals become tokens, by name or number. By default the only
+        one, or the one named "phones".
     word_tier
         The tier of the enclosing words. By default the one named "words".
     steps
-        Time points per token, from its start to its end. One is the midpoint.
+        How many times to measure each token, evenly from its start to its end. 1 is the midpoint.
     audio_offset
         Seconds by which the sound starts after the video, beyond what the video file says.
     model
         From `uvula adapt` or `uvula train`. By default, the shipped model.
     method
-        auto, or the paper's snake. By default, the model's.
+        auto is uvula's own tracker; snake is an active contour. By default auto, or the method that
+        --model was made for.
     smooth_s
-        Smooth over time with this SD in seconds, keeping peaks. 0.015 suits 83 frames/s.
+        Smooth the contours over time, keeping peaks. The window's SD in seconds: 0.015 suits 83
+        frames/s, and 0 is none.
     use_labels
         Also use label files that have a video's stem, such as s1.csv. A manifest's labels and the
         studio's corrections are always used.
     adapt
-        Adapt the model to each speaker's labels, besides putting them in place of their frames.
+        Tune the tracker to each speaker's labels. Labels replace the tracker's contours on their
+        own frames either way.
     workers
         How many processes to use. By default, one per core.
     scheduler

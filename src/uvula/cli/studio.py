@@ -43,11 +43,11 @@ def studio(
     tracks
         The recording's tracks; made if missing. By default NAME.nc beside it.
     textgrid
-        By default NAME.TextGrid beside the recording.
+        The phones and words to show. By default NAME.TextGrid beside the recording.
     tier
         The tier of phones. By default the only one, or the one named "phones".
     audio
-        By default NAME.wav beside the recording, or its own sound.
+        The sound to play. By default NAME.wav beside the recording, or its own sound.
     audio_offset
         Seconds by which the sound starts after the video, beyond what the video file says.
     landmarks
@@ -57,7 +57,7 @@ def studio(
     use_labels
         Also use a label file that has the recording's stem, such as s1.csv.
     port
-        By default 8745, or the next that is free.
+        The port of the page's address. By default 8745, or the next that is free.
     browser
         Open the page in a browser.
     """

@@ -35,20 +35,24 @@ def track(
     video
         A recording in any format that uvula reads, or a single image.
     output
-        The tracks to write: .nc or .csv.
+        The file for the contours of every frame (the tracks): .nc, .csv or .mat.
     model
         From `uvula adapt` or `uvula train`. By default, the shipped model.
     method
-        auto needs no input; snake is the paper's tracker. By default, the model's.
+        auto is uvula's own tracker; snake is an active contour. By default auto, or the method that
+        --model was made for.
     start
-        Labels whose first frame starts the snake. By default, auto supplies that frame.
+        With --method snake: a label file, whose first frame it starts from. By default auto finds
+        that frame's contours.
     smooth_s
-        Smooth over time with this SD in seconds, keeping peaks. 0.015 suits 83 frames/s.
+        Smooth the contours over time, keeping peaks. The window's SD in seconds: 0.015 suits 83
+        frames/s, and 0 is none.
     use_labels
         Also use a label file that has the video's stem, such as s1.csv. The studio's corrections
         are always used.
     adapt
-        Adapt the model to the labels, besides putting them in place of their frames.
+        Tune the tracker to the labels. Labels replace the tracker's contours on their own frames
+        either way.
     """
     with progress_bar("Tracking") as progress:
         tracks, _, notes = uvula.track_file(

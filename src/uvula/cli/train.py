@@ -28,7 +28,7 @@ def train(
     output
         The model to write (.h5).
     method
-        auto needs no input when it tracks; snake is the paper's tracker.
+        auto is uvula's own tracker; snake is an active contour, which needs a frame to start from.
     """
     uvula.check_output(output, *labels, kind="model")
     examples = [label_reading.read_example(path, reading) for path in labels]

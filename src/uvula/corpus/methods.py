@@ -55,7 +55,7 @@ def _tracking(done: Sequence[Entry], settings: Sequence[dict[str, Any]]) -> Iter
 def _measuring(done: Sequence[Entry], settings: dict[str, Any]) -> Iterator[str]:
     from uvula.api.speaker import SHIFTED_MM, TURNED_DEG
 
-    yield "Tract variables were measured in millimetres, in a frame fixed to the head."
+    yield "Tract variables were measured in millimetres, in coordinates fixed to the head."
     speakers = len({entry.speaker for entry in done})
     if speakers == len(done):
         yield "Each recording was measured against its own median shape."

@@ -130,6 +130,8 @@ def write_report(
         noted=table[table["notes"] != ""].head(MAX_ROWS).to_dict("records"),
         speakers=_speakers(done).head(MAX_ROWS).to_dict("records"),
         recordings=done.nsmallest(MAX_ROWS, "mean_quality").fillna(0).to_dict("records"),
+        # The head of a speaker with one recording has nothing to be compared with.
+        compared=set(done["speaker"][done["speaker"].duplicated()]),
         pictures=pictures,
         tongues=mean_tongues(tongues) if tongues else None,
         methods=methods_paragraph(results, tracked_with),

@@ -18,7 +18,7 @@ from uvula.shape.arrays import Array
 MAX_SPEAKERS = 12
 """Three rows of drawings on a laptop's screen."""
 LABEL_COLOURS = [colour for colour in COLOURS if colour != "#000000"]
-"""Black would not show on a dark page."""
+"""Black would not show on the drawings' dark ground."""
 
 
 def save_tongues(output: Path, tables: Tables, tokens: pd.DataFrame) -> None:

@@ -38,12 +38,15 @@ def retrack(session: Session, progress: Progress, *, adapt: bool) -> None:
         )
 
 
-def score(speaker: Sequence[Entry], progress: Progress) -> dict[str, Any]:
-    """What adapting to these recordings' labels gains, for the page to show."""
+def score(session: Session, speaker: Sequence[Entry], progress: Progress) -> dict[str, Any]:
+    """What adapting to the labels of the speaker's recordings gains, for the page to show."""
     examples = []
     for entry in speaker:
-        labels = entry.read_labels()
-        if labels.frames:
+        if entry.video == session.entry.video:  # Its files are open already.
+            labels = session.given.under(session.corrections.labels)
+            if labels.frames:
+                examples.append((labels, session.recording))
+        elif (labels := entry.read_labels()).frames:
             examples.append((labels, entry.read()))
     if not examples:
         raise UvulaError("Correct or accept at least one frame of this speaker first.")

@@ -163,11 +163,13 @@ class RecordingStudio:
         session, entries = self.session(index), self.catalogue.entries().values()
         if self.corpus and not self.corpus.results.settings.get("adapt", True):
             raise UvulaError("This corpus was run with --no-adapt. Run it without that to adapt.")
-        siblings = [e for e in entries if e.speaker == session.entry.speaker and e.tracks]
+        speaker = [session.entry]
+        if self.corpus:
+            speaker = [e for e in entries if e.speaker == session.entry.speaker and e.tracks]
         job = self._jobs[index]
 
         def work(progress: Progress) -> dict[str, Any]:
-            scores = adapting.score(siblings if self.corpus else [session.entry], progress)
+            scores = adapting.score(session, speaker, progress)
             job.report("Retracking", 0, 0)
             if self.corpus:
                 self.corpus.update(job.report)

@@ -44,7 +44,7 @@ function follow() {
   if (!allSaved()) return; // Until the landmarks are on disk, the header speaks of those.
   if (!isCurrent()) showSaveState("busy", "Fitting…");
   else if (fit) showSaveState(...ON_DISK[fit.onDisk]);
-  else showSaveState("bad", "No mesh: the fit is refused");
+  else showSaveState("bad", "The fit is refused");
 }
 
 const refit = latestOnly(async () => {

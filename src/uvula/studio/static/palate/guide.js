@@ -14,6 +14,9 @@ const GUIDES = {
   BackRight: ["Back, right", "On the gum line of the speaker's right teeth, just behind the first molar."],
 };
 
+/** A landmark's name in words. Those of the user's own model have only their own names. */
+export const titleOf = (name) => GUIDES[name]?.[0] ?? name;
+
 export async function showGuide() {
   const picture = await (await fetch("static/palate/guide.svg")).text();
   $("picture").append(new DOMParser().parseFromString(picture, "image/svg+xml").documentElement);
@@ -21,7 +24,7 @@ export async function showGuide() {
     element(
       "button",
       { title: name, onclick: () => choose(name) },
-      element("span", {}, GUIDES[name]?.[0] ?? name),
+      element("span", {}, titleOf(name)),
       element("kbd", {}, `${k + 1}`),
     ),
   );
@@ -35,7 +38,7 @@ export async function showGuide() {
     for (const part of $("picture").querySelectorAll("[data-for]")) {
       part.classList.toggle("chosen", part.dataset.for.split(" ").includes(chosen));
     }
-    const done = "All are placed. Drag one to move it, or choose it above and click anew.";
+    const done = "All are placed. Drag one to move it, or choose it above and click again.";
     $("words").textContent = chosen ? (GUIDES[chosen]?.[1] ?? `Click to place ${chosen}.`) : done;
     if (chosen && !positions[chosen] && shownPlaces()[chosen]) $("words").append(" A ring is only the fit's guess, until you drag it.");
     $("guesses").disabled = !fit || data.flat || names().every((name) => positions[name]);

@@ -5,7 +5,7 @@ import { contrastCommands } from "../shared/contrast.js";
 import { $, cover } from "../shared/page.js";
 import { callWithRetry } from "../shared/retry.js";
 import { followLandmarks, refreshFit, saveMesh } from "./fitting.js";
-import { showGuide } from "./guide.js";
+import { showGuide, titleOf } from "./guide.js";
 import { choose, exchangeSides, history, loadLandmarks, names, remove, toggleGuesses } from "./landmarks.js";
 import { setModes, showModes, toggleExploring } from "./modes.js";
 import { resetScene, turnScene, zoomScene } from "./scene.js";
@@ -34,7 +34,7 @@ function toggleFit() {
 
 const commands = () => ({
   Landmarks: [
-    ...names().slice(0, 9).map((name, k) => ({ key: `${k + 1}`, label: name, run: () => choose(name) })),
+    ...names().slice(0, 9).map((name, k) => ({ key: `${k + 1}`, label: titleOf(name), run: () => choose(name) })),
     { gesture: "click", label: "Place the chosen landmark" },
     { gesture: "drag", label: "Move a landmark" },
     { id: "remove", key: "X", label: "Remove the chosen or the last one", run: remove },

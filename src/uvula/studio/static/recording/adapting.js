@@ -18,7 +18,7 @@ on("clip edit job", () => {
   $("redo").disabled = !clip?.corrections.history.undone.length;
   const wasBusy = $("adaptation").querySelector("progress");
   $("adaptation").replaceChildren(...report(clip ? job : {}));
-  if (wasBusy) $("adaptation").scrollIntoView({ block: "nearest" }); // On a short screen.
+  if (wasBusy) $("adaptation").parentElement.scrollIntoView({ block: "end" }); // On a short screen.
 });
 
 function report(job) {

@@ -76,7 +76,7 @@ function showProgress() {
     else button.className = flag;
   }
   const [done, left] = [items.filter(isDone).length, flaggedLeft()];
-  const flagged = left ? `${count(left, "doubtful or black moment")} left.` : "No doubtful or black moment is left.";
+  const flagged = left ? `${count(left, "doubtful or black moment")} left.` : "No doubtful or black frame needs checking.";
   if (done < items.length) {
     $("reviewed").replaceChildren(progressBar({ done, total: items.length }), note(`${done} of ${items.length} done. ${flagged}`));
   } else {
