@@ -180,4 +180,4 @@ def sharing():
 
 
 if __name__ == "__main__":
-    run_parts([large, short, sharing])
+    run_parts([large, short, sharing], needs=["rtmri/contours", "rtmri/unlabelled"])

@@ -167,4 +167,4 @@ def refitting():
 
 
 if __name__ == "__main__":
-    run_parts([responsiveness, adapting, refitting])
+    run_parts([responsiveness, adapting, refitting], needs=["rtmri/unlabelled", "palate/test"])

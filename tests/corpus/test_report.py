@@ -47,6 +47,16 @@ def test_the_report_holds_its_pictures_and_needs_nothing_else(clean):
     assert re.search(r"\S+ frame \d+", page.text)[0] == f"{worst.recording} frame {worst.frame}"
 
 
+def test_a_head_is_compared_only_where_its_speaker_has_other_recordings(finished):
+    def uncompared_rows():
+        page = (finished.results / "report.html").read_text("utf-8")
+        return page.count("<td>–</td><td>–</td><td>–</td></tr>")
+
+    assert uncompared_rows() < len(finished.table("recordings"))
+    finished.run(speakers="each")
+    assert uncompared_rows() == len(finished.table("recordings"))
+
+
 def test_the_report_can_do_without_pictures_and_links_only_tables_that_exist(finished, command):
     for textgrid in finished.corpus.rglob("*.TextGrid"):
         textgrid.unlink()

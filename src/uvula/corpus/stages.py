@@ -22,7 +22,7 @@ from uvula.corpus.tracking import adapt_speaker, track_recording
 from uvula.errors import UvulaError
 from uvula.io.tables.series import rows_of
 
-BYTES_PER_FRAME = 4000
+BYTES_PER_FRAME = 6500
 """The tracks and the table of frames, with a working copy of each. From `benchmarks/corpus.py`."""
 MAX_SPEAKER_LETTERS = 40
 """In the name of an adapted model's file, so that its path stays short enough for Windows."""
