@@ -21,6 +21,7 @@ NEARBY = VOCAL_TRACT.neighbours(3)
 """The stretch of the other curve that a point may be matched with."""
 GLOTTIS = [VOCAL_TRACT.indices(name)[-1] for name in ("larynx", "arytenoid")]
 """These points mark a height, so their place along the contour counts in full."""
+GLOTTIS_WEIGHT = 0.02
 TWIN_WEIGHT = 1.5
 OVERLAP_MM = 0.35
 """A closure is right once the contours overlap by this much. Tracking then parts them."""
@@ -64,7 +65,7 @@ def loss_of(stages, log_odds, extras, batch):
             )
             loss = loss + 0.08 * _length(misses.diff(n=2, dim=1), 0.3).mean()
         loss = loss + (0.5, 0.6, 1)[stage] * (weights * each).mean()
-        loss = loss + 0.01 * apart[is_true][:, GLOTTIS].mean()
+        loss = loss + GLOTTIS_WEIGHT * apart[is_true][:, GLOTTIS].mean()
         distances.append(across[~hidden].mean().item())
     if extras is not None:
         errors = (across.square() - 0.15**2).clamp(0).sqrt()

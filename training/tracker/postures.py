@@ -13,10 +13,11 @@ def random_posture(rng, rest_chance=0.06):
     if rng.random() < rest_chance:
         return resting_posture(rng)
     lips, tip, body = closing(0.4), closing(0.45), closing(0.3)
-    loose = 1 - 0.6 * min(max(lips, tip), 1)
+    # A closure draws the jaw up, but the lips can also stretch to meet while it stays low.
+    jaw_share = 1 - 0.6 * min(max(lips * rng.uniform(0.2, 1.2), tip), 1)
     tip_place = rng.uniform(-6, 10) if rng.random() < 0.7 else rng.uniform(8, 26)
     return Posture(
-        jaw_open_mm=-4 + loose * rng.gamma(2.2, 3),
+        jaw_open_mm=-4 + jaw_share * rng.gamma(2.2, 3),
         jaw_forward_mm=rng.normal(0, 1.2),
         lips_close=lips or rng.uniform(-0.3, 0.15),
         lips_forward_mm=rng.gamma(2, 1.7) - 3.2,
@@ -38,6 +39,8 @@ def random_posture(rng, rest_chance=0.06):
         uvula_back=rng.normal(-0.1, 0.28),
         epiglottis_back=rng.normal(0.08, 0.17),
         larynx_up_mm=rng.normal(0, 3.5),
+        glottis_front_down_mm=rng.normal(0, 2.5),
+        arytenoids_up_mm=rng.normal(0, 1.8),
     )
 
 
@@ -58,4 +61,6 @@ def resting_posture(rng):
         uvula_back=rng.normal(0, 0.15),
         epiglottis_back=rng.normal(0, 0.16),
         larynx_up_mm=rng.normal(0, 3),
+        glottis_front_down_mm=rng.normal(0, 2.5),
+        arytenoids_up_mm=rng.normal(0, 1.8),
     )

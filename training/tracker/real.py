@@ -33,7 +33,7 @@ NARROW_PX = 1.3
 UNLABELLED_WEIGHT = 0.3
 """Of a point that only the first tracker placed."""
 CLOSURES = (
-    (part("lower_lip"), part("upper_lip"), 0.04),
+    (part("lower_lip"), part("upper_lip"), 0.06),
     (part("tongue")[5:], PALATE[:5], 0.08),
     (part("tongue")[5:], part("hard_palate", "velum")[8:20], 0.03),
     (part("velum")[8:], part("pharynx"), 0.5),
@@ -41,7 +41,7 @@ CLOSURES = (
 """What closes on what, and in at least what share of the frames of read English.
 
 About 7% of its phones are [p b m], 17% are [t d n] and 5% are [k g ŋ]. Each is shut for about half
-of its time. The velum is shut in all but nasals and pauses.
+of its time, and the lips also in some pauses. The velum is shut in all but nasals and pauses.
 """
 OPEN_PX = 2.5
 """A gap this wide is left as it is when the narrower ones are closed."""

@@ -56,9 +56,7 @@ def random_scanner(rng, contrast, pixel_mm=None, field_mm=None):
 
 def random_moment(rng, contrast):
     """A posture, or three in a row where the articulators move, or turn round, during the frame."""
-    is_slow_scan = (
-        contrast.fat > 2
-    )  # Dark muscle comes with sequences that are too slow for speech.
+    is_slow_scan = contrast.has_dark_muscle  # Such sequences are too slow for speech.
     posture, chance = random_posture(rng, 0.55 if is_slow_scan else 0.06), rng.random()
     if chance > 0.3:
         return [posture]

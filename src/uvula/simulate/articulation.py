@@ -58,6 +58,10 @@ class Posture(NamedTuple):
     epiglottis_back: float = 0
     """In radians."""
     larynx_up_mm: float = 0
+    glottis_front_down_mm: float = 0
+    """The thyroid cartilage tilts with the pitch, and takes the front of the folds along."""
+    arytenoids_up_mm: float = 0
+    """Above the back of the folds."""
 
 
 def articulate(head: Head, posture: Posture) -> Head:
@@ -96,6 +100,11 @@ def _move_larynx(head: Head, posture: Posture) -> None:
         x, y = head[name].T
         share = _ramp(y, -5, 50) * _ramp(x, 25, 65)
         head[name] = head[name] - np.outer(share, [0, posture.larynx_up_mm])
+    for name, down_mm in (
+        ("epiglottis", posture.glottis_front_down_mm * _near_end(head["epiglottis"], 10)),
+        ("arytenoid", posture.arytenoids_up_mm * (_near_end(head["arytenoid"], 6) - 1)),
+    ):
+        head[name] = head[name] + np.outer(down_mm, [0, 1])
     # The arytenoids slide on the wall, which therefore ends where they are.
     wall, junction = head["wall"].copy(), head["arytenoid"][0]
     slope = (wall[-1] - wall[-6]) / (wall[-1, 1] - wall[-6, 1])
@@ -274,6 +283,10 @@ def _wall_at(wall: Array, y: Array) -> Array:
 def _near(curve: Array, point: Array, reach_mm: float) -> Array:
     weights: Array = np.exp(-0.5 * ((curve - point) ** 2).sum(1) / reach_mm**2)
     return weights
+
+
+def _near_end(curve: Array, reach_mm: float) -> Array:
+    return _near(curve, curve[-1], reach_mm)
 
 
 def _ramp(values: Array, start: float, end: float) -> Array:

@@ -33,6 +33,10 @@ class Contrast:
     fluid: float
     bone: float
 
+    @property
+    def has_dark_muscle(self) -> bool:
+        return self.fat > 2
+
 
 USUAL_CONTRAST = Contrast(
     fat=1.3,
@@ -56,12 +60,12 @@ def random_contrast(rng: Generator, *, dark_muscle: bool = False) -> Contrast:
         return float(low * (high / low) ** rng.random())
 
     if dark_muscle:
-        fat = between(2, 7)
+        fat = between(2, 9)
         return Contrast(
             fat=fat,
             marrow=fat * between(0.4, 1.1),
             gland=between(1.2, 4),
-            mucosa=between(1, 2.5),
+            mucosa=between(1.2, 3.2),
             cartilage=between(1, 3),
             vertebra=between(0.6, 2.5),
             disc=between(0.4, 2.5),
@@ -102,7 +106,7 @@ def paint_head(
     _paint_nose(tissue, head, contrast, rng)
     _paint_roof(tissue, head, contrast, rng)
     _paint_upper_lip(tissue, head, contrast, rng)
-    tissue.fill(lower, rng.uniform(0.55 if contrast.fat > 2 else 0.85, 1.15))
+    tissue.fill(lower, rng.uniform(0.55 if contrast.has_dark_muscle else 0.85, 1.15))
     _paint_tongue(tissue, head, contrast, rng)
     _paint_throat(tissue, head, contrast, rng)
     _paint_jaw(tissue, head, contrast, rng)
@@ -110,7 +114,7 @@ def paint_head(
     blur_px = rng.uniform(0.1, 1.2) * np.linalg.norm(to_pixels[0, :2])
     inside = cv2.GaussianBlur(tissue.pixels, (0, 0), float(blur_px))
     solid = np.minimum(cover.pixels, 1)
-    beyond = _beyond_the_midline(head, to_pixels, size, rng)
+    beyond = _beyond_the_midline(head, windpipe, to_pixels, size, rng)
     return inside * solid + beyond * (1 - solid), solid
 
 
@@ -276,6 +280,8 @@ def _paint_upper_lip(canvas: Canvas, head: Head, contrast: Contrast, rng: Genera
 def _paint_rim(canvas: Canvas, edge: Array, rng: Generator) -> None:
     """A lip has a bright core in a dim rim, so shut lips still show a dark seam."""
     fading = np.sin(np.linspace(0.15, 3, len(edge))) ** 0.7
+    core = edge[len(edge) // 2 - 4 : len(edge) // 2 + 5]
+    canvas.layer(core, 1, rng.uniform(4, 7), rng.uniform(1.3, 2.2), _sometimes(rng, 0.4, 1))
     for depth in rng.uniform([0.3, 1], [1.6, 3.6]):
         canvas.layer(edge, 0, depth * fading, 0, rng.uniform(0.05, 0.55))
 
@@ -307,7 +313,11 @@ def _paint_tongue(canvas: Canvas, head: Head, contrast: Contrast, rng: Generator
     canvas.layer(
         surface[3:], depth, depth + rng.uniform(1, 5), rng.uniform(0.6, 1.4), rng.random() * 0.7
     )
-    canvas.layer(surface, 0.3, rng.uniform(1.5, 3), contrast.mucosa, rng.random() ** 2)
+    if contrast.has_dark_muscle:  # Under bright mucosa, the muscle can be almost as dark as air.
+        canvas.layer(surface[2:], 2, rng.uniform(6, 14), rng.uniform(0.35, 1), rng.random() ** 0.5)
+        canvas.layer(surface, 0, rng.uniform(1.5, 4), contrast.mucosa, rng.uniform(0.3, 1))
+    else:
+        canvas.layer(surface, 0.3, rng.uniform(1.5, 3), contrast.mucosa, rng.random() ** 2)
     canvas.layer(tongue[-16:], 0.3, rng.uniform(3, 7), contrast.gland, rng.random())
     canvas.fill(tongue[:12], 0, _sometimes(rng, 0.3, 0.4))  # The tip is narrower than the slice.
     canvas.layer(tongue, 0, rng.uniform(0.3, 0.9), 0, _sometimes(rng, 0.4, 0.7))
@@ -319,13 +329,26 @@ def _paint_throat(canvas: Canvas, head: Head, contrast: Contrast, rng: Generator
     epiglottis, hyoid, arytenoid = head["epiglottis"], head["hyoid"], head["arytenoid"]
     fat = np.vstack([hyoid.mean(0), epiglottis[0] + [0, 2], beside(epiglottis[-8:-2], 3)])
     canvas.fill(fat, contrast.fat, rng.random())
+    for _ in range(4):  # Ligaments and strap muscles, which all run about as the epiglottis does.
+        centre = epiglottis[rng.integers(12, 23)] + rng.uniform([-14, -4], [-3, 3])
+        value = rng.choice([contrast.fat, contrast.bone, 0.6])
+        canvas.blob(
+            centre, rng.uniform([0.7, 4], [3, 11]), rng.normal(0.3, 0.3), value, rng.random()
+        )
     canvas.fill(epiglottis[:15], contrast.cartilage * rng.uniform(0.6, 1.2))
+    canvas.fill(
+        beside(epiglottis[2:11], -0.5), 0, _sometimes(rng, 0.4, 0.7)
+    )  # It is thin and curved.
+    canvas.layer(epiglottis[12:], -0.5, rng.uniform(1.5, 5), 0, _sometimes(rng, 0.4, 0.6))
     canvas.layer(epiglottis[12:-1], 1.5, 3, contrast.cartilage * 0.5, rng.random())
     radii = rng.uniform([2.5, 4], [4.5, 7])
     canvas.blob(hyoid.mean(0), radii, 0.3, contrast.bone, rng.uniform(0.3, 1))
     canvas.blob(hyoid.mean(0), radii - 1.4, 0.3, contrast.marrow, rng.random())
     thyroid = epiglottis[-1] + rng.normal([-4, 1], 1)
     canvas.blob(thyroid, rng.uniform([1, 4], [2.5, 10]), -0.2, contrast.bone, rng.random())
+    marrow = epiglottis[-1] + rng.normal([-4.5, 4], 1.2)
+    radii = rng.uniform([1.5, 4], [3, 8])
+    canvas.blob(marrow, radii, rng.normal(-0.5, 0.2), contrast.fat, _sometimes(rng, 0.6, 1))
     canvas.fill(arytenoid, contrast.mucosa * rng.uniform(0.6, 1.3))
     cricoid = arytenoid[-1] + rng.normal([7, 9], 1.5)
     canvas.blob(cricoid, rng.uniform([2, 6], [4, 12]), -0.2, contrast.vertebra, rng.random())
@@ -359,11 +382,12 @@ def _paint_jaw(canvas: Canvas, head: Head, contrast: Contrast, rng: Generator) -
     canvas.layer(mandible[3:8], -1, -2.5, contrast.mucosa, _sometimes(rng, 0.3, 0.7))
 
 
-def _beyond_the_midline(head: Head, to_pixels: Array, size: int, rng: Generator) -> Array:
+def _beyond_the_midline(
+    head: Head, windpipe: Array, to_pixels: Array, size: int, rng: Generator
+) -> Array:
     """What a thick slice shows in the airway: tissue to the sides, and the vocal folds."""
     canvas = Canvas(np.zeros((size, size), np.float32), to_pixels)
     wall, tongue, velum = head["wall"], head["tongue"], head["velum"]
-    glottis = np.array([head["epiglottis"][-1], head["arytenoid"][-1]])
     for _ in range(3):  # Tonsils, the pillars beside them, and the sides of the larynx.
         along = rng.uniform(0.1, 0.95)
         centre = points_at(wall, np.array([along * arc_length(wall)[-1]]))[0] - [
@@ -377,12 +401,31 @@ def _beyond_the_midline(head: Head, to_pixels: Array, size: int, rng: Generator)
     canvas.layer(tongue[12:62], 1, -rng.uniform(1, 5) * grooved, 1, _sometimes(rng, 0.5, 0.45))
     canvas.layer(head["palate"][5:], -1, rng.uniform(0.5, 2), 1, _sometimes(rng, 0.2, 0.25))
     canvas.layer(head["lower_lip"][12:], 0, -rng.uniform(1, 5), 1, _sometimes(rng, 0.15, 0.25))
-    folds = glottis + [[-2, 0], [2, 0]]
-    half = rng.uniform(2, 4.5)
-    canvas.layer(folds, -half - rng.uniform(3, 11), -half - 2, 1, _sometimes(rng, 0.6, 0.7))
-    canvas.layer(folds, -half, half, 1, _sometimes(rng, 0.85, 1.1))
-    canvas.layer(folds, half, half + 3, 1, _sometimes(rng, 0.5, 0.4))
+    # The fold that joins the epiglottis to the tongue lies in the midline, and fills the vallecula.
+    depth = rng.integers(2, 6)
+    vallecula = np.vstack([tongue[-depth - 1 :], head["epiglottis"][:depth]])
+    canvas.fill(vallecula, 1, _sometimes(rng, 0.5, 0.9))
+    _paint_larynx(canvas, head, windpipe, rng)
     return canvas.pixels
+
+
+def _paint_larynx(canvas: Canvas, head: Head, windpipe: Array, rng: Generator) -> None:
+    """The false folds, the dark ventricle under them, the vocal folds, and the cone below."""
+    sides = np.array([[-4.0, 0], [4, 0]])[:, None] + windpipe
+    front, back = head["epiglottis"][-1], head["arytenoid"][-1]
+    trachea = np.vstack([front, sides[0], sides[1, ::-1], back])
+    canvas.fill(trachea, 1, _sometimes(rng, 0.7, 0.5))
+    folds = front + np.outer(np.linspace(-0.6, 1.4, 9), back - front)
+    half_mm = rng.uniform(1.5, 4)
+    opacity, height_mm = _sometimes(rng, 0.75, 0.45), rng.uniform(5, 18)
+    for share in (0.5, 0.75, 1):
+        canvas.layer(folds, -half_mm - share * height_mm, 0, 1, opacity)
+    opacity, depth_mm = _sometimes(rng, 0.75, 0.35), rng.uniform(4, 14)
+    for share in (0.3, 0.65, 1):
+        canvas.layer(folds, 0, half_mm + share * depth_mm, 1, opacity)
+    canvas.layer(folds, -half_mm, half_mm, 1, _sometimes(rng, 0.75, 0.9))
+    lens = np.sin(np.linspace(0, np.pi, 5)) ** 0.5 * rng.uniform(1, 4.5)
+    canvas.layer(folds[2:7], -half_mm - lens, -half_mm, 0, _sometimes(rng, 0.7, 1.4))
 
 
 def _sometimes(rng: Generator, chance: float, most: float) -> float:
