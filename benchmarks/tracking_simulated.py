@@ -23,10 +23,10 @@ from uvula.data.layout import VOCAL_TRACT
 from uvula.data.tracks import Flag, shapes_of
 from uvula.io.own.model import shipped_model
 from uvula.measure.variables import GAPS, VARIABLES, sd_name
+from uvula.simulate.contrast import USUAL_CONTRAST
 from uvula.simulate.scanner import Scanner
 from uvula.simulate.speaker import Speaker
 from uvula.simulate.speech import record_speech
-from uvula.simulate.tissues import USUAL_CONTRAST
 
 ARTICULATORS = {name: VOCAL_TRACT.indices(name) for name in dict.fromkeys(VOCAL_TRACT.articulators)}
 SCANNERS_PER_HEAD = 6

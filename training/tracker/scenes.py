@@ -6,9 +6,9 @@ from training.tracker.postures import random_posture
 from uvula.data.recording import Recording
 from uvula.simulate.anatomy import random_head, with_short_pharynx
 from uvula.simulate.articulation import Posture
+from uvula.simulate.contrast import random_contrast
 from uvula.simulate.scanner import Scanner
 from uvula.simulate.speaker import Speaker
-from uvula.simulate.tissues import random_contrast
 
 
 def random_speaker(rng, head=None):

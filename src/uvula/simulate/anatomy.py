@@ -32,16 +32,21 @@ CURVES = {
 
 # Landmarks, as indices into their curves.
 INCISOR_TIP = 7
+VELUM_BEND = 13
 UVULA_TIP = 20
-VELUM_KNEE = 27
+VELUM_OVER_BEND = 30
 VELUM_TOP = 34
 WALL_TOP = 5
 EPIGLOTTIS_TIP = 6
 EPIGLOTTIS_BASE = 16
 GENIAL_TUBERCLE = 23
 FLOOR_OF_MOUTH = 30
-LOWER_LIP_FRONT, LOWER_LIP_EDGE, LOWER_LIP_BACK = 4, 14, 21
-UPPER_LIP_FRONT, UPPER_LIP_EDGE, UPPER_LIP_BACK = 11, 20, 27
+LOWER_LIP_FRONT = 4
+LOWER_LIP_EDGE = 14
+LOWER_LIP_BACK = 21
+UPPER_LIP_FRONT = 11
+UPPER_LIP_EDGE = 20
+UPPER_LIP_BACK = 27
 TONGUE_TIP = 6
 
 CENTRE_MM = np.array([40.0, 12.0])
@@ -58,7 +63,8 @@ def random_head(rng: np.random.Generator, *, variety: float = 1.0) -> Head:
     """An adult. At a `variety` of 1, heads differ about as much as real people do."""
     mean, modes = _statistics()
     points = mean + np.tensordot(variety * rng.normal(size=len(modes)).clip(-2.5, 2.5), modes, 1)
-    # A few dozen people do not show every shape that there is, so bend the result a little.
+    # A few dozen people do not show every shape that there is, so bend the result a little:
+    # by six long waves and six short ones, and then at each thin part. The sizes are chosen by eye.
     waves = rng.normal(size=(2, 12)) * np.repeat([0.03, 0.12], 6)
     heights_mm = rng.normal(size=(12, 2)) * np.repeat([0.8, 0.25], 6)[:, None]
     points = points + variety * np.sin(points @ waves + rng.uniform(0, 2 * np.pi, 12)) @ heights_mm

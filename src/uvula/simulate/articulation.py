@@ -2,6 +2,9 @@
 
 Closing gestures aim at the speaker's own anatomy and overshoot it, and the soft tissue then
 flattens. So every speaker can close every place, and a closure is exact.
+
+Lengths are in millimetres, with x backwards and y downwards. The shares and reaches of each motion
+were chosen by eye, so that the postures look like those of real speech.
 """
 
 from typing import NamedTuple
@@ -15,6 +18,7 @@ from uvula.simulate.anatomy import Head
 from uvula.simulate.contact import pressed, reach
 
 CONDYLE_MM = np.array([82.0, -32.0])
+"""The joint that the jaw turns around."""
 OVERSHOOT_MM = 2.5
 """How far past its target a full closing gesture aims."""
 OVERBITE_MM = 2.0
@@ -141,7 +145,7 @@ def _move_velum(head: Head, posture: Posture) -> None:
     along = _along_velum()
     lowered = max(-posture.velum_close, 0)
     # It hangs straight, and bends at its knee as it is lifted.
-    bend = (velum[13] + velum[VELUM_OVER_BEND]) / 2
+    bend = (velum[at.VELUM_BEND] + velum[at.VELUM_OVER_BEND]) / 2
     velum = _turned(velum, bend, -(0.45 * lowered + posture.uvula_back) * _ramp(along, 0.45, 0.9))
     velum = _turned(velum, velum[0] + [0, -2], 0.5 * lowered * _ramp(along, 0, 0.35))
     back = velum[at.UVULA_TIP + 2 : at.VELUM_TOP]
@@ -149,10 +153,6 @@ def _move_velum(head: Head, posture: Posture) -> None:
     lift = max(posture.velum_close, 0) * (max(gap, 0) + 1.2 * OVERSHOOT_MM)
     head["velum"] = velum + np.outer(_ramp(along, 0, 0.65), [lift, -0.45 * lift])
     head["velum"] = _before_wall(head["velum"], wall, _ramp(along, 0, 0.7))
-
-
-VELUM_OVER_BEND = 30
-"""The point on the velum's nasal side that lies over the bend of its underside."""
 
 
 def _along_velum() -> Array:

@@ -48,6 +48,12 @@ class Canvas:
         self.fill(outline.view(float).reshape(-1, 2) + centre, value, opacity)
 
 
+def random_opacity(rng: np.random.Generator, chance: float, most: float) -> float:
+    """An opacity of up to `most` with this chance, and otherwise 0. Above 1 counts as 1."""
+    draw, share = rng.random(2)
+    return float(min(share * most, 1)) if draw < chance else 0.0
+
+
 def beside(curve: Array, depth_mm: float | Array) -> Array:
     """The curve moved to its right, as it runs on the screen."""
     return _beside(np.ascontiguousarray(curve), np.full(len(curve), depth_mm, float))

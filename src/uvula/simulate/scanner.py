@@ -1,4 +1,4 @@
-"""What a scanner does to the picture of a simulated head."""
+"""What a scanner does to the picture of a simulated head. Random ranges are chosen by eye."""
 
 from dataclasses import dataclass
 from functools import cached_property

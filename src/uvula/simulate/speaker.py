@@ -8,8 +8,9 @@ import numpy as np
 from uvula.shape.arrays import Array
 from uvula.simulate.anatomy import CENTRE_MM, Head
 from uvula.simulate.articulation import Posture, articulate
+from uvula.simulate.contrast import Contrast
+from uvula.simulate.painting import paint_head
 from uvula.simulate.scanner import Scanner
-from uvula.simulate.tissues import Contrast, paint_head
 from uvula.simulate.truth import true_shape
 
 
@@ -41,9 +42,7 @@ class Speaker:
             )
             for head in heads
         ]
-        signal, solid = (
-            sum(layers[1:], layers[0]) / len(heads) for layers in zip(*painted, strict=True)
-        )
+        signal, solid = np.mean(painted, axis=0)
         shape = true_shape(heads[len(heads) // 2]) @ to_pixels[:, :2].T + to_pixels[:, 2]
         return scanner.scan(signal, solid, to_pixels, rng), shape
 

@@ -13,9 +13,9 @@ from uvula.data.recording import Recording
 from uvula.data.textgrid import TextGrid
 from uvula.data.tracks import make_tracks, shapes_of
 from uvula.simulate.anatomy import random_head
+from uvula.simulate.contrast import USUAL_CONTRAST
 from uvula.simulate.scanner import Scanner
 from uvula.simulate.speaker import Speaker
-from uvula.simulate.tissues import USUAL_CONTRAST
 from uvula.simulate.utterance import plan_utterance, postures_at, synthesise
 
 

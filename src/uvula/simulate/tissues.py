@@ -1,170 +1,33 @@
-"""What lies inside a simulated head, and how bright each tissue is.
+"""What lies inside a simulated head.
 
-Only the outlines come from measured anatomy. The rest is drawn after textbook pictures, with wide
-random limits, so that a tracker cannot come to rely on any one look. Lengths are in millimetres.
+Only the outlines come from measured anatomy. The rest was chosen by eye, with wide random limits,
+so that a tracker cannot come to rely on any one look. Lengths are in millimetres.
 """
 
-from dataclasses import dataclass
-
-import cv2
 import numpy as np
 from numpy.random import Generator
 
 from uvula.shape.arrays import Array
-from uvula.shape.curves import arc_length, points_at
+from uvula.shape.curves import points_at
 from uvula.simulate import anatomy as at
 from uvula.simulate.anatomy import Head
-from uvula.simulate.canvas import Canvas, beside
+from uvula.simulate.canvas import Canvas, beside, random_opacity
+from uvula.simulate.contrast import Contrast
 from uvula.simulate.truth import incisor_root
 
 
-@dataclass(frozen=True)
-class Contrast:
-    """The signal of each tissue, beside a muscle's 1. Fat that opposes water is negative."""
-
-    fat: float
-    marrow: float
-    gland: float
-    mucosa: float
-    cartilage: float
-    vertebra: float
-    disc: float
-    nerve: float
-    fluid: float
-    bone: float
-
-    @property
-    def has_dark_muscle(self) -> bool:
-        return self.fat > 2
-
-
-USUAL_CONTRAST = Contrast(
-    fat=1.3,
-    marrow=1.0,
-    gland=1.1,
-    mucosa=1.05,
-    cartilage=0.9,
-    vertebra=0.55,
-    disc=1.1,
-    nerve=1.0,
-    fluid=0.6,
-    bone=0.12,
-)
-"""Much as in a gradient-echo sequence with a small flip angle."""
-
-
-def random_contrast(rng: Generator, *, dark_muscle: bool = False) -> Contrast:
-    """Most real-time MRI shows soft tissues much alike; a T2 image has dark muscle."""
-
-    def between(low: float, high: float) -> float:
-        return float(low * (high / low) ** rng.random())
-
-    if dark_muscle:
-        fat = between(2, 9)
-        return Contrast(
-            fat=fat,
-            marrow=fat * between(0.4, 1.1),
-            gland=between(1.2, 4),
-            mucosa=between(1.2, 3.2),
-            cartilage=between(1, 3),
-            vertebra=between(0.6, 2.5),
-            disc=between(0.4, 2.5),
-            nerve=between(1, 3),
-            fluid=between(0.5, 6),
-            bone=between(0.05, 0.3),
-        )
-    fat = between(0.6, 1.9) * (-1 if rng.random() < 0.25 else 1)
-    return Contrast(
-        fat=fat,
-        marrow=fat * between(0.25, 1.1),
-        gland=between(0.8, 1.5),
-        mucosa=between(0.75, 1.35),
-        cartilage=between(0.55, 1.3),
-        vertebra=between(0.3, 1.1),
-        disc=between(0.6, 1.6),
-        nerve=between(0.7, 1.3),
-        fluid=between(0.3, 1.3),
-        bone=between(0.02, 0.3),
-    )
-
-
-def paint_head(
-    head: Head, contrast: Contrast, seed: int, to_pixels: Array, size: int
-) -> tuple[Array, Array]:
-    """The tissues' signal (size, size), and the share of each pixel that is not the open air.
-
-    `seed` sets every detail, so the frames of one speaker share it. No draw depends on the posture.
-    """
-    rng = np.random.default_rng(seed)
-    tissue = Canvas(np.ones((size, size), np.float32), to_pixels)
-    cover = Canvas(np.zeros((size, size), np.float32), to_pixels)
-    windpipe = _windpipe(head, rng)
-    skull, lower = _skull_outline(head, windpipe, rng), _lower_outline(head, windpipe, rng)
-    cover.add(skull)
-    cover.add(lower)
-    _paint_spine(tissue, head, contrast, rng)
-    _paint_nose(tissue, head, contrast, rng)
-    _paint_roof(tissue, head, contrast, rng)
-    _paint_upper_lip(tissue, head, contrast, rng)
-    tissue.fill(lower, rng.uniform(0.55 if contrast.has_dark_muscle else 0.85, 1.15))
-    _paint_tongue(tissue, head, contrast, rng)
-    _paint_throat(tissue, head, contrast, rng)
-    _paint_jaw(tissue, head, contrast, rng)
-    # A slice is thick, and what lies inside the head changes across it.
-    blur_px = rng.uniform(0.1, 1.2) * np.linalg.norm(to_pixels[0, :2])
-    inside = cv2.GaussianBlur(tissue.pixels, (0, 0), float(blur_px))
-    solid = np.minimum(cover.pixels, 1)
-    beyond = _beyond_the_midline(head, windpipe, to_pixels, size, rng)
-    return inside * solid + beyond * (1 - solid), solid
-
-
-def _windpipe(head: Head, rng: Generator) -> Array:
-    """(2, 3, 2): the front and back of the airway from the glottis down."""
-    downwards = np.array([np.sin(angle := rng.normal(0.25, 0.2)), np.cos(angle)])
-    glottis = np.array([head["epiglottis"][-1], head["arytenoid"][-1]])
-    sides = glottis[:, None] + np.outer([8, 30, 200], downwards)
-    sides[:, :, 0] += np.array([[-1], [1]]) * rng.uniform(0, 3)
-    return np.asarray(sides)
-
-
-def _skull_outline(head: Head, windpipe: Array, rng: Generator) -> Array:
-    nose, wall = head["upper_lip"][0], head["wall"]
-    face = nose + np.array([(60, -135), (25, -110), (13, -75), (15, -52), (19, -38), (4, -12)])
-    back = np.array([(215, 230), (180, 90), (162, 30), (170, -15), (190, -60), (170, -125)])
-    choana = head["velum"][-3] + [rng.uniform(-8, 8), -2]
-    return np.vstack(
-        [
-            face + rng.normal(0, 2, face.shape),
-            head["upper_lip"][: at.UPPER_LIP_BACK + 1],
-            head["upper_incisor"][3],
-            head["palate"],
-            head["velum"][1:-3],
-            choana,
-            (choana + wall[0]) / 2 + [rng.uniform(-8, 2), 0],
-            wall,
-            head["arytenoid"][1:],
-            windpipe[1],
-            back + rng.normal(0, 6, back.shape) + rng.normal(0, 8, 2),
-        ]
-    )
-
-
-def _lower_outline(head: Head, windpipe: Array, rng: Generator) -> Array:
-    chin, front = head["chin"], np.vstack([head["epiglottis"][-1], windpipe[0]])
-    neck = front - np.outer(rng.uniform(8, 18) + rng.uniform(-3, 5, 4), [1, 0])
-    neck[0, 1] = max(neck[0, 1], chin[3, 1] + 5)
-    neck[:, 1] = np.maximum.accumulate(neck[:, 1] + [0, 3, 3, 0])
-    return np.vstack(
-        [
-            neck[::-1],
-            chin[chin[:, 0] < neck[0, 0] - 2],
-            head["lower_lip"][: at.LOWER_LIP_BACK + 3],
-            head["underside"][-8:],
-            head["tongue"],
-            head["epiglottis"],
-            windpipe[0],
-        ]
-    )
+def paint_tissues(
+    canvas: Canvas, head: Head, lower_outline: Array, contrast: Contrast, rng: Generator
+) -> None:
+    """First the skull, and then the jaw, tongue and throat inside `lower_outline` over it."""
+    _paint_spine(canvas, head, contrast, rng)
+    _paint_nose(canvas, head, contrast, rng)
+    _paint_roof(canvas, head, contrast, rng)
+    _paint_upper_lip(canvas, head, contrast, rng)
+    canvas.fill(lower_outline, rng.uniform(0.55 if contrast.has_dark_muscle else 0.85, 1.15))
+    _paint_tongue(canvas, head, contrast, rng)
+    _paint_throat(canvas, head, contrast, rng)
+    _paint_jaw(canvas, head, contrast, rng)
 
 
 def _paint_spine(canvas: Canvas, head: Head, contrast: Contrast, rng: Generator) -> None:
@@ -203,7 +66,7 @@ def _paint_spine(canvas: Canvas, head: Head, contrast: Contrast, rng: Generator)
         value = rng.choice([contrast.fat, contrast.bone, contrast.marrow])
         canvas.blob(centre, rng.uniform([1.5, 3], [4, 9]), rng.normal(0, 0.5), value, rng.random())
     canvas.layer(wall, 1, -rng.uniform(1.5, 3.5), contrast.mucosa * rng.uniform(0.8, 1.2))
-    canvas.layer(wall, 1, -rng.uniform(0.4, 1), 0, _sometimes(rng, 0.25, 0.5))
+    canvas.layer(wall, 1, -rng.uniform(0.4, 1), 0, random_opacity(rng, 0.25, 0.5))
 
 
 def _paint_nose(canvas: Canvas, head: Head, contrast: Contrast, rng: Generator) -> None:
@@ -215,12 +78,12 @@ def _paint_nose(canvas: Canvas, head: Head, contrast: Contrast, rng: Generator) 
         value = rng.choice([0, 0, contrast.gland, contrast.cartilage])
         canvas.blob(centre, rng.uniform([5, 1], [20, 5]), rng.normal(0, 0.25), value, rng.random())
     meatus = np.array([[2, floor_y], [25, floor_y - 2.5], head["velum"][-1], head["velum"][-4]])
-    canvas.layer(meatus, -1, -rng.uniform(2, 8), 0, _sometimes(rng, 0.55, 1.5))
+    canvas.layer(meatus, -1, -rng.uniform(2, 8), 0, random_opacity(rng, 0.55, 1.5))
     for place, radii in (([-2, -17], [14, 10]), ([-35, -24], [22, 11]), ([-65, -48], [7, 12])):
         sinus = roof + place + rng.normal(0, 3, 2)
-        canvas.blob(sinus, radii * rng.uniform(0.6, 1.2, 2), 0, 0, _sometimes(rng, 0.8, 2))
+        canvas.blob(sinus, radii * rng.uniform(0.6, 1.2, 2), 0, 0, random_opacity(rng, 0.8, 2))
     nostril = head["upper_lip"][2] + rng.normal([5, -7], 2)
-    canvas.blob(nostril, rng.uniform([4, 1.5], [10, 4]), -0.3, 0, _sometimes(rng, 0.5, 1.5))
+    canvas.blob(nostril, rng.uniform([4, 1.5], [10, 4]), -0.3, 0, random_opacity(rng, 0.5, 1.5))
 
 
 def _paint_roof(canvas: Canvas, head: Head, contrast: Contrast, rng: Generator) -> None:
@@ -229,11 +92,13 @@ def _paint_roof(canvas: Canvas, head: Head, contrast: Contrast, rng: Generator) 
     canvas.fill(velum[:-1], soft * (1 + contrast.gland) / 2)
     muscle = (velum[3:17:2] + velum[[40, 38, 36, 34, 31, 28, 25]]) / 2
     canvas.layer(muscle, -0.8, rng.uniform(0, 1.5), rng.uniform(0.3, 1), rng.random())
-    canvas.layer(velum[:15], -1, -rng.uniform(2, 4), contrast.fat, _sometimes(rng, 0.4, 1))
+    canvas.layer(velum[:15], -1, -rng.uniform(2, 4), contrast.fat, random_opacity(rng, 0.4, 1))
     back = velum[at.UVULA_TIP + 2 : -3]
-    canvas.layer(back, 0, -rng.uniform(1, 4), 0, _sometimes(rng, 0.4, 0.6))
+    canvas.layer(back, 0, -rng.uniform(1, 4), 0, random_opacity(rng, 0.4, 0.6))
     uvula = velum[at.UVULA_TIP - 4 : at.UVULA_TIP + 5]
-    canvas.fill(beside(uvula, 0.7), 0, _sometimes(rng, 0.6, 0.75))  # It is narrower than the slice.
+    canvas.fill(
+        beside(uvula, 0.7), 0, random_opacity(rng, 0.6, 0.75)
+    )  # It is narrower than the slice.
 
     # Mucosa is thick at the ridge, thin in the vault, and thick again with glands at the back.
     vault = rng.uniform(1, 3.2)
@@ -250,26 +115,26 @@ def _paint_roof(canvas: Canvas, head: Head, contrast: Contrast, rng: Generator) 
     maxilla = np.vstack([incisor[:5], bone, top[::-1], spine + [8, -2], spine])
     canvas.fill(maxilla, contrast.bone, rng.uniform(0.6, 1))
     marrow = np.vstack([beside(bone[5:], -1.2), beside(top, 1.2)[::-1], spine + [7, 1]])
-    canvas.fill(marrow, contrast.marrow, _sometimes(rng, 0.85, 1.5))
+    canvas.fill(marrow, contrast.marrow, random_opacity(rng, 0.85, 1.5))
     canvas.layer(palate, 1, -thickness, contrast.mucosa * rng.uniform(0.7, 1.2))
     # Air on both sides spoils the field here, and often takes the signal of the thin mucosa.
     for _ in range(2):
         first = rng.integers(0, 15)
         stretch = palate[first : first + rng.integers(6, 18)]
         fading = np.sin(np.linspace(0.1, 3, len(stretch))) ** 0.5
-        canvas.layer(stretch, 1, -rng.uniform(3, 9) * fading, 0, _sometimes(rng, 0.5, 0.9))
+        canvas.layer(stretch, 1, -rng.uniform(3, 9) * fading, 0, random_opacity(rng, 0.5, 0.9))
     root = incisor_root(head)
     tooth = np.vstack([incisor[2:], root + [2, 1], root])
     canvas.fill(tooth, contrast.bone * 0.5, rng.uniform(0.6, 1))
     # The midline runs between the incisors, so the slice holds some gum, and a canal behind it.
     canal = np.array([incisor[-1] + [0, -1], root + [4, 3], root + [8, -7]])
-    canvas.layer(canal, -1.2, 1.2, rng.choice([contrast.mucosa, 0.1]), _sometimes(rng, 0.6, 1))
+    canvas.layer(canal, -1.2, 1.2, rng.choice([contrast.mucosa, 0.1]), random_opacity(rng, 0.6, 1))
 
 
 def _paint_upper_lip(canvas: Canvas, head: Head, contrast: Contrast, rng: Generator) -> None:
     lip = head["upper_lip"]
     canvas.fill(lip[6:], rng.uniform(0.75, 1.5))
-    canvas.layer(lip[:14], -1.2, -rng.uniform(2, 5), contrast.fat, _sometimes(rng, 0.6, 1.2))
+    canvas.layer(lip[:14], -1.2, -rng.uniform(2, 5), contrast.fat, random_opacity(rng, 0.6, 1.2))
     muscle = (lip[at.UPPER_LIP_FRONT] + lip[at.UPPER_LIP_BACK]) / 2 + rng.normal(0, 1, 2)
     canvas.blob(
         muscle, rng.uniform([1.5, 2], [4, 8]), rng.normal(0, 0.7), rng.uniform(0.2, 1), rng.random()
@@ -281,7 +146,7 @@ def _paint_rim(canvas: Canvas, edge: Array, rng: Generator) -> None:
     """A lip has a bright core in a dim rim, so shut lips still show a dark seam."""
     fading = np.sin(np.linspace(0.15, 3, len(edge))) ** 0.7
     core = edge[len(edge) // 2 - 4 : len(edge) // 2 + 5]
-    canvas.layer(core, 1, rng.uniform(4, 7), rng.uniform(1.3, 2.2), _sometimes(rng, 0.4, 1))
+    canvas.layer(core, 1, rng.uniform(4, 7), rng.uniform(1.3, 2.2), random_opacity(rng, 0.4, 1))
     for depth in rng.uniform([0.3, 1], [1.6, 3.6]):
         canvas.layer(edge, 0, depth * fading, 0, rng.uniform(0.05, 0.55))
 
@@ -306,9 +171,11 @@ def _paint_tongue(canvas: Canvas, head: Head, contrast: Contrast, rng: Generator
         fibres = tubercle + np.vstack([near * bundle, far * bundle[::-1]])
         canvas.fill(fibres, marbled, rng.random() * 0.6)
     fan = rays[rng.integers(0, 12) : rng.integers(30, 58)] * rng.uniform(0.45, 0.85)
-    canvas.fill(tubercle + np.vstack([fan, 0.2 * fan[::-1]]), marbled, _sometimes(rng, 0.35, 0.6))
+    canvas.fill(
+        tubercle + np.vstack([fan, 0.2 * fan[::-1]]), marbled, random_opacity(rng, 0.35, 0.6)
+    )
     tendon = tubercle + rays[rng.integers(10, 40)] * 0.1
-    canvas.blob(tendon, rng.uniform([3, 1], [8, 3]), -0.4, 0.2, _sometimes(rng, 0.5, 0.8))
+    canvas.blob(tendon, rng.uniform([3, 1], [8, 3]), -0.4, 0.2, random_opacity(rng, 0.5, 0.8))
     depth = rng.uniform(2, 7)
     canvas.layer(
         surface[3:], depth, depth + rng.uniform(1, 5), rng.uniform(0.6, 1.4), rng.random() * 0.7
@@ -319,8 +186,10 @@ def _paint_tongue(canvas: Canvas, head: Head, contrast: Contrast, rng: Generator
     else:
         canvas.layer(surface, 0.3, rng.uniform(1.5, 3), contrast.mucosa, rng.random() ** 2)
     canvas.layer(tongue[-16:], 0.3, rng.uniform(3, 7), contrast.gland, rng.random())
-    canvas.fill(tongue[:12], 0, _sometimes(rng, 0.3, 0.4))  # The tip is narrower than the slice.
-    canvas.layer(tongue, 0, rng.uniform(0.3, 0.9), 0, _sometimes(rng, 0.4, 0.7))
+    canvas.fill(
+        tongue[:12], 0, random_opacity(rng, 0.3, 0.4)
+    )  # The tip is narrower than the slice.
+    canvas.layer(tongue, 0, rng.uniform(0.3, 0.9), 0, random_opacity(rng, 0.4, 0.7))
     gland = head["underside"][-8] + rng.normal([4, 2], 1)
     canvas.blob(gland, rng.uniform([2, 1.5], [6, 3]), 0.5, contrast.gland * 1.2, rng.random())
 
@@ -337,9 +206,9 @@ def _paint_throat(canvas: Canvas, head: Head, contrast: Contrast, rng: Generator
         )
     canvas.fill(epiglottis[:15], contrast.cartilage * rng.uniform(0.6, 1.2))
     canvas.fill(
-        beside(epiglottis[2:11], -0.5), 0, _sometimes(rng, 0.4, 0.7)
+        beside(epiglottis[2:11], -0.5), 0, random_opacity(rng, 0.4, 0.7)
     )  # It is thin and curved.
-    canvas.layer(epiglottis[12:], -0.5, rng.uniform(1.5, 5), 0, _sometimes(rng, 0.4, 0.6))
+    canvas.layer(epiglottis[12:], -0.5, rng.uniform(1.5, 5), 0, random_opacity(rng, 0.4, 0.6))
     canvas.layer(epiglottis[12:-1], 1.5, 3, contrast.cartilage * 0.5, rng.random())
     radii = rng.uniform([2.5, 4], [4.5, 7])
     canvas.blob(hyoid.mean(0), radii, 0.3, contrast.bone, rng.uniform(0.3, 1))
@@ -348,24 +217,24 @@ def _paint_throat(canvas: Canvas, head: Head, contrast: Contrast, rng: Generator
     canvas.blob(thyroid, rng.uniform([1, 4], [2.5, 10]), -0.2, contrast.bone, rng.random())
     marrow = epiglottis[-1] + rng.normal([-4.5, 4], 1.2)
     radii = rng.uniform([1.5, 4], [3, 8])
-    canvas.blob(marrow, radii, rng.normal(-0.5, 0.2), contrast.fat, _sometimes(rng, 0.6, 1))
+    canvas.blob(marrow, radii, rng.normal(-0.5, 0.2), contrast.fat, random_opacity(rng, 0.6, 1))
     canvas.fill(arytenoid, contrast.mucosa * rng.uniform(0.6, 1.3))
     cricoid = arytenoid[-1] + rng.normal([7, 9], 1.5)
     canvas.blob(cricoid, rng.uniform([2, 6], [4, 12]), -0.2, contrast.vertebra, rng.random())
     gullet = arytenoid[0] + np.array([[0, 0], [0.5, 8], [2, rng.uniform(10, 30)]])
-    canvas.layer(gullet, 0, rng.uniform(0.5, 2.5), 0, _sometimes(rng, 0.5, 1))
+    canvas.layer(gullet, 0, rng.uniform(0.5, 2.5), 0, random_opacity(rng, 0.5, 1))
 
 
 def _paint_jaw(canvas: Canvas, head: Head, contrast: Contrast, rng: Generator) -> None:
     mandible, lip, chin = head["mandible"], head["lower_lip"], head["chin"]
     floor = np.linspace(mandible[19], head["hyoid"].mean(0) + [-2, 3], 5)
     canvas.layer(floor, -rng.uniform(3, 8), 0, rng.uniform(0.6, 1.1), rng.random())
-    canvas.layer(floor, -9, -rng.uniform(7, 8.5), contrast.fat, _sometimes(rng, 0.4, 0.8))
+    canvas.layer(floor, -9, -rng.uniform(7, 8.5), contrast.fat, random_opacity(rng, 0.4, 0.8))
     under_chin = np.interp(np.arange(18), [0, 7, 13, 17], [3, rng.uniform(3, 13), 4, 4])
     canvas.layer(chin, 1.2, 1.2 + under_chin, contrast.fat, rng.uniform(0.4, 1))
-    canvas.layer(floor, 0, rng.uniform(1, 4), contrast.bone, _sometimes(rng, 0.6, 0.8))
+    canvas.layer(floor, 0, rng.uniform(1, 4), contrast.bone, random_opacity(rng, 0.6, 0.8))
     canvas.fill(lip, rng.uniform(0.75, 1.5))
-    canvas.layer(lip[:7], 1.2, rng.uniform(2, 4), contrast.fat, _sometimes(rng, 0.5, 1))
+    canvas.layer(lip[:7], 1.2, rng.uniform(2, 4), contrast.fat, random_opacity(rng, 0.5, 1))
     muscle = (lip[at.LOWER_LIP_FRONT] + lip[at.LOWER_LIP_BACK + 1]) / 2 + rng.normal(0, 1, 2)
     canvas.blob(
         muscle,
@@ -379,56 +248,4 @@ def _paint_jaw(canvas: Canvas, head: Head, contrast: Contrast, rng: Generator) -
     cortex = rng.uniform(1.2, 3.2)
     top = rng.integers(5, 11)
     canvas.fill(beside(mandible[top : 37 - top], -cortex), contrast.marrow, rng.uniform(0.3, 1))
-    canvas.layer(mandible[3:8], -1, -2.5, contrast.mucosa, _sometimes(rng, 0.3, 0.7))
-
-
-def _beyond_the_midline(
-    head: Head, windpipe: Array, to_pixels: Array, size: int, rng: Generator
-) -> Array:
-    """What a thick slice shows in the airway: tissue to the sides, and the vocal folds."""
-    canvas = Canvas(np.zeros((size, size), np.float32), to_pixels)
-    wall, tongue, velum = head["wall"], head["tongue"], head["velum"]
-    for _ in range(3):  # Tonsils, the pillars beside them, and the sides of the larynx.
-        along = rng.uniform(0.1, 0.95)
-        centre = points_at(wall, np.array([along * arc_length(wall)[-1]]))[0] - [
-            rng.uniform(3, 16),
-            0,
-        ]
-        canvas.blob(centre, rng.uniform([3, 5], [9, 16]), 0, 1, _sometimes(rng, 0.3, 0.3))
-    pillar = np.array([velum[at.UVULA_TIP], (velum[at.UVULA_TIP] + wall[20]) / 2, wall[24]])
-    canvas.layer(pillar, -2, 2, 1, _sometimes(rng, 0.2, 0.3))
-    grooved = np.sin(np.linspace(0, np.pi, 50))
-    canvas.layer(tongue[12:62], 1, -rng.uniform(1, 5) * grooved, 1, _sometimes(rng, 0.5, 0.45))
-    canvas.layer(head["palate"][5:], -1, rng.uniform(0.5, 2), 1, _sometimes(rng, 0.2, 0.25))
-    canvas.layer(head["lower_lip"][12:], 0, -rng.uniform(1, 5), 1, _sometimes(rng, 0.15, 0.25))
-    # The fold that joins the epiglottis to the tongue lies in the midline, and fills the vallecula.
-    depth = rng.integers(2, 6)
-    vallecula = np.vstack([tongue[-depth - 1 :], head["epiglottis"][:depth]])
-    canvas.fill(vallecula, 1, _sometimes(rng, 0.5, 0.9))
-    _paint_larynx(canvas, head, windpipe, rng)
-    return canvas.pixels
-
-
-def _paint_larynx(canvas: Canvas, head: Head, windpipe: Array, rng: Generator) -> None:
-    """The false folds, the dark ventricle under them, the vocal folds, and the cone below."""
-    sides = np.array([[-4.0, 0], [4, 0]])[:, None] + windpipe
-    front, back = head["epiglottis"][-1], head["arytenoid"][-1]
-    trachea = np.vstack([front, sides[0], sides[1, ::-1], back])
-    canvas.fill(trachea, 1, _sometimes(rng, 0.7, 0.5))
-    folds = front + np.outer(np.linspace(-0.6, 1.4, 9), back - front)
-    half_mm = rng.uniform(1.5, 4)
-    opacity, height_mm = _sometimes(rng, 0.75, 0.45), rng.uniform(5, 18)
-    for share in (0.5, 0.75, 1):
-        canvas.layer(folds, -half_mm - share * height_mm, 0, 1, opacity)
-    opacity, depth_mm = _sometimes(rng, 0.75, 0.35), rng.uniform(4, 14)
-    for share in (0.3, 0.65, 1):
-        canvas.layer(folds, 0, half_mm + share * depth_mm, 1, opacity)
-    canvas.layer(folds, -half_mm, half_mm, 1, _sometimes(rng, 0.75, 0.9))
-    lens = np.sin(np.linspace(0, np.pi, 5)) ** 0.5 * rng.uniform(1, 4.5)
-    canvas.layer(folds[2:7], -half_mm - lens, -half_mm, 0, _sometimes(rng, 0.7, 1.4))
-
-
-def _sometimes(rng: Generator, chance: float, most: float) -> float:
-    """An opacity of up to `most` with this chance, and otherwise 0. Above 1 counts as 1."""
-    happens, share = rng.random(2)
-    return float(min(share * most, 1) * (happens < chance))
+    canvas.layer(mandible[3:8], -1, -2.5, contrast.mucosa, random_opacity(rng, 0.3, 0.7))

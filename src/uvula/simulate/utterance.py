@@ -43,6 +43,10 @@ WORDS = ("", "pata", "kima", "nuka", "", "mapi", "taku", "nita")
 """Nonsense words, one letter a phone, said over and over. The empty word is a pause."""
 TRANSITION_S = 0.12
 RATE_HZ = 16_000
+BANDWIDTH_HZ = 80
+"""Half the width of a formant."""
+FADE_S = 0.015
+"""At each end of a phone, so that it does not click."""
 
 
 def plan_utterance(duration_s: float, rng: np.random.Generator) -> TextGrid:
@@ -78,9 +82,9 @@ def synthesise(phones: Tier, pitch_hz: float) -> Audio:
     samples = np.zeros(round(phones.intervals[-1].end_s * RATE_HZ), np.float32)
     for start_s, end_s, label in phones.intervals:
         formants = np.array(PHONES[label].formants_hz)[:, None]
-        spectrum = (300 / formants / (1 + ((harmonics_hz - formants) / 80) ** 2)).sum(0)
+        spectrum = (300 / formants / (1 + ((harmonics_hz - formants) / BANDWIDTH_HZ) ** 2)).sum(0)
         cycle_shape = np.fft.irfft(-1j * spectrum, period) * period / 8
         span = np.arange(round(start_s * RATE_HZ), round(end_s * RATE_HZ))
         to_edge_s = np.minimum(span / RATE_HZ - start_s, end_s - span / RATE_HZ)
-        samples[span] = cycle_shape[span % period] * (to_edge_s / 0.015).clip(0, 1)
+        samples[span] = cycle_shape[span % period] * (to_edge_s / FADE_S).clip(0, 1)
     return Audio(samples, RATE_HZ)
