@@ -21,7 +21,7 @@ from training.data import DATA, FPS, PIXEL_MM, TEST, TRAIN, example, speaker
 from uvula.data.tracks import layout_of, shapes_of
 from uvula.measure.variables import VARIABLES
 from uvula.shape.curves import arc_length, nearest
-from uvula.tracking.footage import spread
+from uvula.tracking.chunks import even_sample
 
 ARTSPEECH = sorted((DATA / "rtmri" / "artspeech").glob("*.zip"))
 ARTSPEECH_SIDES = {"artspeech": 480, "artspeech-coarse": 75}
@@ -101,7 +101,7 @@ def adapted(clips=TEST, counts=(1, 3, 10, 30)):
         same, others, given = {}, [], {}
         for clip in clips:
             labels, recording = example(clip)
-            given[clip.stem] = spread(np.array(list(labels.frames)), count).tolist()
+            given[clip.stem] = even_sample(np.array(list(labels.frames)), count).tolist()
             model = uvula.adapt(
                 uvula.Labels({n: labels.frames[n] for n in given[clip.stem]}), recording
             )

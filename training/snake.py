@@ -1,14 +1,21 @@
-"""Rebuilds the shipped snake from all eight labelled speakers: python -m training.snake
+"""Rebuilds the shipped snake: python -m training.snake
 
-It learns the shapes that the default tracker learns, so the labels' offset is taken out.
+It learns the shapes that the default tracker learns, so the labels' offset is taken out. Read
+sentences have few wide-open vowels, so simulated speakers add the postures that they lack.
 """
+
+import numpy as np
 
 import uvula
 from training.data import ALL, MODELS, example
 from training.tracker.real import real_pictures
+from training.tracker.scenes import random_recording
 from uvula.data.layout import AIRWAY
 from uvula.io.own.model import shipped_model
 from uvula.tracking.snake.train import train_snake
+
+SIMULATED_SPEAKERS = 40
+SIMULATED_FRAMES = 30
 
 
 def examples_without_offset(clips):
@@ -19,7 +26,15 @@ def examples_without_offset(clips):
     return examples
 
 
+def simulated_examples():
+    rng, examples = np.random.default_rng(1), []
+    for _ in range(SIMULATED_SPEAKERS):
+        recording, shapes = random_recording(rng, SIMULATED_FRAMES, pixel_mm=rng.uniform(2, 3))
+        examples.append((uvula.Labels(dict(enumerate(map(AIRWAY.split, shapes)))), recording))
+    return examples
+
+
 if __name__ == "__main__":
-    tracker = train_snake(examples_without_offset(ALL))
+    tracker = train_snake(examples_without_offset(ALL) + simulated_examples())
     uvula.write_model(tracker, MODELS / "snake.h5")
     print(tracker.describe())

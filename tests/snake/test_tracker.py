@@ -11,7 +11,7 @@ from uvula.data.tracks import Flag, shapes_of
 from uvula.io.own.model import shipped_model
 from uvula.shape.curves import nearest, resample
 from uvula.simulate.speech import simulate_speech
-from uvula.tracking.correspondence import evenly_spaced, shapes_from
+from uvula.tracking.correspondence import shapes_from, with_even_steps
 from uvula.tracking.snake.settings import SnakeSettings
 from uvula.tracking.snake.train import train_snake
 
@@ -155,7 +155,7 @@ def test_tracking_takes_the_profile_settings_from_the_model(tracker, speech):
 def test_a_limit_of_zero_freezes_the_contours(tracker, speech):
     settings = SnakeSettings(limit_sd=0, start_shape=1)
     tracks = tracker.track(speech.recording, speech.labels([0]), settings=settings)
-    start = evenly_spaced(shapes_of(speech.tracks)[0], VOCAL_TRACT)
+    start = with_even_steps(shapes_of(speech.tracks)[0], VOCAL_TRACT)
     assert_allclose(shapes_of(tracks), [start] * 50, atol=1e-4)
 
 
@@ -164,6 +164,32 @@ def test_a_lost_contour_is_doubted_and_found_again(tracker, speech, frames):
     tracks = tracker.track(uvula.Recording.from_array(frames), speech.labels([0]))
     assert (tracks.flag[20:25] > Flag.OK).all()
     assert errors(shapes_of(tracks), shapes_of(speech.tracks))[35:].max() < 0.4
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_shipped_snake_ends_where_it_would_have_without_a_jolt(seed):
+    speech = simulate_speech(45, seed=seed)
+    frames = speech.recording.take(range(45))
+    jolted = frames.copy()
+    jolted[20:25] = np.roll(frames[20:25], 6, axis=1)
+    still, recovered = (
+        shapes_of(uvula.track(uvula.Recording.from_array(f), method="snake"))[35:]
+        for f in (frames, jolted)
+    )
+    assert errors(recovered, still).max() < 0.15
+
+
+def test_the_shipped_snake_follows_wide_open_vowels(real_data):
+    video = next((real_data / "rtmri" / "unlabelled").glob("*vcv*.mp4"))
+    frames = uvula.read_recording(video).take(range(750))
+    recording = uvula.Recording.from_array(frames, pixel_mm=2.38)
+    default, snake = (
+        uvula.tract_variables(uvula.track(recording, method=method)) for method in ("auto", "snake")
+    )
+    for gap in ("lip_aperture_mm", "tongue_tip_degree_mm"):
+        is_wide = default[gap] > 18
+        assert is_wide.sum() > 20
+        assert (snake[gap] - default[gap])[is_wide].abs().mean() < 2.5
 
 
 def test_own_contours_with_any_number_of_points_can_be_learnt(examples, speech):

@@ -12,7 +12,7 @@ from uvula.data.layout import AIRWAY, VOCAL_TRACT
 from uvula.data.tracks import shapes_of
 from uvula.shape.curves import nearest
 from uvula.tracking.anatomy import impose_anatomy
-from uvula.tracking.timeline import bridge, smooth
+from uvula.tracking.timeline import interpolate_bad_frames, smooth
 
 PALATE = VOCAL_TRACT.indices("hard_palate")
 
@@ -86,7 +86,7 @@ def test_real_contours_never_cross_even_in_a_swallow(real_data):
 
 def test_bridging_is_linear_and_holds_at_the_ends():
     values = np.array([np.nan, 1, np.nan, np.nan, 4, np.nan])[:, None]
-    bridge(values, np.isfinite(values[:, 0]))
+    interpolate_bad_frames(values, np.isfinite(values[:, 0]))
     assert values[:, 0] == pytest.approx([1, 1, 2, 3, 4, 4])
 
 

@@ -4,7 +4,7 @@ import pytest
 
 import uvula
 from uvula.data.tracks import Flag, shapes_of
-from uvula.tracking import footage
+from uvula.tracking import chunks
 
 
 def track(frames, **options):
@@ -108,7 +108,7 @@ def test_a_head_that_moves_is_followed(frames, tracks, distance):
 def test_stretches_join_up_and_one_without_a_tract_is_flagged(
     frames, tracks, distance, monkeypatch
 ):
-    monkeypatch.setattr(footage, "MAX_FRAMES", 16)
+    monkeypatch.setattr(chunks, "MAX_CHUNK_FRAMES", 16)
     done = []
     joined = track([*frames, *frames[:16] * 0], progress=lambda *state: done.append(state))
     assert done == [(16, 64), (32, 64), (48, 64), (64, 64)]

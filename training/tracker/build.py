@@ -9,7 +9,7 @@ from training.tracker.batches import draw_batch
 from training.tracker.calibrate import calibrated, uncalibrated, unmodelled_sd
 from training.tracker.fit import BATCH, FINDER, RATE, TRACER, fit
 from training.tracker.other_slices import other_slices
-from training.tracker.pool import SHARD, shard
+from training.tracker.pool import PICTURES_PER_SHARD, shard
 from training.tracker.quantise import quantise
 from training.tracker.real import real_pictures
 from uvula.data.layout import VOCAL_TRACT
@@ -65,7 +65,7 @@ def build_tracker(clips=CLIPS):
 
 def provenance(clips, n_real):
     return {
-        "simulated pictures": SHARDS * SHARD,
+        "simulated pictures": SHARDS * PICTURES_PER_SHARD,
         "USC-TIMIT frames": n_real,
         "USC-TIMIT speakers": len({speaker(clip) for clip in clips}),
     }

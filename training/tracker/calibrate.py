@@ -7,17 +7,17 @@ import numpy as np
 
 import uvula
 from training.data import PIXEL_MM, speaker
-from training.tracker.real import label_misses
+from training.tracker.real import label_offsets
 from training.tracker.scenes import random_recording
 from uvula.data.layout import VOCAL_TRACT
 from uvula.data.tracks import CONFIDENT, shapes_of
 from uvula.measure.anatomy import glottis_points
 from uvula.shape.curves import nearest
-from uvula.tracking.tracker import Calibration
+from uvula.tracking.quality import Calibration
 
 SPEAKERS = 150
 FRAMES = 12
-HELD = 0.92
+COVERAGE = 0.92
 """The share of errors within 1.645 SD. Real anatomy, which is harder, then holds about 0.9."""
 DOUBTFUL_ERROR_PX = 1.3
 """In patch pixels, or 3 mm: an error that hides the difference between a vowel and a closure."""
@@ -57,7 +57,7 @@ def calibrated(tracker):
             continue
         ratio = errors_px(tracks, truth) / tracks.sd_px.values
         ratios.append(np.where(tracks.point_quality >= CONFIDENT, ratio, np.nan))
-    factors = np.nanquantile(np.concatenate(ratios), HELD, axis=0) / 1.645
+    factors = np.nanquantile(np.concatenate(ratios), COVERAGE, axis=0) / 1.645
     calibration = tracker.calibration
     return replace(
         calibration, sd_per_error=(calibration.sd_per_error * factors).astype(np.float32)
@@ -72,9 +72,9 @@ def unmodelled_sd(tracker, clips):
     """
     means = {}
     for clip in clips:
-        *_, misses, trust = label_misses(tracker, clip)
-        enough = trust.mean(0) > 0.5
-        means[clip] = np.where(enough, (trust * misses).sum(0) / trust.sum(0).clip(1), np.nan)
+        *_, offsets, weights = label_offsets(tracker, clip)
+        enough = weights.mean(0) > 0.5
+        means[clip] = np.where(enough, (weights * offsets).sum(0) / weights.sum(0).clip(1), np.nan)
     pairs = [(a, b) for a, b in combinations(clips, 2) if speaker(a) == speaker(b)]
     shared_px = np.sqrt(np.nanmean([means[a] * means[b] for a, b in pairs]))
     return float(shared_px * PIXEL_MM / tracker.tracer.window[2])

@@ -8,7 +8,7 @@ from training.data import BUILD
 from training.tracker.scenes import random_moment, random_scanner, random_speaker
 
 FOLDER = BUILD / "pool"
-SHARD = 4000
+PICTURES_PER_SHARD = 4000
 """Pictures in one file."""
 WHOLE_HEAD_SHARE = 0.06
 
@@ -31,11 +31,13 @@ def random_picture(rng, head=None, pixel_mm=None):
 
 
 def shard(seed):
-    """`SHARD` pictures, the same ones for the same seed."""
+    """`PICTURES_PER_SHARD` pictures, the same ones for the same seed."""
     path = FOLDER / f"{seed}.npz"
     if not path.exists():
         rng = np.random.default_rng(seed)
-        images, shapes, _ = zip(*(random_picture(rng) for _ in range(SHARD)), strict=True)
+        images, shapes, _ = zip(
+            *(random_picture(rng) for _ in range(PICTURES_PER_SHARD)), strict=True
+        )
         FOLDER.mkdir(parents=True, exist_ok=True)
         sides, pixels = [len(image) for image in images], np.concatenate(images, axis=None)
         np.savez(path.with_suffix(".part.npz"), pixels=pixels, sides=sides, shapes=shapes)

@@ -1,5 +1,7 @@
 """From a trained PyTorch network to the same layers on bytes."""
 
+import math
+
 import numpy as np
 import torch
 from torch.nn import functional
@@ -11,7 +13,7 @@ from uvula.tracking.layers import Layer
 from uvula.tracking.network import Pass, StripNetwork
 from uvula.tracking.sampling import CELL, CELLS, STRIP_CHANNELS
 
-CLIPPED = 2e-5
+CLIPPED_SHARE = 2e-5
 """The share of each channel's values that may pass the largest byte."""
 
 
@@ -47,7 +49,7 @@ def _steps(network, batch):
 
     def note(block, _, outputs):
         values = outputs.transpose(0, 1).flatten(1)
-        highest = values.topk(1 + int(CLIPPED * values.shape[1])).values[:, -1].numpy()
+        highest = values.topk(1 + int(CLIPPED_SHARE * values.shape[1])).values[:, -1].numpy()
         steps[block] = np.maximum(highest, 0.1 * np.median(highest)) / LARGEST_INPUT
 
     hooks = [m.register_forward_hook(note) for m in network.modules() if isinstance(m, Block)]
@@ -63,17 +65,23 @@ def _layers(modules, grid, step, steps):
         if isinstance(module, Flatten):
             places = places.reshape(1, -1, 1, 1)
         elif isinstance(module, Block):
-            c, norm = module.convolution, module.norm
+            convolution, norm = module.convolution, module.norm
             taps = (
-                functional.unfold(places + 1, c.kernel_size, c.dilation, c.padding, c.stride)[0].T
+                functional.unfold(
+                    places + 1,
+                    convolution.kernel_size,
+                    convolution.dilation,
+                    convolution.padding,
+                    convolution.stride,
+                )[0].T
                 - 1
             )
             gain = norm.weight / (norm.running_var + norm.eps).sqrt()
             by_place = 0 if module.place_bias is None else module.place_bias[0, :, 0].T
             biases = ((by_place - norm.running_mean) * gain + norm.bias).numpy() / steps[module]
-            weights = (c.weight.permute(0, 2, 3, 1).flatten(1) * gain[:, None]).numpy()
+            weights = (convolution.weight.permute(0, 2, 3, 1).flatten(1) * gain[:, None]).numpy()
             layers.append(_layer(taps, weights / steps[module][:, None], biases, step))
-            rows = -(-places.shape[2] // c.stride[0])
+            rows = math.ceil(places.shape[2] / convolution.stride[0])
             places, step = torch.arange(len(taps)).reshape(1, 1, rows, -1).float(), steps[module]
         else:
             weights, biases = module.linear.weight.numpy(), module.linear.bias.numpy()

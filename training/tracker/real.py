@@ -25,9 +25,9 @@ REGIONS = (
     ("upper", part("hard_palate", "velum")[:-3]),
 )
 """Stretches with one offset each. The labels' wall is a template, and their larynx is loose."""
-TRUST = 0.8
+LABEL_SHARE = 0.8
 """The share of the way to the label that a shape moves."""
-MOST_MISS_PX = 2.0
+MAX_OFFSET_PX = 2.0
 NARROW_PX = 1.3
 """Where the label's gap is narrower than this, it says nothing of the true gap."""
 UNLABELLED_WEIGHT = 0.3
@@ -57,7 +57,7 @@ def real_pictures(tracker, clips):
     return pictures
 
 
-def label_misses(tracker, clip):
+def label_offsets(tracker, clip):
     """A clip's labelled frames as this tracker sees them.
 
     Returns their numbers, shapes and normals, how far the label lies along each normal once the
@@ -69,20 +69,20 @@ def label_misses(tracker, clip):
     numbers = [n for n, contours in labels.frames.items() if shown[n] and len(contours) == 3]
     shapes, drawn = shapes_of(tracks)[numbers], [labels.frames[number] for number in numbers]
     normals = point_normals(shapes, VOCAL_TRACT)
-    misses, trust = np.zeros((2, *shapes.shape[:2]))
+    offsets, weights = np.zeros((2, *shapes.shape[:2]))
     for contour, points in REGIONS:
         frames = zip(shapes[:, points], normals[:, points], drawn, strict=True)
-        own, gaps = np.array([_misses(*frame, contour) for frame in frames]).swapaxes(0, 1)
+        own, gaps = np.array([_offsets(*frame, contour) for frame in frames]).swapaxes(0, 1)
         own -= np.median(own[gaps > NARROW_PX])
-        misses[:, points] = own
-        trust[:, points] = (np.abs(own) < MOST_MISS_PX) * (gaps / NARROW_PX - 0.8).clip(0, 1)
-    return numbers, shapes, normals, misses, trust
+        offsets[:, points] = own
+        weights[:, points] = (np.abs(own) < MAX_OFFSET_PX) * (gaps / NARROW_PX - 0.8).clip(0, 1)
+    return numbers, shapes, normals, offsets, weights
 
 
 def _towards_labels(tracker, clip):
-    numbers, shapes, normals, misses, trust = label_misses(tracker, clip)
-    moves = TRUST * trust * misses
-    moves[:, PALATE] = moves[:, PALATE].sum(0) / (trust[:, PALATE].sum(0) + 1)  # It is bone.
+    numbers, shapes, normals, offsets, weights = label_offsets(tracker, clip)
+    moves = LABEL_SHARE * weights * offsets
+    moves[:, PALATE] = moves[:, PALATE].sum(0) / (weights[:, PALATE].sum(0) + 1)  # It is bone.
     for points in AIRWAY.slices.values():
         moves[:, points] = gaussian_filter1d(moves[:, points], 0.7, axis=1)
     moves = (normals * moves[..., None]).astype(np.float32)
@@ -91,17 +91,19 @@ def _towards_labels(tracker, clip):
     moves[:, part("velum")] *= _openness(shapes, part("velum"), part("pharynx"))
     carry_along(shapes, roof[0], moves[:, roof].copy(), part("tongue"), 0.8)
     moves[:, roof] = 0
-    weights = UNLABELLED_WEIGHT + (1 - UNLABELLED_WEIGHT) * trust
+    weights = UNLABELLED_WEIGHT + (1 - UNLABELLED_WEIGHT) * weights
     frames = zip(example(clip)[1].take(numbers), shapes + moves, weights, strict=True)
     return dict(zip(numbers, (Picture(*frame) for frame in frames), strict=True))
 
 
-def _misses(points, normals, contours, name):
+def _offsets(points, normals, contours, name):
     """How far the label lies along each normal, and how wide the labels' gap is there."""
     curve = contours[name].points
-    feet = points_at(curve, nearest(points, curve)[1])
-    gaps = np.min([nearest(feet, c.points)[0] for other, c in contours.items() if other != name], 0)
-    return ((feet - points) * normals).sum(1), gaps
+    closest = points_at(curve, nearest(points, curve)[1])
+    gaps = np.min(
+        [nearest(closest, c.points)[0] for other, c in contours.items() if other != name], 0
+    )
+    return ((closest - points) * normals).sum(1), gaps
 
 
 def _openness(shapes, points, other):
@@ -114,6 +116,6 @@ def _close(shapes, mover, target, share):
     """Narrows one speaker's gaps, in place, until this share of them are shut."""
     found = [nearest(shape[mover], shape[target]) for shape in shapes]
     seam = min(np.quantile([gaps.min() for gaps, _ in found], share), OPEN_PX / 3)
-    for shape, (gaps, feet) in zip(shapes, found, strict=True):
+    for shape, (gaps, closest) in zip(shapes, found, strict=True):
         narrowing = np.interp(gaps, [0, seam + 1e-6, OPEN_PX], [0, seam, 0]) / gaps.clip(1e-6)
-        shape[mover] += narrowing[:, None] * (points_at(shape[target], feet) - shape[mover])
+        shape[mover] += narrowing[:, None] * (points_at(shape[target], closest) - shape[mover])

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 import uvula
+from uvula.api.tracking import as_examples
 from uvula.data.labels import Example, Labels
 from uvula.data.recording import Progress, Recording
 from uvula.data.tracks import Flag, layout_of, shapes_of
@@ -14,7 +15,7 @@ from uvula.measure.accuracy import Contours, mean_distances
 from uvula.tracking.tracker import Tracker
 
 FOLDS = 4
-MOST_SCORED_FRAMES = 20
+MAX_SCORED_FRAMES = 20
 """Bounds the time. The final model learns from all frames, so with more it is a little better."""
 
 
@@ -63,18 +64,27 @@ def score_adaptation(
     model: Tracker | None = None,
     progress: Progress | None = None,
 ) -> AdaptationScore:
-    """What `adapt` gains on these labels, by cross-validation. It takes the same arguments.
+    """What `adapt` gains on these labels, by cross-validation.
 
     Up to 20 labelled frames are split into four runs in time, since a frame's neighbour would give
-    it away. Each run is tracked by a model that was adapted to the other three. Returns the mean
-    distance to the labels `before_px` and `after_px`, and how many `frames` were scored.
+    it away. Each run is tracked by a model that was adapted to the other three.
+
+    Parameters
+    ----------
+    labels, recording, model
+        As for `adapt`. At least two frames must be labelled.
+    progress
+        Called with the number of runs done, and their total.
+
+    Returns
+    -------
+    AdaptationScore
+        A named tuple: the mean distance to the labels `before_px` and `after_px` adapting, and how
+        many `frames` were scored.
     """
-    all_labels = [labels] if isinstance(labels, Labels) else labels
-    recordings = [recording] if isinstance(recording, Recording) else recording
-    if len(all_labels) != len(recordings):
-        raise UvulaError(f"Got {len(all_labels)} label files for {len(recordings)} recordings.")
+    all_labels, recordings = zip(*as_examples(labels, recording), strict=True)
     every = [(place, number) for place, own in enumerate(all_labels) for number in own.frames]
-    rows = np.linspace(0, len(every) - 1, min(len(every), MOST_SCORED_FRAMES)).round().astype(int)
+    rows = np.linspace(0, len(every) - 1, min(len(every), MAX_SCORED_FRAMES)).round().astype(int)
     chosen = [every[row] for row in rows]
 
     def by_recording(frames: Sequence[tuple[int, int]]) -> dict[int, list[int]]:
@@ -108,8 +118,8 @@ def score_adaptation(
     for done, fold in enumerate(folds, 1):
         left_out = scored[fold[0] : fold[-1] + 1]
         kept = by_recording([key for key in scored if key not in left_out])
-        taught = [all_labels[place].only(numbers) for place, numbers in kept.items()]
-        tracker = uvula.adapt(taught, [recordings[place] for place in kept], model=model)
+        training_labels = [all_labels[place].only(numbers) for place, numbers in kept.items()]
+        tracker = uvula.adapt(training_labels, [recordings[place] for place in kept], model=model)
         for place in by_recording(left_out):
             after |= {
                 key: found for key, found in tracked(tracker, place).items() if key in left_out

@@ -12,7 +12,7 @@ import xarray as xr
 from uvula.api.inputs import Inputs, check_not_overlay
 from uvula.data.labels import Example, Labels
 from uvula.data.recording import Progress, Recording
-from uvula.data.tracks import Flag, shapes_of
+from uvula.data.tracks import CONFIDENT, Flag, shapes_of
 from uvula.errors import UvulaError
 from uvula.io.files import PathLike
 from uvula.io.own.model import shipped_model
@@ -28,6 +28,12 @@ if TYPE_CHECKING:
 Method: TypeAlias = Literal["auto", "snake"]
 
 MIN_TRAINING_FRAMES = 5
+MAX_SUGGESTION_FRAMES = 20_000
+"""Of all sources together. Thinning to this keeps memory flat however large the corpus."""
+SURE_FRAME_WEIGHT = 0.05
+"""What a frame of full quality counts for in a suggestion; one of no quality counts 1 more."""
+OPENING_FRAMES = 48
+"""The snake starts from the best of this many."""
 
 
 def track(
@@ -56,6 +62,21 @@ def track(
         For "auto": the SD of a peak-keeping smoother. By default frames are independent.
     snake
         The snake's parameters. By default, the ones it was trained with.
+    progress
+        Called now and then with the number of frames done, and their total.
+
+    Returns
+    -------
+    xarray.Dataset
+        Tracks. `x_px`, `y_px`, `sd_px` and `point_quality` are (frame, point); `quality` and `flag`
+        are (frame,). `contour` and `articulator` name each point, and `time_s` dates each frame.
+
+    Examples
+    --------
+    >>> recording = uvula.read_recording("demo/speech.mp4", pixel_mm=2.94)
+    >>> tracks = uvula.track(recording)
+    >>> tracks.x_px.shape
+    (120, 152)
     """
     _check_method(method)
     if not isinstance(recording, Recording):
@@ -78,7 +99,29 @@ def track(
 def train(
     examples: Sequence[Example], *, method: Method = "auto", snake: SnakeSettings | None = None
 ) -> "Tracker | SnakeTracker":
-    """A tracker for the contours of these (labels, recording) pairs, under their own names."""
+    """A tracker for contours of your own, under the names that the labels give them.
+
+    Parameters
+    ----------
+    examples
+        Pairs of labels and their recording, with at least 5 labelled frames in all.
+    method
+        "auto" builds on the shipped tracker. "snake" learns the paper's tracker from nothing.
+    snake
+        For "snake": its parameters.
+
+    Returns
+    -------
+    Tracker or SnakeTracker
+        To give to `track` as `model`, or to save with `write_model`.
+
+    Examples
+    --------
+    >>> labels = uvula.read_labels("demo/speech.csv")
+    >>> model = uvula.train([(labels, uvula.read_recording("demo/speech.mp4"))])
+    >>> model.describe()["tuned on frames"]
+    [10]
+    """
     _check_method(method)
     count = sum(len(labels.frames) for labels, _ in examples)
     if count < MIN_TRAINING_FRAMES:
@@ -101,16 +144,42 @@ def adapt(
     *,
     model: Tracker | None = None,
 ) -> Tracker:
-    """The model (by default the shipped one), tuned to one speaker's labelled frames.
+    """A tracker with the same contours, tuned to one speaker and to the way that you draw.
 
-    Give one set of labels and its recording, or a list of each. One frame will do.
+    Parameters
+    ----------
+    labels
+        From `read_labels`, or a list of them. One frame will do, and part of one contour.
+    recording
+        The recording that they were drawn on, or a list in the same order.
+    model
+        The tracker to tune. By default, the shipped one.
+
+    Returns
+    -------
+    Tracker
+        To give to `track` as `model`, or to save with `write_model`.
+
+    Examples
+    --------
+    >>> recording = uvula.read_recording("demo/speech.mp4")
+    >>> model = uvula.adapt(uvula.read_labels("demo/speech.csv"), recording)
+    >>> uvula.track(recording, model=model).sizes["frame"]
+    120
     """
+    base: Tracker = model or shipped_model("tracker")
+    return learn(base, as_examples(labels, recording), base.layout)
+
+
+def as_examples(
+    labels: Labels | Sequence[Labels], recording: Recording | Sequence[Recording]
+) -> list[Example]:
+    """Each set of labels with its recording, from one of each or a list of each."""
     all_labels = [labels] if isinstance(labels, Labels) else labels
     recordings = [recording] if isinstance(recording, Recording) else recording
     if len(all_labels) != len(recordings) or not recordings:
         raise UvulaError(f"Got {len(all_labels)} label files for {len(recordings)} recordings.")
-    base: Tracker = model or shipped_model("tracker")
-    return learn(base, list(zip(all_labels, recordings, strict=True)), base.layout)
+    return list(zip(all_labels, recordings, strict=True))
 
 
 def suggest(
@@ -120,10 +189,31 @@ def suggest(
     model: Tracker | None = None,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
-    """The frames most worth labelling, best first, from recordings or their tracks.
+    """The frames most worth labelling: those that are like many others, or tracked with doubt.
 
-    Columns: `source` (the place in `sources`), `recording`, `frame`, `time_s` and `quality`.
     Black, corrupt and already corrected frames are never picked.
+
+    Parameters
+    ----------
+    sources
+        Recordings, or their tracks.
+    count
+        How many frames to pick from them all.
+    model
+        The tracker for those that are recordings. By default, the shipped one.
+    progress
+        Called with the number of sources done, and their total.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each frame, the best first. The columns are `source` (its place in `sources`),
+        `recording`, `frame`, `time_s` and `quality`.
+
+    Examples
+    --------
+    >>> len(uvula.suggest([uvula.read_tracks("demo/tracks.nc")], count=3))
+    3
     """
     if count < 1 or not len(sources):
         raise UvulaError("Suggesting frames needs at least one recording, and --count above 0.")
@@ -132,13 +222,10 @@ def suggest(
         if isinstance(source, Recording) and source.path:
             check_not_overlay(source.path)
         tracks = track(source, model=model) if isinstance(source, Recording) else source
-        open_frames = np.flatnonzero(tracks.flag.values <= Flag.DOUBTFUL)
-        # Thinning here keeps memory flat however large the corpus.
-        budget = max(count, 20_000 // len(sources))
-        worst = open_frames[np.argsort(tracks.quality.values[open_frames])[:count]]
-        tracks = tracks.isel(
-            frame=np.union1d(open_frames[:: len(open_frames) // budget + 1], worst)
-        )
+        candidates = np.flatnonzero(tracks.flag.values <= Flag.DOUBTFUL)
+        budget = max(count, MAX_SUGGESTION_FRAMES // len(sources))
+        worst = candidates[np.argsort(tracks.quality.values[candidates])[:count]]
+        tracks = tracks.isel(frame=np.union1d(candidates[:: len(candidates) // budget + 1], worst))
         shapes = shapes_of(tracks) - shapes_of(tracks).mean(1, keepdims=True)
         postures.append(shapes / np.linalg.norm(shapes, axis=(1, 2), keepdims=True))
         columns = {name: tracks[name].values for name in ("frame", "time_s", "quality")}
@@ -152,7 +239,8 @@ def suggest(
     if table.empty:
         return table
     shapes = np.concatenate(postures).reshape(len(table), -1)
-    picks = most_informative(shapes, 1.05 - table.quality.fillna(0.5).to_numpy(), count)
+    weights = SURE_FRAME_WEIGHT + 1 - table.quality.fillna(CONFIDENT).to_numpy()
+    picks = most_informative(shapes, weights, count)
     return table.iloc[picks].reset_index(drop=True)
 
 
@@ -166,7 +254,7 @@ def _first_frame(recording: Recording, snake: "SnakeTracker") -> Labels:
     tracker: Tracker = shipped_model("tracker")
     if tracker.layout.points_of(snake.layout) is None:
         raise UvulaError("This snake has contours of its own, so it needs --start LABELS.")
-    opening = recording.take(range(min(recording.n_frames, 48)))
+    opening = recording.take(range(min(recording.n_frames, OPENING_FRAMES)))
     tracks = tracker.track(replace(Recording.from_array(opening), path=recording.path))
     first = int(tracks.quality.values.argmax())
     return Labels({first: tracker.layout.split(shapes_of(tracks)[first].astype(float))})

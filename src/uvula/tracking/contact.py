@@ -1,4 +1,7 @@
-"""Tissues that meet may touch, and never cross each other or themselves."""
+"""Tissues that meet may touch, and never cross each other or themselves.
+
+The constants here were chosen by hand.
+"""
 
 import math
 
@@ -8,24 +11,33 @@ from uvula.compiled import kernel
 from uvula.shape.arrays import Array
 from uvula.shape.polylines import closest_place, segments_cross
 
-PUSHES = 8
+MAX_PUSHES = 8
 """Attempts to part two contours where they overlap."""
-RETREATS = 60
+MAX_RETREATS = 60
 """Further attempts, which draw them back towards their usual places."""
+RETREAT_SHARE = 0.1
+"""Of the way back, in each of those attempts."""
+MIN_YIELDING = 0.3
+"""Keeps a push small where both sides are nearly bone."""
+CARRY_REACHES = 2.5
+"""A point is no longer carried along at this many times the `reach`."""
 LANES = 32
 """Segments that are tested at once. `x` and `y` have this many spare places at their ends."""
 CLEARANCE = 0.02
 """Left at a contact, as a share of the spacing of points, so that rounding cannot cross them."""
-DEPTH = 3.0
+MAX_DEPTH = 3.0
 """In the same unit. A point deeper than this is behind a thin structure, not inside it."""
 
 
-def side_of(shapes: Array, points: slice, curve: slice) -> int:
+def air_side(shapes: Array, points: slice, curve: slice) -> int:
     """On which side of `curve` the nearer `points` usually lie: the side of the air."""
     heights = []
     for shape in shapes[:: max(1, len(shapes) // 4)]:
-        feet = [_foot(shape, i, curve.start, curve.stop) for i in range(points.start, points.stop)]
-        heights += [height for segment, _, _, _, height in feet if segment >= 0]
+        places = [
+            _height_above(shape, i, curve.start, curve.stop)
+            for i in range(points.start, points.stop)
+        ]
+        heights += [height for segment, _, _, _, height in places if segment >= 0]
     return 1 if np.sign(heights).sum() >= 0 else -1
 
 
@@ -33,12 +45,12 @@ def side_of(shapes: Array, points: slice, curve: slice) -> int:
 def keep_apart(shapes: Array, contours: Array, pairs: Array, mobility: Array, rest: Array) -> None:
     """Takes the loops out of each of the `contours`, and parts each of the `pairs`.
 
-    A contour is its first point and its stop. A pair holds two, each with its airy side as well.
+    A contour is its first point and its stop. A pair holds two, each with the side of the air too.
     A point moves in step with its `mobility`: 0 for bone. In the shape `rest`, nothing crosses.
     """
     x, y = np.zeros(len(rest) + LANES, np.float32), np.zeros(len(rest) + LANES, np.float32)
     for shape in shapes:
-        for attempt in range(PUSHES + RETREATS):
+        for attempt in range(MAX_PUSHES + MAX_RETREATS):
             for point in range(len(shape)):
                 x[point], y[point] = shape[point, 0], shape[point, 1]
             crossed = False
@@ -50,7 +62,7 @@ def keep_apart(shapes: Array, contours: Array, pairs: Array, mobility: Array, re
                     if first == last:
                         break
                     crossed = True
-                    if attempt < PUSHES:
+                    if attempt < MAX_PUSHES:
                         _push_out(shape, first, last, other, mobility)
                     else:
                         _retreat(shape, first, last, rest, mobility)
@@ -112,18 +124,18 @@ def _push_out(shape: Array, first: int, last: int, curve: Array, mobility: Array
     """Moves points that lie under the curve, and the curve there, until they meet."""
     start, stop, side = curve
     for point in range(first, last):
-        segment, along, x, y, height = _foot(shape, point, start, stop)
+        segment, along, x, y, height = _height_above(shape, point, start, stop)
         if segment < 0:
             continue
         spacing = np.hypot(
             shape[segment + 1, 0] - shape[segment, 0], shape[segment + 1, 1] - shape[segment, 1]
         )
-        if -DEPTH * spacing < side * height < CLEARANCE * spacing:
+        if -MAX_DEPTH * spacing < side * height < CLEARANCE * spacing:
             before, after = mobility[segment] * (1 - along), mobility[segment + 1] * along
-            slack = mobility[point] + before * (1 - along) + after * along
-            push = (2 * side * CLEARANCE * spacing - height) / max(slack, 0.3)
+            yielding = mobility[point] + before * (1 - along) + after * along
+            push = (2 * side * CLEARANCE * spacing - height) / max(yielding, MIN_YIELDING)
             for index, share in (
-                (point, 1.0 * mobility[point]),
+                (point, np.float64(mobility[point])),
                 (segment, -before),
                 (segment + 1, -after),
             ):
@@ -138,17 +150,20 @@ def _retreat(shape: Array, first: int, last: int, rest: Array, mobility: Array) 
     for point in range(first, last):
         for axis in range(2):
             home = rest[point, axis] - rest[anchor, axis] + shape[anchor, axis]
-            shape[point, axis] += 0.1 * mobility[point] * (home - shape[point, axis])
+            shape[point, axis] += RETREAT_SHARE * mobility[point] * (home - shape[point, axis])
 
 
 @kernel
-def _foot(
+def _height_above(
     shape: Array, point: int, start: int, stop: int
 ) -> tuple[int, float, float, float, float]:
-    """The closest place on the curve: its segment (-1 past an end), how far along that is, the
-    unit normal there, and the point's signed height above it."""
+    """Where a point of the shape lies beside the curve `shape[start:stop]`.
+
+    Returns the closest segment (-1 past an end), the share of the way along it, the x and y of the
+    unit normal there, and the point's signed distance along that normal.
+    """
     x, y = shape[point, 0], shape[point, 1]
-    closest, _ = _closest(shape, point, start, stop)
+    closest, _ = _closest_vertex(shape, point, start, stop)
     # For speed, only the two segments that meet at the closest vertex are searched.
     distance, place = closest_place((x, y), shape, max(closest - 1, start), min(closest + 2, stop))
     segment = max(math.ceil(place) - 1, start)
@@ -174,11 +189,11 @@ def carry_along(shapes: Array, start: int, moves: Array, points: Array, reach: f
     for frame in range(len(shapes)):
         shape, move = shapes[frame], moves[frame]
         for point in points:
-            if _closest(shape, point, start, start + len(move))[1] > 9 * reach**2:
+            if _closest_vertex(shape, point, start, start + len(move))[1] > (3 * reach) ** 2:
                 continue
-            segment, along, _, _, height = _foot(shape, point, start, start + len(move))
+            segment, along, _, _, height = _height_above(shape, point, start, start + len(move))
             if segment >= 0:
-                share = max(1 - (height / (2.5 * reach)) ** 2, 0) ** 2
+                share = max(1 - (height / (CARRY_REACHES * reach)) ** 2, 0) ** 2
                 before, after = move[segment - start], move[segment - start + 1]
                 for axis in range(2):
                     shape[point, axis] += share * (
@@ -190,7 +205,7 @@ def carry_along(shapes: Array, start: int, moves: Array, points: Array, reach: f
 
 
 @kernel
-def _closest(shape: Array, point: int, start: int, stop: int) -> tuple[int, float]:
+def _closest_vertex(shape: Array, point: int, start: int, stop: int) -> tuple[int, float]:
     """The vertex in a range that is closest to a point, and its squared distance."""
     x, y = shape[point, 0], shape[point, 1]
     closest, least = start, np.float32(np.inf)

@@ -13,6 +13,9 @@ from uvula.shape.curves import arc_length, between_anchors, nearest, points_at
 
 Parts = dict[str, tuple[str, ...]]
 """The articulators of each contour, in order."""
+MIN_POINTS = 3
+MAX_POINTS = 60
+"""On one articulator of a new layout."""
 
 
 def layout_for(labels: Sequence[Labels]) -> Layout:
@@ -32,7 +35,9 @@ def layout_for(labels: Sequence[Labels]) -> Layout:
     spacing = sum(length.sum() for length in typical.values()) / len(VOCAL_TRACT)
     counts = {}
     for name, parts in usual.items():
-        wanted = np.clip(np.round(typical[name] / max(spacing, 1e-9)), 3, 60).astype(int)
+        wanted = np.clip(
+            np.round(typical[name] / max(spacing, 1e-9)), MIN_POINTS, MAX_POINTS
+        ).astype(int)
         counts[name] = dict(zip(parts, wanted.tolist(), strict=True))
     return Layout.from_counts(counts)
 
@@ -59,7 +64,7 @@ def shape_from(contours: Mapping[str, Contour], layout: Layout) -> Array:
     return shape
 
 
-def evenly_spaced(shape: Array, layout: Layout) -> Array:
+def with_even_steps(shape: Array, layout: Layout) -> Array:
     """The same contours (points, 2), with even steps between their anatomical anchors."""
     even = []
     for points in layout.slices.values():
@@ -69,48 +74,56 @@ def evenly_spaced(shape: Array, layout: Layout) -> Array:
     return np.concatenate(even)
 
 
-def laid_over(contours: Mapping[str, Contour], layout: Layout, guide: Array) -> Array:
-    """Like `shape_from`, but a tracked `guide` places the points where anchors are missing.
+def laid_over(contours: Mapping[str, Contour], layout: Layout, tracked: Array) -> Array:
+    """Like `shape_from`, but a `tracked` shape places the points where anchors are missing.
 
     So a curve may be drawn in either direction, only in part, or for one articulator. The rest of
-    its contour stays on the guide.
+    its contour stays as it was tracked.
     """
     shape = shape_from(contours, layout)
     for name, points in layout.slices.items():
         if np.isfinite(shape[points]).all():
-            if (
-                np.vdot(shape[points][-1] - shape[points][0], guide[points][-1] - guide[points][0])
-                < 0
-            ):
+            drawn_chord, chord = (s[points][-1] - s[points][0] for s in (shape, tracked))
+            if np.vdot(drawn_chord, chord) < 0:
                 shape[points] = shape[points][::-1]
             continue
-        curves = [
-            (part, contour.points[own])
-            for drawn, contour in contours.items()
-            for part, own in (
-                runs(contour.articulators) if drawn != name else [(name, slice(None))]
-            )
-            if part in (name, *layout.articulators[points]) and len(contour.points[own]) > 1
-        ]
+        curves = _curves_on(name, layout, contours)
         if curves:
-            shape[points] = guide[points]
+            shape[points] = tracked[points]
         for part, curve in curves:
             rows = np.arange(points.start, points.stop) if part == name else layout.indices(part)
-            feet = nearest(guide[rows], curve)[1]
-            beside = (feet > 0) & (feet < arc_length(curve)[-1] - 1e-9)
-            shape[rows[beside]] = points_at(curve, feet[beside])
+            places = nearest(tracked[rows], curve)[1]
+            beside = (places > 0) & (places < arc_length(curve)[-1] - 1e-9)
+            shape[rows[beside]] = points_at(curve, places[beside])
     return shape
 
 
-def is_drawn(contours: Mapping[str, Contour], layout: Layout, shape: Array, guide: Array) -> Array:
-    """(points,): the articulators of a `laid_over` shape that are the labels', not the guide's."""
+def is_drawn(
+    contours: Mapping[str, Contour], layout: Layout, shape: Array, tracked: Array
+) -> Array:
+    """(points,): the articulators of a `laid_over` shape that come from the labels."""
     articulators = np.array(layout.articulators)
     named = [part for contour in contours.values() for part in contour.articulators]
-    moved = articulators[(shape != guide).any(1)]
+    moved = articulators[(shape != tracked).any(1)]
     return np.isin(articulators, [*named, *moved]) & np.isfinite(shape[:, 0])
 
 
+def _curves_on(
+    name: str, layout: Layout, contours: Mapping[str, Contour]
+) -> list[tuple[str, Array]]:
+    """The drawn curves that belong to this contour, each named after it or after an articulator."""
+    wanted = (name, *layout.articulators[layout.slices[name]])
+    curves = []
+    for drawn_name, contour in contours.items():
+        if drawn_name == name:
+            curves.append((name, contour.points))
+        else:
+            curves += [(part, contour.points[own]) for part, own in runs(contour.articulators)]
+    return [(part, curve) for part, curve in curves if part in wanted and len(curve) > 1]
+
+
 def _in_layout(contour: Contour, parts: list[tuple[str, slice]]) -> Array | float:
+    """The contour's points in these `parts` of a layout; NaN if it has other articulators."""
     starts = [points.start for _, points in parts] + [parts[-1][1].stop - 1]
     if len(parts) == 1:
         anchors = arc_length(contour.points)[[0, -1]]
@@ -143,9 +156,9 @@ def _parts(layout: Layout) -> Parts:
 
 def _usual_parts(frames: Sequence[Mapping[str, Contour]]) -> Parts:
     """The contours that at least half the frames have, each with its commonest articulators."""
-    seen: dict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
+    counts: dict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
     for contours in frames:
         for name, contour in contours.items():
-            seen[name][_names(contour.articulators)] += 1
-    most = max(counter.total() for counter in seen.values())
-    return {name: c.most_common(1)[0][0] for name, c in seen.items() if 2 * c.total() >= most}
+            counts[name][_names(contour.articulators)] += 1
+    most = max(counter.total() for counter in counts.values())
+    return {name: c.most_common(1)[0][0] for name, c in counts.items() if 2 * c.total() >= most}

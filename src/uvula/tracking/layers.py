@@ -1,5 +1,6 @@
 """A network's layers on bytes, and running them on a batch of frames."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from uvula.tracking.dot_products import COLUMN_MULTIPLE, ROW_MULTIPLE, multiply
 
 BATCH = 16
 """Frames that go through a layer together, so that its weights stay in the processor's cache."""
+CACHE_LINE_BYTES = 64
 
 
 @dataclass(frozen=True)
@@ -47,12 +49,18 @@ class Stack:
                 layer.weights.shape == (n_taps * channels // 4, outputs, 4)
                 and layer.taps.max() < places
             )
-            check_network(period % ROW_MULTIPLE == outputs % COLUMN_MULTIPLE == 0)
+            check_network(period % ROW_MULTIPLE == 0 and outputs % COLUMN_MULTIPLE == 0)
             in_batch = layer.taps + places * np.arange(BATCH)[:, None, None]
             taps = np.where(layer.taps < 0, BATCH * places, in_batch).reshape(-1, n_taps)
             biases = np.broadcast_to(layer.biases, (period, outputs))
-            parts = (taps, np.int32), (layer.weights, np.int8), (layer.scales, "f4"), (biases, "f4")
-            batched.append(Layer(*(_aligned(np.asarray(*part)) for part in parts)))
+            batched.append(
+                Layer(
+                    _aligned(taps.astype(np.int32)),
+                    _aligned(layer.weights.astype(np.int8)),
+                    _aligned(layer.scales.astype(np.float32)),
+                    _aligned(biases.astype(np.float32)),
+                )
+            )
             kind = np.float32 if layer is layers[-1] else np.uint8
             buffers.append(np.empty((BATCH * rows + 1, outputs), kind))
             places, channels = rows, outputs
@@ -70,7 +78,8 @@ class Stack:
         for layer, inputs, outputs in zip(
             self.layers, self.buffers, self.buffers[1:], strict=False
         ):
-            rows = -(-count * len(layer.taps) // BATCH // ROW_MULTIPLE) * ROW_MULTIPLE
+            places = len(layer.taps) // BATCH
+            rows = math.ceil(count * places / ROW_MULTIPLE) * ROW_MULTIPLE
             multiply(inputs, layer.taps, layer.weights, layer.scales, layer.biases, outputs[:rows])
         return self.buffers[-1]
 
@@ -83,8 +92,8 @@ def check_network(holds: bool | np.bool_) -> None:
 
 def _aligned(values: Array) -> Array:
     """A copy that starts on a line of the cache, from where a vector loads in one step."""
-    memory = np.empty(values.nbytes + 64, np.uint8)
-    start = -memory.ctypes.data % 64
+    memory = np.empty(values.nbytes + CACHE_LINE_BYTES, np.uint8)
+    start = -memory.ctypes.data % CACHE_LINE_BYTES
     copy = memory[start : start + values.nbytes].view(values.dtype).reshape(values.shape)
     copy[...] = values
     return copy

@@ -60,12 +60,12 @@ class StripNetwork:
 
     def __call__(self, images: Array, views: Sequence[View]) -> Prediction:
         factor, matrices = self._pooled(views)
-        lone = as_images(images, factor) if len(images) == 1 else None
+        single_image = as_images(images, factor) if len(images) == 1 else None
         found = Prediction.empty(max(len(images), len(views)), len(self.standard_mm))
         stacks = [stack.with_new_buffers() for stack in self._stacks]
         for first in range(0, len(found.shapes), BATCH):
             rows = slice(first, first + BATCH)
-            own = as_images(images[rows], factor) if lone is None else lone
+            own = as_images(images[rows], factor) if single_image is None else single_image
             own_views = matrices if len(views) == 1 else matrices[rows]
             self._predict(own, own_views, stacks, found.rows(rows))
         shapes = found.shapes.reshape(len(found.shapes), -1)
@@ -79,7 +79,8 @@ class StripNetwork:
         factor, matrices = self._pooled(views)
         sampling.cut_patches(as_images(images, factor), matrices, self.window, cells)
         grey = cells.reshape(-1, CELLS, CELLS, CELL, CELL).swapaxes(2, 3).reshape(-1, PATCH, PATCH)
-        return np.asarray(grey * np.float32(1 / 40) - np.float32(1.5))
+        # As `OnnxNetwork` scales its patches, so that a tuning suits either.
+        return np.asarray(grey * np.float32(4 / sampling.GREY_SCALE) - np.float32(1.5))
 
     def _pooled(self, views: Sequence[View]) -> tuple[int, Array]:
         """How much to pool the images, and maps (views, 2, 3) from standard mm onto them."""
@@ -104,7 +105,9 @@ class StripNetwork:
             if before is trunk:
                 side = isqrt(len(self.trunk[self.context_layer].taps))
                 cells = sampling.surrounding_cells(out.shapes, self.window, side)
-                _blend(trunk.buffers[self.context_layer + 1], *cells, n_points, side**2, strips)
+                _interpolate_context(
+                    trunk.buffers[self.context_layer + 1], *cells, n_points, side**2, strips
+                )
             else:
                 strips[rows, STRIP_CHANNELS:] = before.buffers[-2][rows]
             tangents = sampling.cut_strips(*frames, *contours, one_pass.pattern, strips)
@@ -127,11 +130,12 @@ class StripNetwork:
 
 
 @kernel
-def _blend(
+def _interpolate_context(
     maps: Array, cells: Array, shares: Array, n_points: int, n_cells: int, strips: Array
 ) -> None:
     """Interpolates each frame's map at its points, into the last columns of their strips."""
     source, target, width = maps.reshape(-1), strips.reshape(-1), np.uintp(maps.shape[1])
+    # Shares in 256ths, so that all the sums fit in 16 bits.
     parts = (shares * np.float32(256) + np.float32(0.5)).astype(np.uint16)
     for frame in range(len(cells) // n_points):
         first = np.uintp(frame * n_cells)

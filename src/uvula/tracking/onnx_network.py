@@ -1,4 +1,7 @@
-"""The networks of tracker files in format version 1, which OpenCV runs."""
+"""The networks of tracker files in format version 1, which OpenCV runs.
+
+They were trained on patches made with exactly the numbers below.
+"""
 
 import threading
 from collections.abc import Sequence
@@ -16,7 +19,15 @@ from uvula.tracking.view import View, as_images
 BATCH = 8
 """OpenCV plans its memory anew whenever the batch changes size."""
 
-_per_thread = threading.local()
+
+class _LoadedGraphs(threading.local):
+    """A loaded graph holds its own buffers, so each thread needs its own."""
+
+    def __init__(self) -> None:
+        self.by_size: dict[int, tuple[Array, cv2.dnn.Net]] = {}
+
+
+_loaded = _LoadedGraphs()
 
 
 @dataclass(frozen=True)
@@ -50,6 +61,7 @@ class OnnxNetwork:
             cv2.warpAffine(image, view.matrix(factor), size, flags=flags) for image, view in pairs
         ]
         patches = np.maximum(cut, 0)
+        # Dividing by the blurred patch takes out the shading of the coil.
         offsets = np.subtract.outer(np.arange(self.size), np.arange(self.size))
         blur = np.exp(-0.5 * (9 * offsets / self.size) ** 2, dtype=np.float32)
         blur /= blur.sum(1, keepdims=True)
@@ -57,17 +69,12 @@ class OnnxNetwork:
         return np.asarray(4 * patches / (patches + level) - 1.5, np.float32)
 
     def _graph(self) -> cv2.dnn.Net:
-        """A loaded graph holds its own buffers, so each thread needs its own."""
-        loaded = _per_thread.__dict__
-        onnx, graph = loaded.get(f"graph{self.size}", (None, None))
-        if onnx is not self.onnx:
+        if self.size not in _loaded.by_size or _loaded.by_size[self.size][0] is not self.onnx:
             try:
-                graph = cv2.dnn.readNetFromONNX(self.onnx)
+                _loaded.by_size[self.size] = self.onnx, cv2.dnn.readNetFromONNX(self.onnx)
             except cv2.error as error:
                 raise UvulaError("The model's network is damaged.") from error
-            loaded[f"graph{self.size}"] = self.onnx, graph
-        assert isinstance(graph, cv2.dnn.Net)
-        return graph
+        return _loaded.by_size[self.size][1]
 
 
 def _above_black(image: Array) -> Array:

@@ -10,7 +10,7 @@ from uvula.tracking.view import View
 
 
 class Prediction(NamedTuple):
-    """Lengths are in patch pixels."""
+    """A patch is the square that a network cuts from a frame. Lengths are in its pixels."""
 
     shapes: Array
     """(patches, points, 2)"""

@@ -11,10 +11,10 @@ import numpy as np
 from uvula.shape.arrays import Array
 from uvula.shape.poses import as_complex, as_points, plain_poses, unit_tangents, weighted_poses
 
-SLIDING = 0.3
-"""The weight of a point's place along its curve, where no edge shows it."""
-STEADYING = 0.4
-"""The weight of a point that only helps to fix the pose."""
+ALONG_WEIGHT = 0.3
+"""Of a point's place along its curve, where no edge shows it. Chosen by hand."""
+STEADYING_WEIGHT = 0.4
+"""Of a point that only helps to fix the pose. Chosen by hand."""
 
 
 @dataclass(frozen=True)
@@ -37,17 +37,19 @@ class Bone:
         if steadied_by is not None and len(steadied_by) > 1:
             curves.append(steadied_by)
         points = np.concatenate(curves)
-        seen = as_complex(shapes[:, points]).astype(complex)
+        traced = as_complex(shapes[:, points]).astype(complex)
 
-        turn, shift = plain_poses(seen[0, :n_rigid], seen[:, :n_rigid])
-        shape = ((seen - shift) / turn).mean(0)
+        turn, shift = plain_poses(traced[0, :n_rigid], traced[:, :n_rigid])
+        shape = ((traced - shift) / turn).mean(0)
         parts = np.split(shape, np.cumsum([len(curve) for curve in curves])[:-1])
         along = unit_tangents(parts)
         is_rigid = np.arange(len(points)) < n_rigid
-        directions = np.stack([1j * np.where(is_rigid, 1, STEADYING), SLIDING * is_rigid]) * along
+        across_weights = np.where(is_rigid, 1, STEADYING_WEIGHT)
+        along_weights = np.where(is_rigid, ALONG_WEIGHT, 0)
+        directions = np.stack([1j * across_weights, along_weights]) * along
         bone = cls(points, n_rigid, shape - shape[:n_rigid].mean(), directions)
-        turn, shift = bone._poses(seen)
-        return replace(bone, shape=((seen - shift) / turn).mean(0))
+        turn, shift = bone._poses(traced)
+        return replace(bone, shape=((traced - shift) / turn).mean(0))
 
     def starting_with(self, curve: Array) -> "Bone":
         """With this curve (points, 2), in any pose, in place of its first."""
@@ -62,6 +64,6 @@ class Bone:
         placed = self.shape[: self.n_rigid].astype(turn.dtype) * turn + shift
         return as_points(placed)
 
-    def _poses(self, seen: Array) -> tuple[Array, Array]:
+    def _poses(self, traced: Array) -> tuple[Array, Array]:
         """Each frame's turn and shift."""
-        return weighted_poses(self.shape, seen, self.directions, self.n_rigid)
+        return weighted_poses(self.shape, traced, self.directions, self.n_rigid)

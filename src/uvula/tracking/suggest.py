@@ -3,26 +3,30 @@
 import numpy as np
 
 from uvula.shape.arrays import Array
-from uvula.tracking.footage import spread
+from uvula.threads import one_blas_thread
+from uvula.tracking.chunks import even_sample
 
 MAX_CANDIDATES = 1500
+"""The table of distances grows with the square of this."""
 
 
-def most_informative(shapes: Array, doubt: Array, count: int) -> Array:
+@one_blas_thread()
+def most_informative(shapes: Array, weights: Array, count: int) -> Array:
     """Rows of `shapes` (frames, numbers), best first.
 
-    Each pick is the one that most shortens the way from every frame to its nearest pick, with
-    frames weighted by their `doubt`.
+    Each pick is the one that most lowers the weighted sum of the distances from every frame to its
+    nearest pick.
     """
-    from scipy.spatial.distance import cdist
+    from scipy.spatial.distance import pdist, squareform
 
     size = max(MAX_CANDIDATES, count)
-    rows = np.union1d(spread(np.arange(len(shapes)), size), np.argsort(-doubt)[: size // 10])
-    centred = shapes[rows] - shapes[rows].mean(0)
-    distances = cdist(centred, centred).astype(np.float32)
-    nearest, picks = np.full(len(rows), distances.max(), np.float32), list[int]()
+    heaviest = np.argsort(-weights)[: size // 10]
+    rows = np.union1d(even_sample(np.arange(len(shapes)), size), heaviest)
+    distances = squareform(pdist(shapes[rows])).astype(np.float32)
+    nearest = np.full(len(rows), distances.max(), np.float32)
+    picks: list[int] = []
     for _ in range(min(count, len(rows))):
-        remaining = np.minimum(distances, nearest) @ doubt[rows].astype(np.float32)
+        remaining = np.minimum(distances, nearest) @ weights[rows].astype(np.float32)
         remaining[picks] = np.inf
         picks.append(int(remaining.argmin()))
         nearest = np.minimum(nearest, distances[picks[-1]])

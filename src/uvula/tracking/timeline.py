@@ -1,17 +1,21 @@
-"""Work along time: bridging bad frames, and smoothing."""
+"""Work along time: filling in bad frames, and smoothing."""
+
+import math
 
 import numpy as np
 
 from uvula.shape.arrays import Array
 
-CHUNK = 4096
+FRAMES_AT_ONCE = 4096
+KERNEL_REACH_SD = 3
+"""Frames further away have almost no weight."""
 
 
-def bridge(values: Array, good: Array) -> None:
+def interpolate_bad_frames(values: Array, good: Array) -> None:
     """Fill the other frames of `values` in place, on a line between their good neighbours."""
     known, missing = np.flatnonzero(good), np.flatnonzero(~good)
-    for first in range(0, len(missing), CHUNK):
-        frames = missing[first : first + CHUNK]
+    for first in range(0, len(missing), FRAMES_AT_ONCE):
+        frames = missing[first : first + FRAMES_AT_ONCE]
         place = np.interp(frames, known, np.arange(len(known)))
         before, after = known[np.floor(place).astype(int)], known[np.ceil(place).astype(int)]
         share = (place % 1).reshape(-1, *(1,) * (values.ndim - 1))
@@ -25,13 +29,15 @@ def smooth(shapes: Array, time_s: Array, good: Array, sd_s: float) -> Array:
     """
     if len(shapes) < 3:
         return shapes
-    reach = int(min(np.ceil(3 * sd_s / np.median(np.diff(time_s)).clip(1e-6)), len(shapes)))
+    frame_s = np.median(np.diff(time_s)).clip(1e-6)
+    reach = min(math.ceil(KERNEL_REACH_SD * sd_s / frame_s), len(shapes))
     smoothed = shapes.copy()
-    for frames in np.array_split(np.flatnonzero(good), -(-good.sum() // CHUNK)):
+    for frames in np.array_split(np.flatnonzero(good), math.ceil(good.sum() / FRAMES_AT_ONCE)):
         around = frames[:, None] + np.arange(-reach, reach + 1)
         inside = around.clip(0, len(shapes) - 1)
         lag = (time_s[inside] - time_s[frames, None]) / sd_s
-        weights = np.exp(-0.5 * lag**2) * (good[inside] & (inside == around))
+        weights = np.where(good[inside] & (inside == around), np.exp(-0.5 * lag**2), 0)
+        # Weighted least squares; the taps give the value of the parabola at a lag of 0.
         powers = lag[..., None] ** np.arange(3)
         moments = np.einsum("fn,fni,fnj->fij", weights, powers, powers) + np.diag([0, 1e-6, 1e-6])
         taps = weights * np.einsum("fni,fi->fn", powers, np.linalg.inv(moments)[:, 0])

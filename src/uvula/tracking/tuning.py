@@ -1,12 +1,14 @@
-"""Carries the network's contours over to a user's labels: their speaker, style or own contours.
+"""Moves the network's contours to where a user draws them: for their speaker, style or contours.
 
-It is regression in the paper's terms. Each of the user's points starts from the network's nearest
-point and is moved by the shape around it; then, a few times over, by the image's profile along its
-normal. Every ridge is set by leaving labels out, so one frame gives an offset and thousands give
-a tracker of their own.
+Each of the user's points starts from the network's nearest point. One regression moves it by the
+shape around it. Others then move it along its normal, by the image's profile there. So one labelled
+frame gives an offset, and thousands give a tracker of their own.
+
+Lengths are in patch pixels. The constants were chosen on the USC-TIMIT training speakers.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -14,49 +16,52 @@ import numpy as np
 from uvula.data.layout import Layout, runs
 from uvula.shape.arrays import Array
 from uvula.shape.curves import arc_length, nearest, points_at
+from uvula.tracking.ridge import MIN_FRAMES_FOR_GAINS, Ridge, fit_ridge
 
-PROFILE = np.arange(-3, 4)
-NEIGHBOURS = np.array([-2, 0, 2])
-"""The points, counted along the contour, whose profiles each point sees."""
-CONTEXT = 12
-"""How many of the network's points each point sees."""
-DOUBT = 0.8
-"""Labels are noisy, so an offset is averaged as if this many more of them had shown none."""
-CLIP_DOUBT = 0.45
-"""Likewise for a detour, in clips. Set on pairs of clips of the training speakers."""
-LARGEST_HABIT = 0.6
-"""In patch pixels. No more than this is taken off a detour, so a plain correction is followed."""
-FEW = 4
-"""Fewer labels than this give an offset alone."""
+PROFILE_SAMPLES = np.arange(-3, 4)
+"""Where a profile samples the image, in steps along the normal."""
+PROFILE_POINTS = np.array([-2, 0, 2])
+"""The points, counted along the contour, whose profiles move a point."""
+PROFILE_STEPS_PX = (0.9,)
+"""One for each stage, when the user's points are the network's own."""
+NEW_PROFILE_STEPS_PX = (1.6, 1.1, 0.8)
+"""The same for new contours, which start further from their place."""
+CONTEXT_POINTS = 12
+"""How many of the network's points make up the shape around a point."""
+SLIDE_SHARE = 0.15
+"""How far a point follows its label along the contour, where the label's place is only a guess."""
+OFFSET_PRIOR_FRAMES = 0.8
+"""Labels are noisy, so an offset is averaged as if this many more frames had shown none."""
+ERROR_PRIOR_FRAMES = 8
+"""A few labels say little about their error, so this many more count as the network expects."""
+CLIP_VARIANCE = 0.35
+"""Of a detour that only one clip's labels make, beside that of one that all clips make."""
+FRAME_VARIANCE = 1.0
+"""The same for a detour in only one frame."""
+MAX_SHRINK_PX = 0.6
+"""No more than this is taken off a detour, so a large correction is followed."""
 MEAN_ERROR_PER_SD = np.sqrt(2 / np.pi)
 """Of a normal distribution."""
-PRIOR_LABELS = 8
-"""A few labels say little about their own error, so this many more count as foreseen."""
-RIDGES = 10.0 ** np.arange(-3, 3.1, 0.5)
-"""To try, for each label."""
-LEAST_RIDGE = 10.0
-"""Frames of one clip share their faults, so leaving one out favours a fit that fails on others."""
 
 
-@dataclass(frozen=True)
-class Ridge:
-    """One small linear map per point."""
+class LabelledFrames(NamedTuple):
+    """What a tuning learns from."""
 
-    gains: Array
-    """(points, features, outputs)"""
-    offsets: Array
-    """(points, outputs)"""
-
-    def __call__(self, features: Array) -> Array:
-        """From (frames, points, features) to (frames, points, outputs)."""
-        moves: Array = (features.swapaxes(0, 1) @ self.gains).swapaxes(0, 1) + self.offsets
-        return moves
+    patches: Array
+    traced: Array
+    """(frames, points, 2): the contours of the tracker that is to be tuned"""
+    sd: Array
+    """(frames, points): its SDs"""
+    labels: Array
+    """(frames, the new layout's points, 2); NaN where a contour was not drawn"""
+    drawn: Array
+    """(frames, the new layout's points): False also where the tracker filled a contour in"""
 
 
 @dataclass(frozen=True)
 class Stage:
     step: float
-    """Between the samples of a profile, in patch pixels."""
+    """Between the samples of a profile."""
     ridge: Ridge
 
 
@@ -64,7 +69,7 @@ class Stage:
 class Tuning:
     layout: Layout
     context: Array
-    """(points, CONTEXT): the network's points that each point sees, the nearest first"""
+    """(points, CONTEXT_POINTS): the network's points around each point, the nearest first"""
     start: Ridge
     stages: tuple[Stage, ...]
     error_ratios: Array
@@ -75,143 +80,124 @@ class Tuning:
         """The network's point that each point starts from."""
         return self.context[:, 0]
 
-    def __call__(self, patches: Array, seen: Array) -> Array:
-        """From the shapes `seen` in these patches to the user's."""
-        shapes: Array = seen[:, self.sources] + self.start(_around(seen, self.context))
+    def __call__(self, patches: Array, traced: Array) -> Array:
+        """From the shapes that were `traced` in these patches to the user's."""
+        shapes: Array = traced[:, self.sources] + self.start(_shape_around(traced, self.context))
         for stage in self.stages:
             profiles, normals = _profiles(patches, shapes, self.layout, stage.step)
             shapes += normals * stage.ridge(profiles)
         return shapes
 
 
-def fit_tuning(
-    patches: Array,
-    seen: Array,
-    sd: Array,
-    labels: Array,
-    drawn: Array,
-    layout: Layout,
-    sources: Array | None,
-) -> Tuning:
-    """From labels (frames, points, 2) in patch pixels, NaN where a contour was not drawn.
+def fit_tuning(frames: LabelledFrames, layout: Layout, sources: Array | None) -> Tuning:
+    """`sources` are the network's points that the layout's stand for; None for new contours."""
+    patches, traced, sd, labels, drawn = frames
+    context = _context_points(frames, sources)
+    shapes = traced[:, context[:, 0]]
+    steps_px: tuple[float, ...]
+    if sources is None:
+        targets, prior_frames, steps_px = labels, 0.0, NEW_PROFILE_STEPS_PX
+    else:
+        targets = _closest((1 - SLIDE_SHARE) * shapes + SLIDE_SHARE * labels, labels, layout)
+        prior_frames, steps_px = OFFSET_PRIOR_FRAMES, PROFILE_STEPS_PX
+    if len(labels) < MIN_FRAMES_FOR_GAINS:
+        steps_px = ()
 
-    Only the points that are `drawn` teach anything. `seen` and `sd` are the network's. `sources`
-    are its points that the layout's stand for, or None if the layout is the user's own.
-    """
-    same_points = sources is not None
-    guide = seen.mean(0)[sources] if same_points else np.nanmean(labels, axis=0)
-    distances = np.linalg.norm(guide[:, None] - seen.mean(0), axis=2)
-    context = distances.argsort(1, kind="stable")[:, : 2 * CONTEXT : 2]
-    if sources is not None:
-        context[:, 0] = sources
-    shapes = seen[:, context[:, 0]]
-    # Where a point lies along a label is only a guess, so the network's own guess counts too.
-    targets = _closest(0.6 * shapes + 0.4 * labels, labels, layout) if same_points else labels
-    counted = np.where(drawn, 1, np.nan)[..., None]
-    start, moves = _fit_ridge(
-        _around(seen, context),
-        counted * (targets - shapes),
-        layout,
-        doubt=DOUBT if same_points else 0,
-    )
+    def where_drawn(values: Array) -> Array:
+        return np.where(drawn[..., None], values, np.nan)
+
+    # Each stage learns from left-out predictions, as those are what new frames will give it.
+    around, errors = _shape_around(traced, context), where_drawn(targets - shapes)
+    start, moves = fit_ridge(around, errors, layout, prior_frames=prior_frames)
     shapes, stages = shapes + moves, []
-    steps = (0.9,) if same_points else (1.6, 1.1, 0.8)
-    for step in steps if len(labels) >= FEW else ():
-        profiles, normals = _profiles(patches, shapes, layout, step)
-        misses = ((_closest(shapes, labels, layout) - shapes) * normals).sum(2, keepdims=True)
-        ridge, moves = _fit_ridge(profiles, counted * misses, layout, doubt=DOUBT)
+    for step_px in steps_px:
+        profiles, normals = _profiles(patches, shapes, layout, step_px)
+        errors = where_drawn(_offsets_to(labels, shapes, normals, layout)[..., None])
+        ridge, moves = fit_ridge(profiles, errors, layout, prior_frames=OFFSET_PRIOR_FRAMES)
         shapes = shapes + normals * moves
-        stages.append(Stage(step, ridge))
-    misses = np.linalg.norm(counted * (_closest(shapes, labels, layout) - shapes), axis=2)
-    ratios = misses / (MEAN_ERROR_PER_SD * sd[:, context[:, 0]])
-    ratios = (np.nansum(ratios, 0) + PRIOR_LABELS) / (np.isfinite(ratios).sum(0) + PRIOR_LABELS)
-    # A label that agrees with the network may be a copy of it, so it never lowers an SD.
-    return Tuning(layout, context, start, tuple(stages), ratios.clip(1).astype(np.float32))
+        stages.append(Stage(step_px, ridge))
+    distances = np.linalg.norm(where_drawn(_closest(shapes, labels, layout) - shapes), axis=2)
+    error_ratios = _error_ratios(distances, sd[:, context[:, 0]])
+    return Tuning(layout, context, start, tuple(stages), error_ratios)
 
 
-def without_clip_habits(
-    labels: Array, drawn: Array, seen: Array, layout: Layout, n_clips: int
-) -> Array:
-    """The labels, less the share of their steady detours that other clips would not repeat.
+def with_detours_shrunk(
+    frames: LabelledFrames, layout: Layout, sources: Array, n_clips: int
+) -> LabelledFrames:
+    """With labels that keep only the share of each detour that other clips would repeat.
 
-    How far a labeller keeps from an articulator carries over to other clips. A detour at one place
-    does so only in part, the more surely the more clips show it.
+    A labeller's usual distance from an articulator carries over to other clips. A detour is a
+    further distance at one place. It carries over only in part: more, the more labels show it.
     """
-    normals = point_normals(seen, layout)
-    misses = np.where(drawn, ((_closest(seen, labels, layout) - seen) * normals).sum(2), 0)
-    steady = misses.sum(0) / drawn.sum(0).clip(1)
+    traced, labels, drawn = frames.traced[:, sources], frames.labels.copy(), frames.drawn
+    normals = point_normals(traced, layout)
+    offsets = np.where(drawn, _offsets_to(labels, traced, normals, layout), 0)
+    detours = offsets.sum(0) / drawn.sum(0).clip(1)
     for _, points in runs(layout.articulators):
-        steady[points] -= np.median(steady[points])
-    habits = (steady * CLIP_DOUBT / (n_clips + CLIP_DOUBT)).clip(-LARGEST_HABIT, LARGEST_HABIT)
-    # A label's points slide along it, so each takes the habit of the network's nearest point.
-    kept = labels.copy()
+        detours[points] -= np.median(detours[points])
+    noise = CLIP_VARIANCE / n_clips + FRAME_VARIANCE / len(labels)
+    removed = (detours * noise / (1 + noise)).clip(-MAX_SHRINK_PX, MAX_SHRINK_PX)
+    # A label's points are spaced in their own way, so each moves as the nearest traced place does.
     for points in layout.slices.values():
         for frame in np.flatnonzero(drawn[:, points].any(1)):
-            curve = seen[frame, points]
-            feet = nearest(labels[frame, points], curve)[1]
-            for axis, moves in enumerate(habits[points] * normals[frame, points].T):
-                kept[frame, points, axis] -= np.interp(feet, arc_length(curve), moves)
-    return kept
-
-
-def _fit_ridge(
-    features: Array, targets: Array, layout: Layout, *, doubt: float
-) -> tuple[Ridge, Array]:
-    """The ridge whose left-out error is least on each articulator, and its left-out predictions."""
-    _, n_points, n_features = features.shape
-    gains = np.zeros((n_points, n_features, targets.shape[2]), np.float32)
-    offsets, left_out = np.zeros_like(gains[:, 0]), np.zeros(targets.shape, np.float32)
-    for _, points in runs(layout.articulators):
-        drawn = np.isfinite(targets[:, points]).all((1, 2))
-        count = int(drawn.sum())
-        if not count:
-            continue
-        x, y = (array[drawn, points].swapaxes(0, 1).astype(float) for array in (features, targets))
-        x_mean, y_mean = x.mean(1, keepdims=True), y.mean(1, keepdims=True)
-        left, singular, right = np.linalg.svd(x - x_mean, full_matrices=False)
-        along = left.swapaxes(1, 2) @ (y - y_mean)
-        best = np.inf
-        left_out[drawn, points] = y.swapaxes(0, 1)
-        for ridge in (RIDGES * count).clip(LEAST_RIDGE) if count >= FEW else [np.inf]:
-            kept = (singular**2 / (singular**2 + ridge))[..., None]
-            misses = (y - y_mean - left @ (kept * along)) / (1 - left**2 @ kept - 1 / max(count, 2))
-            if (loss := np.abs(misses).mean()) < best:
-                best, left_out[drawn, points] = loss, (y - misses).swapaxes(0, 1)
-                shrunk = (singular / (singular**2 + ridge))[..., None]
-                gains[points] = right.swapaxes(1, 2) @ (shrunk * along)
-        offsets[points] = (y_mean * count / (count + doubt) - x_mean @ gains[points])[:, 0]
-    return Ridge(gains, offsets), left_out
-
-
-def _around(shapes: Array, context: Array) -> Array:
-    return shapes[:, context].reshape(len(shapes), len(context), -1)
+            curve = traced[frame, points]
+            places = nearest(labels[frame, points], curve)[1]
+            for axis, moves in enumerate(removed[points] * normals[frame, points].T):
+                labels[frame, points, axis] -= np.interp(places, arc_length(curve), moves)
+    return frames._replace(labels=labels)
 
 
 def point_normals(shapes: Array, layout: Layout) -> Array:
     """Unit normals (frames, points, 2) of each contour."""
     before, after = layout.neighbours().T
     along = shapes[:, after] - shapes[:, before]
-    return np.asarray(
-        along[..., ::-1] * [1, -1] / (np.linalg.norm(along, axis=2, keepdims=True) + 1e-6)
-    )
+    lengths = np.linalg.norm(along, axis=2, keepdims=True) + 1e-6
+    return np.asarray(along[..., ::-1] * [1, -1] / lengths)
+
+
+def _context_points(frames: LabelledFrames, sources: Array | None) -> Array:
+    """Every second one of the network's nearest points, since neighbours move much alike."""
+    mean = frames.traced.mean(0)
+    places = np.nanmean(frames.labels, axis=0) if sources is None else mean[sources]
+    distances = np.linalg.norm(places[:, None] - mean, axis=2)
+    context: Array = distances.argsort(1, kind="stable")[:, : 2 * CONTEXT_POINTS : 2]
+    if sources is not None:
+        context[:, 0] = sources
+    return context
+
+
+def _error_ratios(distances: Array, sd: Array) -> Array:
+    ratios = distances / (MEAN_ERROR_PER_SD * sd)
+    total, count = np.nansum(ratios, 0), np.isfinite(ratios).sum(0)
+    mean_ratios = (total + ERROR_PRIOR_FRAMES) / (count + ERROR_PRIOR_FRAMES)
+    # A label that agrees with the network may be a copy of it, so it never lowers an SD.
+    return np.asarray(mean_ratios.clip(1), np.float32)
+
+
+def _shape_around(shapes: Array, context: Array) -> Array:
+    return shapes[:, context].reshape(len(shapes), len(context), -1)
 
 
 def _profiles(images: Array, shapes: Array, layout: Layout, step: float) -> tuple[Array, Array]:
     """Each point's and its neighbours' profiles (frames, points, samples), and the normals."""
-    contours = layout.slices.values()
     normals = point_normals(shapes, layout)
-    places = (shapes[:, :, None] + normals[:, :, None] * step * PROFILE[:, None]).astype(np.float32)
+    places = shapes[:, :, None] + normals[:, :, None] * step * PROFILE_SAMPLES[:, None]
     profiles = np.array(
         [
             cv2.remap(image, place, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-            for image, place in zip(images, places, strict=True)
+            for image, place in zip(images, places.astype(np.float32), strict=True)
         ]
     )
-    seen = [
-        (np.arange(c.start, c.stop)[:, None] + NEIGHBOURS).clip(c.start, c.stop - 1)
-        for c in contours
+    neighbours = [
+        (np.arange(own.start, own.stop)[:, None] + PROFILE_POINTS).clip(own.start, own.stop - 1)
+        for own in layout.slices.values()
     ]
-    return profiles[:, np.concatenate(seen)].reshape(*shapes.shape[:2], -1), normals
+    return profiles[:, np.concatenate(neighbours)].reshape(*shapes.shape[:2], -1), normals
+
+
+def _offsets_to(labels: Array, shapes: Array, normals: Array, layout: Layout) -> Array:
+    """(frames, points): how far each point's label lies along its normal."""
+    return np.asarray(((_closest(shapes, labels, layout) - shapes) * normals).sum(2))
 
 
 def _closest(shapes: Array, labels: Array, layout: Layout) -> Array:

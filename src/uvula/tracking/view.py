@@ -9,6 +9,8 @@ from uvula.compiled import kernel
 from uvula.shape.arrays import Array
 from uvula.shape.procrustes import align
 
+WHITE = 2**16 - 1
+
 
 @dataclass(frozen=True)
 class View:
@@ -32,9 +34,9 @@ class View:
         moved: Array = (points - self.offset) @ np.linalg.inv(self.linear).T
         return moved
 
-    def moved(self, standard: Array, seen: Array) -> "View":
-        """The view in which points `seen` in this one lie closest to `standard`."""
-        step = align(standard, seen)
+    def moved(self, standard: Array, found: Array) -> "View":
+        """The view in which points `found` in this one lie closest to `standard`."""
+        step = align(standard, found)
         return View(self.linear @ step.rotation * step.scale, self.to_image(step.translation))
 
     def matrix(self, factor: int = 1) -> Array:
@@ -50,7 +52,7 @@ def as_images(frames: Array, factor: int = 1) -> Array:
     if frames.dtype not in (np.uint8, np.uint16):
         frames = np.nan_to_num(frames.astype(float), nan=0, posinf=0, neginf=0, copy=False)
     images = np.empty(frames.shape, np.uint16)
-    _stretch(
+    _to_full_range(
         np.require(frames, requirements=["C", "W"]).reshape(len(frames), -1),
         images.reshape(len(frames), -1),
     )
@@ -62,13 +64,13 @@ def as_images(frames: Array, factor: int = 1) -> Array:
 
 
 @kernel
-def _stretch(frames: Array, images: Array) -> None:
+def _to_full_range(frames: Array, images: Array) -> None:
     for index in range(len(frames)):
         frame, image = frames[index], images[index]
         lowest = highest = frame[0]
         for at in range(len(frame)):
             lowest, highest = min(lowest, frame[at]), max(highest, frame[at])
-        gain = 65535 / (float(highest) - lowest) if highest > lowest else 0.0
+        gain = WHITE / (float(highest) - lowest) if highest > lowest else 0.0
         # A little over a half, so that exact halves round alike in any units.
         shift = 0.5001 - gain * lowest
         for at in range(len(frame)):

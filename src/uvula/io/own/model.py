@@ -96,7 +96,7 @@ def read_model(path: PathLike, *kinds: str) -> Any:
 def _calibration_of_version_1() -> object:
     """Version 1 holds no calibration. All its trackers have the same network, and this was its."""
     from uvula.data.layout import AIRWAY
-    from uvula.tracking.tracker import Calibration
+    from uvula.tracking.quality import Calibration
 
     is_wall = np.equal(AIRWAY.articulators, "pharynx")
     as_if_stored = {

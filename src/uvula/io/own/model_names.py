@@ -60,7 +60,7 @@ _TRACKER = {
         "size": "size",
         "standard": "standard",
     },
-    "uvula.tracking.tracker:Calibration": {
+    "uvula.tracking.quality:Calibration": {
         "sd_per_error": "sd_per_error",
         "unmodelled_sd": "unmodelled_sd",
         "doubtful_errors": "doubtful_errors",
@@ -73,7 +73,7 @@ _TRACKER = {
         "stages": "stages",
         "error_ratios": "error_ratios",
     },
-    "uvula.tracking.tuning:Ridge": {
+    "uvula.tracking.ridge:Ridge": {
         "gains": "gains",
         "offsets": "offsets",
     },

@@ -11,7 +11,7 @@ from uvula.tracking.snake.appearance import Appearance
 from uvula.tracking.snake.flow import carry, lucas_kanade
 from uvula.tracking.snake.prior import HEAD_MODES, SpeakerPrior
 from uvula.tracking.snake.profiles import normals_of, sample_normals
-from uvula.tracking.snake.search import best_candidates, vagueness
+from uvula.tracking.snake.search import best_candidates, match_variance
 from uvula.tracking.snake.settings import SnakeSettings
 from uvula.tracking.snake.spline import mean_spacing, respace
 
@@ -61,7 +61,7 @@ class Snake:
             spacing = mean_spacing(shape, stretches)
             chosen = best_candidates(costs, shape, normals, offsets, spacing, settings.continuity)
             found = respace(shape + offsets[chosen, None] * normals, stretches)
-            sd = np.sqrt(settings.edge_sd**2 + vagueness(costs, offsets, chosen))
+            sd = np.sqrt(settings.edge_sd**2 + match_variance(costs, offsets, chosen))
             z = prior.project(found, normals, sd).clip(-settings.limit_sd, settings.limit_sd)
             before, shape = shape, prior.generate(z)
             if np.abs(np.vecdot(shape - before, normals)).sum() < settings.tolerance * len(shape):

@@ -11,7 +11,8 @@ from uvula.shape.posterior import condition
 from uvula.tracking.snake.settings import SnakeSettings
 
 HEAD_MODES = 3
-LABEL_SD = 1.0
+"""Two shifts and a turn."""
+LABEL_SD_PX = 1.0
 """Pixels by which a labelled point may differ from what anatomy and articulation explain."""
 
 
@@ -45,12 +46,12 @@ def speaker_prior(
     """The model of articulation, centred on the start shape less its likely articulation."""
     both = np.concatenate([articulation.basis, anatomy.basis]).reshape(-1, start.size)
     offset = (start - articulation.mean).ravel()
-    coefficients = condition(both.T, offset, np.full(start.size, LABEL_SD))[0]
+    coefficients = condition(both.T, offset, np.full(start.size, LABEL_SD_PX))[0]
     moved = articulation.generate(coefficients[: len(articulation.sd)]) - articulation.mean
 
     radial = start - start.mean(0)
     turn = radial[:, ::-1] * (1, -1) / np.sqrt(np.vecdot(radial, radial).mean())
-    head = np.array([*np.ones_like(start) * np.eye(2)[:, None], turn])
+    head = np.array([np.full_like(start, (1, 0)), np.full_like(start, (0, 1)), turn])
     basis = np.concatenate([articulation.basis, settings.head_sd * head]).transpose(1, 2, 0)
     centre = start - (1 - settings.start_shape) * moved
     return SpeakerPrior(centre, np.ascontiguousarray(basis, np.float32))

@@ -49,14 +49,14 @@ def best_candidates(
 
 
 @kernel
-def vagueness(costs: Array, offsets: Array, chosen: Array) -> Array:
+def match_variance(costs: Array, offsets: Array, chosen: Array) -> Array:
     """(points,): the mean squared distance from the chosen candidate to those that fit as well."""
-    spread = np.empty(len(chosen))
+    variances = np.empty(len(chosen))
     for point, choice in enumerate(chosen):
         least, total, moment = costs[:, point].min(), 0.0, 0.0
         for candidate, offset in enumerate(offsets):
             likelihood = np.exp((least - costs[candidate, point]) / TEMPERATURE)
             total += likelihood
             moment += likelihood * (offset - offsets[choice]) ** 2
-        spread[point] = moment / total
-    return spread
+        variances[point] = moment / total
+    return variances

@@ -26,7 +26,11 @@ _RANGES = {
 
 @dataclass(frozen=True, kw_only=True)
 class SnakeSettings:
-    """Lengths are in the model's pixels: 1/68 of the training images, or about 3 mm."""
+    """The parameters of the snake, for `track` and `train`. `uvula track --help` explains each.
+
+    Lengths are in the model's pixels: 1/68 of the training images, or about 3 mm. The defaults
+    were chosen by cross-validation on the USC-TIMIT training speakers, and on simulated speech.
+    """
 
     profile_samples: int = 11
     """In training: samples on each side of a point in its profile (the paper's k)."""
@@ -49,8 +53,8 @@ class SnakeSettings:
     """Weight of the optical flow's forward-backward error (the paper's δ)."""
     inertia: float = 2.0
     """Weight of a point's squared step in one iteration. The paper has none."""
-    limit_sd: float = 3.0
-    """The limit on each shape coefficient, in standard deviations."""
+    limit_sd: float = 5.0
+    """The limit on each shape coefficient, in SDs. The usual 3 cuts off wide-open vowels."""
     edge_sd: float = 0.25
     """Pixels by which a sharp match may miss the boundary. More gives a stiffer contour."""
     head_sd: float = 0.05

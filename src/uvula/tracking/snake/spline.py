@@ -24,7 +24,7 @@ def mean_spacing(shape: Array, stretches: Array) -> Array:
     for start, end, _, _ in stretches:
         total = 0.0
         for point in range(start, end):
-            total += _link(shape, point)
+            total += _link_length(shape, point)
         spacing[start:end] = total / max(end - start, 1)
     return spacing
 
@@ -38,12 +38,13 @@ def respace(shape: Array, stretches: Array) -> Array:
         link, passed = start, 0.0
         for point in range(start + 1, end):
             wanted = (point - start) * spacing[start]
-            while link < end - 1 and passed + _link(shape, link) < wanted:
-                passed += _link(shape, link)
+            while link < end - 1 and passed + _link_length(shape, link) < wanted:
+                passed += _link_length(shape, link)
                 link += 1
-            t = (wanted - passed) / (_link(shape, link) + 1e-12)
+            t = (wanted - passed) / (_link_length(shape, link) + 1e-12)
             for axis in range(2):
                 b, c = shape[link, axis], shape[link + 1, axis]
+                # The spline runs from b to c. Past the end of a contour, it goes straight on.
                 a = shape[link - 1, axis] if link > first else 2 * b - c
                 d = shape[link + 2, axis] if link + 1 < last else 2 * c - b
                 cubic = 2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a)
@@ -52,6 +53,6 @@ def respace(shape: Array, stretches: Array) -> Array:
 
 
 @kernel
-def _link(shape: Array, point: int) -> float:
+def _link_length(shape: Array, point: int) -> float:
     dx, dy = shape[point + 1, 0] - shape[point, 0], shape[point + 1, 1] - shape[point, 1]
     return float(np.sqrt(dx * dx + dy * dy))

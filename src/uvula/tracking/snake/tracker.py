@@ -14,26 +14,38 @@ from uvula.errors import UvulaError, UvulaWarning
 from uvula.shape.arrays import Array
 from uvula.shape.model import ShapeModel
 from uvula.threads import one_blas_thread
-from uvula.tracking.correspondence import evenly_spaced, shapes_from
+from uvula.tracking.correspondence import shapes_from, with_even_steps
 from uvula.tracking.snake.appearance import Appearance, profiles_at
-from uvula.tracking.snake.canvas import Canvas, likeness
+from uvula.tracking.snake.canvas import Canvas, correlation
 from uvula.tracking.snake.follow import Fit, Snake
 from uvula.tracking.snake.prior import speaker_prior
 from uvula.tracking.snake.profiles import normals_of
 from uvula.tracking.snake.settings import TRAINED, SnakeSettings, option
 from uvula.tracking.snake.spline import stretches_of
-from uvula.tracking.timeline import bridge
+from uvula.tracking.timeline import interpolate_bad_frames
 
 MIN_EXTENT_PX = 3
-MIN_LIKENESS = 0.4
+MIN_CORRELATION = 0.4
 """A frame that correlates less with the start frame is black or corrupt."""
-DOUBTFUL = 1.3
+DOUBTFUL_MISMATCH = 1.3
 """The mismatch, as a multiple of the usual one, at which quality falls to 0.5."""
+RETRY_FRAMES = 10
+"""For this many frames after a doubtful one, the snake also starts from the neutral shape."""
 
 
 @dataclass(frozen=True)
 class SnakeTracker:
-    """Follows contours from one labelled frame, with shape and appearance priors."""
+    """Follows contours from one labelled frame, with shape and appearance priors.
+
+    `train` with `method="snake"` and `read_model` return one. Give it to `track` as `model`.
+
+    Attributes
+    ----------
+    layout
+        The contour and articulator of each of its points.
+    settings
+        Those it was trained with, which are also its defaults for tracking.
+    """
 
     layout: Layout
     articulation: ShapeModel
@@ -44,11 +56,11 @@ class SnakeTracker:
     usual_mismatch: float
     """The mean Mahalanobis distance of labels that the appearance model has not seen."""
     settings: SnakeSettings
-    """Those it was trained with, which are also its defaults for tracking."""
     n_frames: int
     n_recordings: int
 
     def describe(self) -> dict[str, object]:
+        """What `uvula info` prints about it."""
         return {
             "method": "snake",
             "contours": ", ".join(self.layout.slices),
@@ -74,19 +86,27 @@ class SnakeTracker:
         settings = self._settings_for(settings or self.settings)
         number, label = self._first_label(start, recording)
         canvas = Canvas.around(label, self.articulation.mean)
-        start_image = canvas.paint(recording.take([number])[0])
-        if not likeness(start_image, start_image) > MIN_LIKENESS:
+        start_image = canvas.resample(recording.take([number])[0])
+        if not correlation(start_image, start_image) > MIN_CORRELATION:
             raise _bad_start(number, recording)
         fit = Fit(None, canvas.points_on(label))
+        doubtful = DOUBTFUL_MISMATCH * self.usual_mismatch + 1e-9
         snake = self._for_speaker(start_image, fit.shape, settings)
+        neutral = Fit(None, snake.prior.centre)
 
-        shapes, mismatches, times = [], [], []
+        shapes, times = [], []
+        mismatches: list[float] = []
         with one_blas_thread():
             for frames, time_s in recording.blocks():
                 found = np.empty((len(frames), *label.shape))
-                for index, image in enumerate(map(canvas.paint, frames)):
-                    is_good = likeness(image, start_image) > MIN_LIKENESS
-                    fit = snake.follow(image, fit) if is_good else Fit(None, fit.shape, fit.head)
+                for index, image in enumerate(map(canvas.resample, frames)):
+                    if correlation(image, start_image) <= MIN_CORRELATION:
+                        fit = Fit(None, fit.shape, fit.head)
+                    elif max(mismatches[-RETRY_FRAMES:], default=0) < doubtful:
+                        fit = snake.follow(image, fit)
+                    else:  # A lost contour may stick to a wrong edge, so it also starts afresh.
+                        tried = (snake.follow(image, before) for before in (fit, neutral))
+                        fit = min(tried, key=lambda result: result.mismatch)
                     found[index] = fit.shape
                     mismatches.append(fit.mismatch)
                 shapes.append(canvas.points_off(found).astype(np.float32))
@@ -95,10 +115,11 @@ class SnakeTracker:
                     progress(len(mismatches), recording.n_frames)
 
         tracked, bad = np.concatenate(shapes), np.isinf(mismatches)
-        if (~bad).sum() == 1 < bad.sum():
+        only_start_is_good = (~bad).sum() == 1 and bad.sum() > 1
+        if only_start_is_good:  # Then the start frame is the odd one out.
             raise _bad_start(number, recording)
-        bridge(tracked, ~bad)
-        quality = 1 / (1 + (np.array(mismatches) / (DOUBTFUL * self.usual_mismatch + 1e-9)) ** 8)
+        interpolate_bad_frames(tracked, ~bad)
+        quality = 1 / (1 + (np.array(mismatches) / doubtful) ** 8)
         return make_tracks(
             tracked,
             self.layout,
@@ -124,7 +145,7 @@ class SnakeTracker:
         number = min(start.frames)
         first = Labels({number: start.frames[number]}, path=start.path)
         first.check_fit(recording.name, recording.n_frames, recording.image_shape)
-        label = evenly_spaced(shapes_from(first, self.layout)[1][0], self.layout)
+        label = with_even_steps(shapes_from(first, self.layout)[1][0], self.layout)
         if np.ptp(label, axis=0).max() < MIN_EXTENT_PX:
             raise UvulaError(
                 f"The contours in frame {number} of {start.name} are too small to track: under "

@@ -10,16 +10,16 @@ from uvula.errors import UvulaError
 from uvula.shape.arrays import Array
 from uvula.shape.model import ShapeModel, principal_components
 from uvula.shape.procrustes import generalised_procrustes
-from uvula.tracking.correspondence import evenly_spaced, layout_for, shapes_from
+from uvula.tracking.correspondence import layout_for, shapes_from, with_even_steps
 from uvula.tracking.snake.appearance import fit_appearance, profiles_at, usual_mismatch
-from uvula.tracking.snake.canvas import FIELD, MARGIN, Canvas, facing_like
+from uvula.tracking.snake.canvas import FIELD_PX, MARGIN_PX, Canvas, facing_like
 from uvula.tracking.snake.profiles import normals_of
 from uvula.tracking.snake.settings import SnakeSettings
 from uvula.tracking.snake.spline import stretches_of
 from uvula.tracking.snake.tracker import SnakeTracker
 
 MIN_FRAMES = 5
-ANATOMY = 0.98
+ANATOMY_VARIANCE = 0.98
 """The share of the variance between recordings that is kept."""
 _FRAMES_AT_ONCE = 256
 
@@ -35,7 +35,7 @@ def train_snake(
     clips = []
     for labels, recording in examples:
         numbers, shapes = shapes_from(labels, layout)
-        clips.append((recording, numbers, np.array([evenly_spaced(s, layout) for s in shapes])))
+        clips.append((recording, numbers, np.array([with_even_steps(s, layout) for s in shapes])))
     n_frames = sum(len(numbers) for _, numbers, _ in clips)
     if n_frames < MIN_FRAMES:
         raise UvulaError(
@@ -43,7 +43,7 @@ def train_snake(
             "Label more frames; 50 or more give a good model."
         )
 
-    mean = _mean_shape([s.mean(0) * FIELD / max(r.image_shape) for r, _, s in clips])
+    mean = _mean_shape([s.mean(0) * FIELD_PX / max(r.image_shape) for r, _, s in clips])
     stretches = stretches_of(layout)
     aligned, profiles = [], []
     for recording, numbers, shapes in clips:
@@ -52,11 +52,13 @@ def train_snake(
         aligned.append(canvas.points_on(shapes))
         for frame, shape in zip(_frames(recording, numbers), aligned[-1], strict=True):
             normals = normals_of(shape, stretches)
-            profiles.append(profiles_at(canvas.paint(frame), shape, normals, settings))
+            profiles.append(profiles_at(canvas.resample(frame), shape, normals, settings))
     return SnakeTracker(
         layout=layout,
         articulation=_articulation(aligned, settings.variance),
-        anatomy=principal_components(np.array([s.mean(0) for s in aligned]), variance=ANATOMY),
+        anatomy=principal_components(
+            np.array([s.mean(0) for s in aligned]), variance=ANATOMY_VARIANCE
+        ),
         appearance=fit_appearance(np.array(profiles), settings.covariance_floor),
         usual_mismatch=usual_mismatch(np.array(profiles), settings.covariance_floor),
         settings=settings,
@@ -69,7 +71,7 @@ def _mean_shape(shapes: Sequence[Array]) -> Array:
     """The Procrustes mean, facing as the first shape does, and placed on the canvas."""
     alike = np.array([shape * facing_like(shape, shapes[0]) for shape in shapes])
     mean = generalised_procrustes(alike).mean(0)
-    placed: Array = mean - mean.min(0) + MARGIN
+    placed: Array = mean - mean.min(0) + MARGIN_PX
     return placed
 
 

@@ -1,4 +1,4 @@
-"""A recording in stretches that fit in memory."""
+"""A recording in chunks of frames that fit in memory."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -9,22 +9,22 @@ from uvula.data.recording import Recording
 from uvula.errors import UvulaError
 from uvula.shape.arrays import Array
 
-MAX_FRAMES = 4096
-MAX_BYTES = 2**26
-"""What one stretch holds at most."""
-MIN_SIDE = 32
-"""In pixels. A smaller image cannot show a vocal tract."""
+MAX_CHUNK_FRAMES = 4096
+MAX_CHUNK_BYTES = 64 * 2**20
+"""Counted at two bytes a pixel, so that chunks end at the same frames in any format."""
+MIN_SIDE_PX = 32
+"""A smaller image cannot show a vocal tract."""
 
 
-class Stretch(NamedTuple):
+class Chunk(NamedTuple):
     first: int
     """The number of its first frame."""
     frames: Array
     time_s: Array
 
 
-def spread(items: Array, count: int) -> Array:
-    """At most `count` of the items, evenly spread."""
+def even_sample(items: Array, count: int) -> Array:
+    """At most `count` of the items, taken at even steps."""
     count = min(count, len(items))
     chosen: Array = items[((np.arange(count) + 0.5) * len(items) / max(count, 1)).astype(int)]
     return chosen
@@ -32,20 +32,20 @@ def spread(items: Array, count: int) -> Array:
 
 def check_image_size(recording: Recording) -> None:
     rows, columns = recording.image_shape
-    if min(rows, columns) < MIN_SIDE:
+    if min(rows, columns) < MIN_SIDE_PX:
         raise UvulaError(
             f"{recording.name} is {columns}×{rows} pixels, too small to show a vocal tract."
         )
 
 
-def stretch_length(recording: Recording) -> int:
+def frames_per_chunk(recording: Recording) -> int:
     rows, columns = recording.image_shape
-    return min(MAX_FRAMES, max(1, MAX_BYTES // (2 * rows * columns)))
+    return min(MAX_CHUNK_FRAMES, max(1, MAX_CHUNK_BYTES // (2 * rows * columns)))
 
 
-def stretches(recording: Recording) -> Iterator[Stretch]:
-    """Consecutive stretches of frames. Where they end is the same for any format."""
-    size, first = stretch_length(recording), 0
+def chunks(recording: Recording) -> Iterator[Chunk]:
+    """All the frames, in order."""
+    size, first = frames_per_chunk(recording), 0
     frames: list[Array] = []
     times: list[Array] = []
     for block in recording.blocks():
@@ -54,7 +54,7 @@ def stretches(recording: Recording) -> Iterator[Stretch]:
         while sum(map(len, frames)) >= size:
             held, held_s = np.concatenate(frames), np.concatenate(times)
             frames, times = [held[size:].copy()], [held_s[size:]]
-            yield Stretch(first, held[:size], held_s[:size])
+            yield Chunk(first, held[:size], held_s[:size])
             first += size
     if sum(map(len, frames)):
-        yield Stretch(first, np.concatenate(frames), np.concatenate(times))
+        yield Chunk(first, np.concatenate(frames), np.concatenate(times))
