@@ -1,6 +1,5 @@
 """Factor analyses of one speaker or of a whole run, written as a folder of tables and figures."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
@@ -14,7 +13,7 @@ import uvula
 from uvula.api.tables import Tables
 from uvula.corpus.analyses import tables_of
 from uvula.corpus.measuring import join_tables, with_identity
-from uvula.corpus.results import Entry, Results, read_results
+from uvula.corpus.results import Entry, Results, read_results, speaker_in_file_name
 from uvula.data.names import folded
 from uvula.errors import UvulaError
 from uvula.io.files import PathLike, check_output
@@ -24,8 +23,6 @@ from uvula.measure.factors import FACTORS, Factors
 SCORES = "scores.csv"
 TOKENS = "token-scores.csv"
 VARIANCE = "variance.csv"
-MAX_SPEAKER_LETTERS = 60
-"""In the name of a figure's file, so that its path stays short enough for Windows."""
 Source: TypeAlias = tuple[Entry, Callable[[], Tables]]
 """Whose recording it is, and how to read it."""
 
@@ -134,7 +131,7 @@ def _score_tables(
 
 def _figure_names(speakers: Sequence[str]) -> list[str]:
     """Each speaker's file name. All are numbered if two would otherwise be the same."""
-    names = [re.sub(r"[^\w-]+", "_", speaker)[:MAX_SPEAKER_LETTERS] for speaker in speakers]
+    names = [speaker_in_file_name(speaker) for speaker in speakers]
     if len({folded(name) for name in names}) < len(names):
         names = [f"{number}-{name}" for number, name in enumerate(names, 1)]
     return [f"modes-{name}.png" for name in names]

@@ -11,6 +11,7 @@ All of it can be computed again. Corrections cannot, so they lie beside the vide
 
 import json
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -42,6 +43,8 @@ INDEX = "results.json"
 WORK = ".uvula"
 LISTING = "listing"
 """Among the working files: a digest of the corpus's files, as the last finished run saw them."""
+MAX_SPEAKER_LETTERS = 60
+"""In the name of a file, so that its path stays short enough for Windows."""
 FORMAT_VERSION = 2
 """Of `results.json`."""
 
@@ -153,6 +156,11 @@ def write_results(results: Results) -> None:
     }
     with replacing(results.folder / INDEX) as partial, partial.open("w") as file:
         json.dump(index, file, indent=1)
+
+
+def speaker_in_file_name(speaker: str) -> str:
+    """A speaker's name, with `_` for whatever a file's name may not hold."""
+    return re.sub(r"[^\w-]+", "_", speaker)[:MAX_SPEAKER_LETTERS]
 
 
 def relative(path: Path, folder: Path) -> str:

@@ -1,6 +1,5 @@
 """Which jobs a corpus needs, and what each depends on. That decides what a rerun does again."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
@@ -16,7 +15,7 @@ from uvula.corpus.check import Checked
 from uvula.corpus.extras import Extras
 from uvula.corpus.jobs import CachedJob, Outcome, digest
 from uvula.corpus.measuring import TONGUES, join_tables, measure_recording, part_name, pool_speaker
-from uvula.corpus.results import MODELS, TRACKS, Entry
+from uvula.corpus.results import MODELS, TRACKS, Entry, speaker_in_file_name
 from uvula.corpus.runner import JobRunner
 from uvula.corpus.tracking import adapt_speaker, track_recording
 from uvula.errors import UvulaError
@@ -24,8 +23,6 @@ from uvula.io.tables.series import rows_of
 
 BYTES_PER_FRAME = 6500
 """The tracks and the table of frames, with a working copy of each. From `benchmarks/corpus.py`."""
-MAX_SPEAKER_LETTERS = 40
-"""In the name of an adapted model's file, so that its path stays short enough for Windows."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +56,7 @@ class Stages:
                 (self._video_key(name), found.contours_digest) for name, found in labelled.items()
             ]
             key = digest(speaker, examples, self.checked[names[0]].model)
-            file_name = re.sub(r"[^\w-]+", "_", speaker)[:MAX_SPEAKER_LETTERS]
+            file_name = speaker_in_file_name(speaker)
             jobs[speaker, model] = self.runner.job(
                 adapt_speaker,
                 {
