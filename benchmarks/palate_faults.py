@@ -1,95 +1,127 @@
-"""Wrong landmarks and doubtful midlines: python -m benchmarks.palate_faults [PART...]
+"""Right, swapped and shifted landmarks. No wrong mesh should pass, and no right input be refused.
 
-No wrong mesh should pass, and no right input should be blamed. The parts are people and heads.
-`--quick` gives each case one set of landmarks, in turn, and not all six.
+Each case that goes wrong is also named on stderr.
 """
 
 import sys
 import warnings
 from collections import Counter
-from itertools import cycle
+from itertools import cycle, product
 
 import numpy as np
 import pandas as pd
 
 import uvula
-from benchmarks.palate import clicked, unseen_model, without_each_head
-from training.palate import people
-from uvula.io.spatial.read import read_spatial
-from uvula.palate.anatomy import LANDMARKS, anatomical_frame, swap_sides
+from benchmarks.pages import run_parts, show
+from benchmarks.palate import clicked, fold_models, test_models
+from benchmarks.palate_heads import head_models
+from uvula.palate.anatomy import DIRECTIONS, LANDMARKS, anatomical_frame, swap_sides
 from uvula.palate.closest import closest
+from uvula.palate.refusal import NoFitError, Remedy
+from uvula.palate.verdict import UNCONFIRMED
 
-SHIFT_MM = 8
+KINDS = ("zigzag.csv", "midline.csv", "scan.ply", "mri-thin.nii.gz", "mri-thick.nii.gz")
 SETS = [LANDMARKS[:count] for count in range(3, 8)] + [(LANDMARKS[0], *LANDMARKS[5:])]
 """As the studio's guide asks for them, and the three that lie furthest apart."""
-TURNS = cycle(SETS)
-IS_QUICK = "--quick" in sys.argv
+SHIFT_MM = 8
+ALONG = ("+y", "-y")
+ACROSS = ("+z", "+x", "-z", "+z", "-x")
+"""In the palate's frame. Up, to the floor of the nose, comes twice."""
 WORSE_MM = 0.7
 """A mesh is wrong if it is this much further from the truth than that from the right landmarks."""
 SLID_MM = 5.0
 """Or if its landmarks are this far from the right ones."""
-SHIFTS = cycle(np.r_[np.eye(3), -np.eye(3), [[0, 0, 1]]])
-"""In the palate's frame. Up, to the floor of the nose, comes twice."""
-BLAMING = ("swapped", "landmarks are all", "disagree", "layout", "unlike any", "folds")
+RIGHT = "Right mesh"
+WIDENED = "Fitted with a message and wider SDs"
+HIDDEN = "Refused: the image hides the palate"
+REFUSED = "Refused for the landmarks"
+WRONG = "Wrong mesh"
+OUTCOMES = (RIGHT, WIDENED, HIDDEN, REFUSED, WRONG)
 
 
-def outcomes(name, data, landmarks, model, truth=None):
-    """For each set of landmarks and each fault: what became of the fit."""
-    to_data = anatomical_frame(landmarks.positions).rotation
-
-    def fit(positions):
+def try_fit(data, positions, model):
+    """The fit, or None; and the outcome, unless that needs the truth."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
         try:
-            return uvula.fit_palate(data, landmarks=uvula.Landmarks(positions), model=model)
-        except uvula.UvulaError as error:
-            return str(error)
-
-    def error_mm(found):
-        return closest(found.mesh, truth).distance.mean()
-
-    if truth is None and not isinstance(whole := fit(dict(landmarks.positions)), str):
-        truth = model.template_part(whole.mesh).vertices
-    for names in [next(TURNS)] if IS_QUICK else SETS:
-        right = {key: landmarks.positions[key] for key in names}
-        shift = SHIFT_MM * next(SHIFTS) @ to_data
-        fits = {
-            "right": fit(right),
-            "swapped": fit(swap_sides(right)),
-            "shifted": fit({key: place + shift for key, place in right.items()}),
-        }
-        for fault, found in fits.items():
-            if isinstance(found, str):
-                is_blamed = fault == "right" and any(words in found for words in BLAMING)
-                outcome = "BLAMED" if is_blamed else "refused"
-            elif truth is None:
-                outcome = "WRONG"
-            else:
-                usual = 0 if isinstance(fits["right"], str) else error_mm(fits["right"])
-                slid = [found.landmarks.positions[key] - landmarks.positions[key] for key in names]
-                is_slid = np.linalg.norm(slid, axis=1).mean() > SLID_MM
-                outcome = "WRONG" if is_slid or error_mm(found) > usual + WORSE_MM else "fitted"
-            if outcome.isupper() or (outcome, fault, truth is None) == ("refused", "right", False):
-                said = found if isinstance(found, str) else (shift @ to_data.T).round()
-                print(name, len(names), fault, outcome, said, file=sys.stderr)
-            yield fault, outcome
+            fit = uvula.fit_palate(data, landmarks=uvula.Landmarks(positions), model=model)
+        except NoFitError as error:
+            return None, HIDDEN if error.remedy is Remedy.OTHER_SCAN else REFUSED
+    return fit, WIDENED if any(str(each.message) == UNCONFIRMED for each in caught) else None
 
 
-def of_people():
-    model = unseen_model()
-    for kind in ("zigzag.csv", "midline.csv", "scan.ply", "mri-thin.nii.gz", "mri-thick.nii.gz"):
-        for case in people("test"):
-            data, truth = read_spatial(case / kind), uvula.read_trace(case / "truth.csv").points
-            for each in outcomes(f"{case.name} {kind}", data, clicked(case), model, truth):
-                yield kind, *each
+def outcomes(label, data, landmarks, names, shifts, model, truth):
+    """What becomes of these landmarks as they are, and with each fault."""
+    axes = anatomical_frame(landmarks.positions).rotation
+    right = {name: landmarks.positions[name] for name in names}
+    inputs = {"Right": right, "Left and Right swapped": swap_sides(right)}
+    for fault, way in zip(("forwards or back", "sideways, up or down"), shifts, strict=True):
+        shift = SHIFT_MM * DIRECTIONS[way] @ axes
+        inputs[f"All {SHIFT_MM} mm {fault}"] = {name: right[name] + shift for name in names}
+    usual_mm = 0.0
+    for fault, positions in inputs.items():
+        fit, outcome = try_fit(data, positions, model)
+        if fit:
+            error_mm = np.inf if truth is None else closest(fit.mesh, truth).distance.mean()
+            if fault == "Right":
+                usual_mm = error_mm
+            slid = [fit.landmarks.positions[name] - right[name] for name in names]
+            is_wrong = (
+                np.linalg.norm(slid, axis=1).mean() > SLID_MM or error_mm > usual_mm + WORSE_MM
+            )
+            # The wider SDs allow for a slide along the palate, and for no other fault.
+            is_excused = outcome == WIDENED and fault.endswith("forwards or back")
+            outcome = WRONG if is_wrong and not is_excused else outcome or RIGHT
+        if outcome == WRONG or (fault, outcome) == ("Right", REFUSED):
+            print(label, len(names), fault, shifts, outcome, file=sys.stderr)
+        yield fault, outcome
 
 
-def of_heads():
-    for head, model in without_each_head(unseen_model()):
-        for each in outcomes(head.name, head.volume, head.landmarks, model):
-            yield head.kind, *each
+def show_counts(counts):
+    faults = dict.fromkeys(fault for fault, _ in counts)
+    table = pd.DataFrame(
+        {each: {fault: counts[fault, each] for fault in faults} for each in OUTCOMES}
+    )
+    if not table[HIDDEN].any():
+        del table[HIDDEN]
+    show(table.rename_axis("Landmarks"))
+
+
+def of_people(models, sets_each):
+    counts, sets, shifts = Counter(), cycle(SETS), cycle(product(ACROSS, ALONG))
+    for kind, (person, model) in product(KINDS, models.items()):
+        data, landmarks = uvula.read_spatial(person / kind), clicked(person)
+        truth = uvula.read_trace(person / "truth.csv").points
+        for _ in range(sets_each):
+            label, ways = f"{person.name} {kind}", next(shifts)[::-1]
+            counts.update(outcomes(label, data, landmarks, next(sets), ways, model, truth))
+        if sets_each == len(SETS):
+            next(shifts)  # Or each set would always be shifted the same way.
+    show_counts(counts)
+
+
+def folds():
+    of_people(fold_models(), sets_each=1)
+
+
+def test():
+    of_people(test_models(), sets_each=len(SETS))
+
+
+def heads():
+    """The fit from all seven landmarks stands in for the truth."""
+    counts, shifts = Counter(), cycle(product(ACROSS, ALONG))
+    for head, model in head_models():
+        whole, _ = try_fit(head.volume, head.landmarks.positions, model)
+        truth = model.template_part(whole.mesh).vertices if whole else None
+        for names in SETS:
+            ways = next(shifts)[::-1]
+            counts.update(
+                outcomes(head.name, head.volume, head.landmarks, names, ways, model, truth)
+            )
+        next(shifts)
+    show_counts(counts)
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore", uvula.UvulaWarning)
-    for name, part in {"people": of_people, "heads": of_heads}.items():
-        if name in sys.argv or not {"people", "heads"} & set(sys.argv):
-            print(pd.Series(Counter(part())).unstack(fill_value=0).to_string())
+    run_parts([folds, test, heads], needs=["palate"])

@@ -1,13 +1,10 @@
-"""Real heads without landmarks: python -m benchmarks.palate_heads [FOLDER]
+"""Real heads: how many get a palate, and how much clicks, pose and cropping change it.
 
-Each head is fitted with an atlas that has not seen it, and compared with its fit from
-model-labelled landmarks. The check pictures go into the folder.
+Each head is fitted with an atlas that has not seen it.
 """
 
-import sys
-import time
 import warnings
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,16 +12,29 @@ from scipy.ndimage import affine_transform
 from scipy.spatial.transform import Rotation
 
 import uvula
-from benchmarks.palate import unseen_model, without_each_head
-from training.palate_heads import lowered
+from benchmarks.pages import run_parts, show
+from benchmarks.palate import kept_model, unseen_model
+from training import palate_heads
+from training.palate import DATA
 from uvula.palate.closest import closest
 from uvula.palate.voxels import crop, to_world
-from uvula.plot.palate import plot_fit
-from uvula.plot.style import save_figure
 
-SLAB_MM = 24
-"""To either side of the middle."""
-BELOW_INCISORS_MM = 45
+# Boxes round FrontTeethCenter, in RAS millimetres.
+SLAB_MM = np.array([[-24, -130, -200], [24, 50, 65]])
+ENDING_LOW_MM = np.array([[-300, -300, -45], [300, 300, 300]])
+LOWERED_MM = 12
+
+
+def head_models():
+    """Each real head, with a model whose atlas has not seen it."""
+    model, everyone = unseen_model(), palate_heads.heads(DATA)
+
+    def without(head):
+        real = palate_heads.real_pictures(model, [each for each in everyone if each is not head])
+        atlas = (*real, *model.surroundings.atlas[len(real) :])
+        return replace(model, surroundings=replace(model.surroundings, atlas=atlas))
+
+    return [(head, kept_model(head.name, lambda head=head: without(head))) for head in everyone]
 
 
 def moved(volume, turn_degrees, shift_mm):
@@ -38,23 +48,19 @@ def moved(volume, turn_degrees, shift_mm):
 
 def variants(head, mesh):
     """The volume as users may have it, each with the map from the head's own frame."""
-    volume, same = head.volume, np.eye(4)
-    front = head.landmarks.positions["FrontTeethCenter"]
-    yield "as it is", volume, same
-    yield "nodding 15°", *moved(volume, [15, 0, 0], [0, -10, 0])
-    yield "tilted 15°", *moved(volume, [0, 15, 0], 0)
-    yield "shifted", *moved(volume, [0, 0, 0], [11, -15, 9])
-    anyhow = np.eye(4)
-    anyhow[:3, :3] = Rotation.from_rotvec([2.0, -0.7, 1.1]).as_matrix()
-    yield "any axes", uvula.Volume(volume.voxels, anyhow @ volume.affine), anyhow
-    slab = np.array([[-SLAB_MM, -130, -200], [SLAB_MM, 50, 65]])
-    yield "slab", crop(volume, front + slab, 0), same
-    yield (
-        "cut",
-        crop(volume, front + np.array([[-300, -300, -BELOW_INCISORS_MM], [300] * 3]), 0),
-        same,
-    )
-    yield "tongue painted away", lowered(volume, mesh, 12), same
+    volume, same, other_axes = head.volume, np.eye(4), np.eye(4)
+    other_axes[:3, :3] = Rotation.from_rotvec([2.0, -0.7, 1.1]).as_matrix()
+    teeth = head.landmarks.positions["FrontTeethCenter"]
+    return {
+        "As it is": (volume, same),
+        "Other axes": (uvula.Volume(volume.voxels, other_axes @ volume.affine), other_axes),
+        "Nodding 15°": moved(volume, [15, 0, 0], [0, -10, 0]),
+        "Tilted 15°": moved(volume, [0, 15, 0], [0, 0, 0]),
+        "Shifted 21 mm": moved(volume, [0, 0, 0], [11, -15, 9]),
+        "Slab of 48 mm": (crop(volume, teeth + SLAB_MM, 0), same),
+        "Ends 45 mm below the teeth": (crop(volume, teeth + ENDING_LOW_MM, 0), same),
+        "Tongue painted away": (palate_heads.lowered(volume, mesh, LOWERED_MM), same),
+    }
 
 
 def apart_mm(first, second):
@@ -63,36 +69,38 @@ def apart_mm(first, second):
     return np.mean([closest(one, other.vertices).distance.mean() for one, other in pairs])
 
 
-def row(head, model):
+def fit_or_none(volume, model, landmarks=None):
     try:
-        marked = uvula.fit_palate(head.volume, landmarks=head.landmarks, model=model)
-    except uvula.UvulaError as error:
-        print(head.name, "with landmarks:", error)
-        try:
-            uvula.fit_palate(head.volume, model=model)
-        except uvula.UvulaError as error:
-            return print(head.name, "without:", error)
-        return print(head.name, "without: FITTED")
-    found = {"median SD": np.median(marked.sd_mm)}
-    for name, volume, move in variants(head, uvula.Mesh(marked.mesh.vertices, model.prior.faces)):
-        start = time.process_time()
-        try:
-            fit = uvula.fit_palate(volume, model=model)
-        except uvula.UvulaError as error:
-            print(head.name, name, error)
+        return uvula.fit_palate(volume, landmarks=landmarks, model=model)
+    except uvula.UvulaError:
+        return None
+
+
+def heads():
+    outcomes, distances = {}, {}
+    for head, model in head_models():
+        clicked = fit_or_none(head.volume, model, head.landmarks)
+        found = fit_or_none(head.volume, model)
+        outcomes[head.name] = {
+            "In the image": head.kind.replace("-", " "),
+            "With landmarks": "fitted" if clicked else "refused",
+            "Without": "fitted" if found else "refused",
+            "Median SD without, mm": np.median(found.sd_mm) if found else np.nan,
+        }
+        if not clicked:
             continue
-        seconds = time.process_time() - start
-        mesh = uvula.Mesh((fit.mesh.vertices - move[:3, 3]) @ move[:3, :3], fit.mesh.faces)
-        found[name] = apart_mm(mesh, marked.mesh)
-        if name == "as it is":
-            gaps = closest(marked.mesh, mesh.vertices).distance
-            found |= {"in band": np.mean(gaps < 1.645 * fit.sd_mm), "CPU s": seconds}
-            for folder in sys.argv[1:]:
-                save_figure(plot_fit(fit, volume), Path(folder) / f"{head.name}.png", dpi=150)
-    return found
+        column = distances[head.name] = {}
+        upwards = uvula.Mesh(clicked.mesh.vertices, model.prior.faces)
+        for name, (volume, move) in variants(head, upwards).items():
+            if fit := fit_or_none(volume, model):
+                moved_back = (fit.mesh.vertices - move[:3, 3]) @ move[:3, :3]
+                column[name] = apart_mm(uvula.Mesh(moved_back, fit.mesh.faces), clicked.mesh)
+            else:
+                column[name] = "refused"
+    show(pd.DataFrame(outcomes).T.rename_axis("Head"))
+    show(pd.DataFrame(distances).rename_axis("Distance from the fit with landmarks, mm"))
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", uvula.UvulaWarning)
-    rows = {head.name: row(head, model) for head, model in without_each_head(unseen_model())}
-    print(pd.DataFrame({name: found for name, found in rows.items() if found}).round(2).to_string())
+    run_parts([heads], needs=["palate"])

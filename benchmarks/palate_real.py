@@ -1,10 +1,6 @@
-"""Real midlines and real EMA speech: python -m benchmarks.palate_real [PART...]
+"""Real midlines and real EMA speech. Each is fitted with a model that left its speaker out."""
 
-The parts are thirds, facing and speech. Each midline is fitted with a model that left its speaker
-out.
-"""
-
-import sys
+import warnings
 from collections import Counter
 from dataclasses import replace
 from functools import cache
@@ -12,21 +8,28 @@ from functools import cache
 import numpy as np
 import pandas as pd
 from scipy.interpolate import CubicSpline, make_smoothing_spline
-from scipy.spatial.transform import Rotation
 
 import uvula
-from benchmarks.palate import unseen_model
+from benchmarks.pages import run_parts, show
+from benchmarks.palate import fold_models, kept_model, unseen_model
 from training import palate_midlines
-from training.palate import DATA, people
+from training.palate import DATA
 from uvula.palate.anatomy import anatomical_frame
+from uvula.palate.curves import plane_rotation
+from uvula.palate.refusal import NoFitError, Remedy
 from uvula.shape.curves import nearest
 
 TRACES = DATA / "traces"
 FOLDS = 4
+DRAWN_SPEAKERS = 41
 BEHIND_TIP_MM = (4, 39)
 """The part of a midline that is cut into thirds: from the gum behind the incisor's tip."""
-TIPS_DEGREES = (0, 40, -40)
-TONGUE_NOISE_MM = 0.3
+END_SLOPE_MM = 2.0
+STRAIGHT_ON_MM = 20
+CURVE_STEP_MM = 0.05
+TIP_DEGREES = 40
+PROBE_NOISE_MM = 0.3
+OUTCOMES = ("Fitted", "Asked for `--facing`", "Refused", "Fitted the wrong way round")
 
 
 @cache
@@ -37,16 +40,20 @@ def speakers():
 @cache
 def without_fold(fold):
     """Only the rear's mean and SD, which all 49 share, still know these speakers."""
-    model = unseen_model()
-    others = [each for number, each in enumerate(speakers()) if number % FOLDS != fold]
-    midlines = model.learned_midlines[0], palate_midlines.traced_midline(model, others)
-    around = replace(model.surroundings, tongue=palate_midlines.tongue(others))
-    return replace(model, learned_midlines=midlines, surroundings=around)
+
+    def make():
+        model = unseen_model()
+        others = [each for number, each in enumerate(speakers()) if number % FOLDS != fold]
+        midlines = model.learned_midlines[0], palate_midlines.traced_midline(model, others)
+        surroundings = replace(model.surroundings, tongue=palate_midlines.tongue(others))
+        return replace(model, learned_midlines=midlines, surroundings=surroundings)
+
+    return kept_model(f"speakers-{fold}", make)
 
 
 def drawn():
-    """The 41 midlines with their incisors, facing -x, each with a model that has not seen it."""
-    for number in range(41):
+    """The drawn midlines with their incisors, facing -x, each with a model that has not seen it."""
+    for number in range(DRAWN_SPEAKERS):
         trace = uvula.read_trace(TRACES / "AverageArticulations.mat", unit="cm", channel=number + 1)
         yield trace.points, without_fold(number % FOLDS)
 
@@ -54,17 +61,13 @@ def drawn():
 def thirds():
     rows = []
     for whole, model in drawn():
-        points = whole[whole[:, 1].argmin() :]
-        share = np.interp(points[:, 0] - points[0, 0], BEHIND_TIP_MM, [0, 3], left=-1, right=-1)
-        for number, third in enumerate(("front", "middle", "back")):
-            hidden = np.floor(share) == number
-            try:
-                errors = predict(model, points[~hidden & (share >= 0)], points[hidden])
-            except uvula.UvulaError as error:
-                print(third, error)
-                continue
-            rows.append({"third": third, **errors})
-    print(pd.DataFrame(rows).groupby("third", sort=False).agg(["mean", "count"]).round(3))
+        points = whole[whole[:, 1].argmin() :]  # From the incisor's tip.
+        place = np.interp(points[:, 0] - points[0, 0], BEHIND_TIP_MM, [0, 3], left=-1, right=-1)
+        for number, third in enumerate(("Front", "Middle", "Back")):
+            is_hidden = np.floor(place) == number
+            errors = predict(model, points[~is_hidden & (place >= 0)], points[is_hidden])
+            rows.append({"Hidden third": third, **errors})
+    show(pd.DataFrame(rows).groupby("Hidden third", sort=False).mean(), digits=3)
 
 
 def predict(model, shown, hidden):
@@ -73,56 +76,59 @@ def predict(model, shown, hidden):
     middle = vertices[np.abs(model.long_prior.mean[: len(vertices), 0]) < 0.01, :2]
     middle, shown = (each[np.unique(each[:, 0], return_index=True)[1]] for each in (middle, shown))
     curves = {
-        "model": straight_on(CubicSpline(*middle.T), middle),
-        "spline": straight_on(make_smoothing_spline(*shown.T), shown),
+        "Model, mm": straight_on(CubicSpline(*middle.T), middle),
+        "Smoothing spline, mm": straight_on(make_smoothing_spline(*shown.T), shown),
     }
     return {name: nearest(hidden, curve)[0].mean() for name, curve in curves.items()}
 
 
 def straight_on(spline, points):
-    """Points along a curve, which goes straight on past its ends, the way of its last 2 mm."""
+    """Points along a curve, which goes straight on past its ends."""
     first, last = points[0, 0], points[-1, 0]
-    x = np.arange(first - 20, last + 20, 0.05)
+    x = np.arange(first - STRAIGHT_ON_MM, last + STRAIGHT_ON_MM, CURVE_STEP_MM)
     within = x.clip(first, last)
-    inwards = np.where(x < first, 2.0, -2.0)
+    inwards = np.where(x < first, END_SLOPE_MM, -END_SLOPE_MM)
     slope = (spline(within + inwards) - spline(within)) / inwards
-    return np.c_[x, spline(within) + slope * (x - within)]
+    return np.column_stack([x, spline(within) + slope * (x - within)])
 
 
 def facing():
     """What becomes of level and tipped midlines, and of tongues. All face +x at first."""
     noise = np.random.default_rng(0)
     real = [(each, without_fold(number % FOLDS)) for number, each in enumerate(speakers())]
-    tongues = [(each.tongue, model) for each, model in real if each.tongue is not None]
     kinds = {
-        "drawn on MRI": [(points * [-1, 1], model) for points, model in drawn()],
-        "probed": [(each.midline, model) for each, model in real if each.tongue is None],
-        "simulated": [(upright_midline(case), unseen_model()) for case in people("test")],
-        "tongue": tongues,
-        "noisy tongue": [(noise.normal(p, TONGUE_NOISE_MM), model) for p, model in tongues],
+        "Drawn on MRI": [(points * [-1, 1], model) for points, model in drawn()],
+        "Traced with a probe": [(each.midline, model) for each, model in real[DRAWN_SPEAKERS:]],
+        "Simulated": [(level_midline(person), model) for person, model in fold_models().items()],
+        "Tongues with noise": [
+            (noise.normal(each.tongue, PROBE_NOISE_MM), model)
+            for each, model in real[:DRAWN_SPEAKERS]
+        ],
     }
-    counts = Counter(
-        (kind, degrees, outcome(points, model, degrees))
-        for kind, traces in kinds.items()
-        for degrees in ((0,) if "tongue" in kind else TIPS_DEGREES)
-        for points, model in traces
-    )
-    print(pd.Series(counts).unstack(fill_value=0).to_string())
+    rows = {}
+    for kind, traces in kinds.items():
+        level = [outcome(points, model, 0) for points, model in traces]
+        ways = np.resize([TIP_DEGREES, -TIP_DEGREES], len(traces))
+        tipped = [outcome(*trace, degrees) for trace, degrees in zip(traces, ways, strict=True)]
+        for name, found in ((f"{kind}, level", level), (f"{kind}, tipped", tipped)):
+            rows[name] = {each: Counter(found)[each] for each in OUTCOMES}
+    show(pd.DataFrame(rows).T.rename_axis("Traces"))
 
 
-def upright_midline(case):
-    frame = anatomical_frame(uvula.read_landmarks(case / "landmarks.json").positions)
-    return frame(uvula.read_trace(case / "midline.csv").points)[:, 1:]
+def level_midline(person):
+    frame = anatomical_frame(uvula.read_landmarks(person / "landmarks.json").positions)
+    return frame(uvula.read_trace(person / "midline.csv").points)[:, 1:]
 
 
 def outcome(points, model, degrees):
-    turn = Rotation.from_euler("z", degrees, degrees=True).as_matrix()
+    fitted, asked, refused, turned = OUTCOMES
+    turn = plane_rotation(np.radians(degrees))
     try:
-        fit = uvula.fit_palate(uvula.Points(points @ turn[:2, :2].T), model=model)
-    except uvula.UvulaError as error:
-        return "asked" if "--facing" in str(error) else "refused"
-    _, front, top = anatomical_frame(fit.landmarks.positions).rotation @ turn
-    return "fitted" if front[0] > 0 and top[1] > 0 else "TURNED"
+        fit = uvula.fit_palate(uvula.Points(points @ turn.T), model=model)
+    except NoFitError as error:
+        return asked if error.remedy is Remedy.FACING else refused
+    _, front, top = anatomical_frame(fit.landmarks.positions).rotation[:, :2] @ turn
+    return fitted if front[0] > 0 and top[1] > 0 else turned
 
 
 def speech():
@@ -130,20 +136,21 @@ def speech():
     sensors = uvula.read_sensors(TRACES / "F01_B01_S01_R01_N.mat")
     fold = [each.name for each in speakers()].index("F01") % FOLDS
     mesh = uvula.fit_palate(trace, model=without_fold(fold)).mesh
-    print(f"The mesh covers {np.ptp(mesh.vertices[np.abs(mesh.vertices[:, 1]) < 0.2, 0]):.0f} mm")
-    print(f"of a trace of {np.ptp(trace.points[:, 0]):.0f} mm.")
     table = uvula.palate_distances(sensors, mesh, names=["TT", "TB", "TR"])
     points = table[["x_mm", "z_mm"]].to_numpy()
-    is_through = points[:, 1] > np.interp(points[:, 0], *trace.points.T)
-    table["to_trace_mm"] = np.where(is_through, -1, 1) * nearest(points, trace.points)[0]
-    for name, rows in table.groupby("sensor", sort=False):
-        ours, theirs = rows.distance_mm, rows.to_trace_mm
-        print(
-            f"{name}: r {ours.corr(theirs):.3f}, least {ours.min():.1f} and {theirs.min():.1f} mm"
-        )
+    is_inside = points[:, 1] > np.interp(points[:, 0], *trace.points.T)
+    table["to_trace_mm"] = np.where(is_inside, -1, 1) * nearest(points, trace.points)[0]
+    rows = {
+        name: {
+            "Least distance to the mesh, mm": samples.distance_mm.min(),
+            "Least distance to the trace, mm": samples.to_trace_mm.min(),
+            "Correlation of the two distances": samples.distance_mm.corr(samples.to_trace_mm),
+        }
+        for name, samples in table.groupby("sensor", sort=False)
+    }
+    show(pd.DataFrame(rows).T.rename_axis("Sensor"))
 
 
 if __name__ == "__main__":
-    for part in (thirds, facing, speech):
-        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
-            part()
+    warnings.simplefilter("ignore", uvula.UvulaWarning)
+    run_parts([thirds, facing, speech], needs=["palate"])

@@ -8,7 +8,6 @@ import pytest
 import uvula
 
 CLI = Path(uvula.__file__).with_name("cli")
-NOT_YET = ["palate/"]
 
 
 def names_used(source):
@@ -33,8 +32,6 @@ def _below_uvula(dotted_names):
     "name", sorted(path.relative_to(CLI).as_posix() for path in CLI.rglob("*.py"))
 )
 def test_command_uses_only_public_names(name):
-    if name.startswith(tuple(NOT_YET)):
-        pytest.skip("Not converted yet.")
     assert set(names_used((CLI / name).read_text("utf-8"))) <= {"cli", *uvula.__all__}
 
 

@@ -12,15 +12,24 @@ import uvula
 from uvula.palate.anatomy import LANDMARKS
 from uvula.palate.atlas import SAMPLED_MM
 from uvula.palate.closest import closest
-from uvula.palate.edges import Image
-from uvula.palate.landmarks import Marks
-from uvula.palate.solver import COARSE, FINE, refine, together
+from uvula.palate.edges import EdgeEvidence
+from uvula.palate.landmarks import CLICK_SD_MM, LandmarkEvidence
+from uvula.palate.mri import EDGE_STEPS
+from uvula.palate.solver import combine, refine
 from uvula.palate.surface import dot, vertex_normals
-from uvula.palate.voxels import coarsen, crop, to_world
-from uvula.palate.warp import SHAPE, Look, grid, picture, terms
+from uvula.palate.voxels import coarsen, crop, voxel_centres
+from uvula.palate.warp import AFFINE_TERMS, GRID_SHAPE, AtlasPicture, contrast_at, grid, warp_terms
 from uvula.simulate.palate import simulate_palate
 
 LAYERED_SEEDS = range(100, 108)
+"""Of simulated palates that no test or demo uses."""
+
+# Chosen by trial on the real heads.
+CROP_MM = 45
+PAINTED_SHARES = ((0, 1.5), (0.5, 0.08))
+"""For `np.interp`: by the distance under the palate in mm, the share of the grey that is left."""
+UNDER_COSINE = 0.7
+"""Air is painted within 45° of straight under the surface."""
 LOWERED_MM = (8, 16)
 """How far the tongue is painted away, to stand for a vowel."""
 LOWER_JAW_MM = (-7.0, -2.0)
@@ -52,80 +61,87 @@ class Head(NamedTuple):
 def heads(folder):
     table, found = pd.read_csv(Path(__file__).with_suffix(".csv"), comment="#"), []
     for path in sorted((folder / "head-mri").glob("*/*.nii.gz")):
-        rows = table[table["head"] == path.name[:6]]
-        marks = uvula.Landmarks(dict(zip(rows.name, rows[["x", "y", "z"]].to_numpy(), strict=True)))
-        found.append(Head(path.name[:6], path.parent.name, uvula.read_volume(path), marks))
+        name = path.name[: len("IXI000")]
+        rows = table[table["head"] == name]
+        positions = dict(zip(rows.name, rows[["x", "y", "z"]].to_numpy(), strict=True))
+        volume = uvula.read_volume(path)
+        found.append(Head(name, path.parent.name, volume, uvula.Landmarks(positions)))
     return found
 
 
 def atlas(model, real, folders):
-    return (*real_looks(model, real), simulated_look(model, folders), layered_look(model))
+    return (*real_pictures(model, real), simulated_picture(model, folders), layered_picture(model))
 
 
-def real_looks(model, real):
+def real_pictures(model, real):
     """Of the heads as they are, and with the tongue painted away."""
-    fits = [_fitted(model, h.volume, h.landmarks) for h in real if h.kind != "signal-void"]
-    vowels = [(lowered(*fit, gap_mm), fit[1]) for fit in fits for gap_mm in LOWERED_MM]
-    looks = _look(model, fits, USUAL_AT_REST), _look(model, vowels, USUAL_LOWERED)
-    return tuple(replace(look, slide_mm=REAL_SLIDE_MM) for look in looks)
+    shown = [head for head in real if head.kind != "signal-void"]
+    fits = [_fitted(model, head.volume, head.landmarks) for head in shown]
+    vowels = [
+        (lowered(volume, mesh, gap_mm), mesh) for volume, mesh in fits for gap_mm in LOWERED_MM
+    ]
+    pictures = _picture(model, fits, USUAL_AT_REST), _picture(model, vowels, USUAL_LOWERED)
+    return tuple(replace(picture, slide_mm=REAL_SLIDE_MM) for picture in pictures)
 
 
-def simulated_look(model, folders):
-    volumes = (uvula.read_volume(folder / "mri-thin.nii.gz") for folder in folders)
-    marks = (uvula.read_landmarks(folder / "landmarks.json") for folder in folders)
-    return _look(
-        model, [_fitted(model, *each) for each in zip(volumes, marks, strict=True)], USUAL_SIMULATED
-    )
+def simulated_picture(model, folders):
+    fits = []
+    for folder in folders:
+        volume = uvula.read_volume(folder / "mri-thin.nii.gz")
+        fits.append(_fitted(model, volume, uvula.read_landmarks(folder / "landmarks.json")))
+    return _picture(model, fits, USUAL_SIMULATED)
 
 
-def layered_look(model):
+def layered_picture(model):
     """Of nothing but air, mucosa and bone, for a volume that shows little else."""
     drawn = map(simulate_palate, LAYERED_SEEDS)
     fits = [_fitted(model, palate.volume(), palate.landmarks) for palate in drawn]
-    return _look(model, fits, USUAL_LAYERED)
+    return _picture(model, fits, USUAL_LAYERED)
 
 
-def _look(model, fits, usual):
+def lowered(volume, mesh, gap_mm):
+    """The volume with air painted under a palate whose normals point into the tissue."""
+    centres = voxel_centres(volume)
+    to_vertex, _ = cKDTree(mesh.vertices).query(centres, distance_upper_bound=2 * gap_mm)
+    near = np.flatnonzero(np.isfinite(to_vertex))
+    nearest = closest(mesh, centres[near])
+    offsets = centres[near] - nearest.interpolate(mesh.vertices)
+    heights = dot(offsets, nearest.interpolate(vertex_normals(mesh)))
+    is_under = (heights < -UNDER_COSINE * nearest.distance) & (nearest.distance < gap_mm)
+    voxels = volume.voxels.copy()
+    voxels.flat[near[is_under]] *= np.interp(nearest.distance[is_under], *PAINTED_SHARES)
+    return uvula.Volume(voxels, volume.affine)
+
+
+def _picture(model, fits, usual_correlation):
     apart, nearest = cKDTree(model.shape.mean).query(grid())
     fading = FAR_WEIGHT + (1 - FAR_WEIGHT) * np.exp(-((apart / NEAR_MM) ** 2))
     heights = grid()[..., 2] - model.shape.mean[nearest, 2]
     fading *= np.interp(heights, LOWER_JAW_MM, [LOWER_JAW_WEIGHT, 1])
     landmarks = model.shape.mean[[model.landmarks[name] for name in LANDMARKS]]
-    return Look((fading * _average(model, landmarks, fits)).astype(np.float32), landmarks, usual)
+    contrast = fading * _average(model, landmarks, fits)
+    return AtlasPicture(contrast.astype(np.float32), landmarks, usual_correlation)
 
 
 def _fitted(model, volume, landmarks):
     """The volume round a palate, and that palate as far as the image shows it."""
-    marks = Marks(model, landmarks.positions, 1.0)
-    start = marks.estimate()
-    mesh = refine(
-        start, together(Image.around(start, volume).look, marks.look), COARSE + FINE[:3]
-    ).mesh
-    return coarsen(crop(volume, mesh.vertices, 45), SAMPLED_MM), mesh
-
-
-def lowered(volume, mesh, gap_mm):
-    """The volume with air painted under a palate whose normals point into the tissue."""
-    centres = to_world(volume, np.indices(volume.voxels.shape).reshape(3, -1).T)
-    near = np.flatnonzero(cKDTree(mesh.vertices).query(centres, distance_upper_bound=20)[0] < 20)
-    feet = closest(mesh, centres[near])
-    heights = dot(
-        centres[near] - feet.interpolate(mesh.vertices), feet.interpolate(vertex_normals(mesh))
-    )
-    is_under = (heights < -0.7 * feet.distance) & (feet.distance < gap_mm)
-    voxels = volume.voxels.copy()
-    voxels.flat[near[is_under]] *= np.interp(feet.distance[is_under], [0, 1.5], [0.5, 0.08])
-    return uvula.Volume(voxels, volume.affine)
+    evidence = LandmarkEvidence(model, landmarks.positions, CLICK_SD_MM)
+    start = evidence.estimate()
+    observe = combine(EdgeEvidence.around(start, volume).observe, evidence.observe)
+    mesh = refine(start, observe, EDGE_STEPS).mesh
+    return coarsen(crop(volume, mesh.vertices, CROP_MM), SAMPLED_MM), mesh
 
 
 def _average(model, landmarks, fits):
     """With the mirror images. Each head is warped so that its palate meets the mean."""
-    ours, everywhere = terms(model.shape.mean, landmarks), terms(grid().reshape(-1, 3), landmarks)
-    stiffness = np.diag([0] * 4 + [STIFFNESS] * len(landmarks))
-    pictures = []
+    at_vertices = warp_terms(model.shape.mean, landmarks)
+    on_grid = warp_terms(grid().reshape(-1, 3), landmarks)
+    stiffness = np.diag([0] * AFFINE_TERMS + [STIFFNESS] * len(landmarks))
+    contrasts = []
     for volume, mesh in fits:
-        warp = np.linalg.solve(ours.T @ ours + stiffness, ours.T @ mesh.vertices[: len(ours)])
-        pictures.append(
-            picture(volume, (everywhere @ warp).astype(np.float32).reshape(*SHAPE, 3))[0]
-        )
-    return (np.mean(pictures, 0) + np.mean(pictures, 0)[::-1]) / 2
+        targets = model.template_part(mesh).vertices
+        warp = np.linalg.solve(at_vertices.T @ at_vertices + stiffness, at_vertices.T @ targets)
+        places = (on_grid @ warp).astype(np.float32).reshape(*GRID_SHAPE, 3)
+        contrasts.append(contrast_at(volume, places)[0])
+    mean = np.mean(contrasts, axis=0)
+    return (mean + mean[::-1]) / 2

@@ -9,8 +9,9 @@ from scipy.io import loadmat
 
 from uvula.palate.curves import (
     MODES,
-    End,
     PlaneTrace,
+    StartedTrace,
+    TraceEnd,
     fit_curve,
     learn_curves,
     start_pose,
@@ -22,22 +23,38 @@ from uvula.shape.curves import resample
 from uvula.shape.model import from_factors, principal_components
 from uvula.shape.procrustes import generalised_procrustes
 
-INCISOR_TIP, HARD_PALATE_END, VELUM_BEND = 19, 117, 180
-"""Points of AverageArticulations.mat, from 0. Past the last, the velum hangs down."""
-TONGUE_TIP, TONGUE_ROOT = 1328, 1490
+# Points of AverageArticulations.mat, from 0.
+INCISOR_TIP = 19
+HARD_PALATE_END = 117
+VELUM_BEND = 180
+"""Past this point, the velum hangs down."""
+TONGUE_TIP = 1328
+TONGUE_ROOT = 1490
+TO_FORWARDS_AND_UP_MM = [-10, 10]
+"""That file is in centimetres, and its speakers face -x."""
+
+# Chosen by eye from the midlines.
 CROWN_MM = 7.0
 """From the incisor's tip to the gum behind it."""
-AT_THE_GUM = End(0, (1.0,), (0,), (1.0,))
-HARD_ROWS, SOFT_ROWS, SOFT_ROW_MM = 8, 12, 2.0
-FIRST_HARD_END_MM, FIRST_SAG_PER_MM2, FIRST_SD_PER_MM = 9.0, 1 / 150, 0.25
-"""A drawn rear to start from."""
+AT_THE_GUM = TraceEnd(0, shares=(1.0,), means_mm=(0,), sds_mm=(1.0,))
+MIDLINE_POINTS = 100
+TONGUE_POINTS = 60
+HARD_ROWS = 8
+SOFT_ROWS = 12
+SOFT_ROW_MM = 2.0
+FIRST_HARD_END_MM = 9.0
+FIRST_SAG_PER_MM2 = 1 / 150
+FIRST_SD_PER_MM = 0.25
+"""These three draw a rear to start from."""
+
+# Chosen by trial, with speakers left out.
 LEAST_SD_PER_MM = 0.1
 LEAST_NOISE_MM = 0.04
 PRIOR_PEOPLE = 6
 TRACED_PRIOR_PEOPLE = 1.5
 """The surface's prior counts as so many people; as fewer for traces, which hardly show rugae."""
-TONGUE_POINTS = 60
-TONGUE_BUMPS, TONGUE_BUMP_SD_MM = Kernel((1e3, 45.0, 45.0), symmetry=0), 4.0
+TONGUE_BUMPS = Kernel((1e3, 45.0, 45.0), symmetry=0)
+TONGUE_BUMP_SD_MM = 4.0
 """The averaged tongues lack what speech does to them."""
 
 
@@ -52,10 +69,11 @@ class Speaker(NamedTuple):
 def speakers(folder):
     """41 midlines drawn on MRI, from the gum on, and 8 traced with a probe."""
     found = []
-    drawn = loadmat(folder / "AverageArticulations.mat")["averageArticulations"] * [-10, 10]
-    for number, points in enumerate(drawn, 1):
+    drawn = loadmat(folder / "AverageArticulations.mat")["averageArticulations"]
+    for number, points in enumerate(drawn * TO_FORWARDS_AND_UP_MM, 1):
         from_tip = np.linalg.norm(points[INCISOR_TIP:HARD_PALATE_END] - points[INCISOR_TIP], axis=1)
-        midline = resample(points[INCISOR_TIP + np.argmax(from_tip > CROWN_MM) : VELUM_BEND], 100)
+        gum = INCISOR_TIP + np.argmax(from_tip > CROWN_MM)
+        midline = resample(points[gum:VELUM_BEND], MIDLINE_POINTS)
         tongue = resample(points[TONGUE_TIP:TONGUE_ROOT], TONGUE_POINTS)
         found.append(Speaker(str(number), midline, points[HARD_PALATE_END], tongue))
     traced = pd.read_csv(folder / "hprc_palates.csv").groupby("Speaker")
@@ -63,7 +81,7 @@ def speakers(folder):
 
 
 def with_rear(model, chosen):
-    """A drawn rear is fitted to the midlines, and replaced by their mean and spread."""
+    """A drawn rear is fitted to the midlines, and replaced by their mean and SD."""
     mean, rim = model.shape.mean, np.flatnonzero(model.template_prior.rim)
     # The template's rows are numbered from the back, and from the middle outwards.
     right = np.arange(np.argmax(np.diff(mean[:, 0]) < 0) + 1)
@@ -74,28 +92,30 @@ def with_rear(model, chosen):
         model, edge, behind, -FIRST_SAG_PER_MM2 * behind**2, FIRST_SD_PER_MM * behind
     )
 
-    traced = learn_curves(model.midline, _rough_fits(model, chosen), PRIOR_PEOPLE)
-    fits = [fit_curve(traced, *each) for each in _rough_fits(model, chosen)]
+    traced = learn_curves(model.midline, _started_traces(model, chosen), PRIOR_PEOPLE)
+    fits = [fit_curve(traced, *each) for each in _started_traces(model, chosen)]
     pairs = zip(fits, chosen, strict=True)
     ends = [fit.pose.inverse()(each.hard_end)[0] for fit, each in pairs if each.tongue is not None]
     edge_y = mean[right[0], 1]
     behind = _rows_mm(edge_y - np.mean(ends))
-    heights = np.array(
-        [np.interp(edge_y - np.r_[0, behind], *traced.generate(f.latent)[::-1].T) for f in fits]
-    )
+    places = edge_y - np.append(0, behind)
+    from_the_back = [traced.generate(fit.latent)[::-1] for fit in fits]
+    heights = np.array([np.interp(places, *curve.T) for curve in from_the_back])
     drops = heights[:, 1:] - heights[:, :1]
     sd = np.maximum(drops.std(0), LEAST_SD_PER_MM * behind)
     return _with_rows(model, edge, behind, drops.mean(0), sd)
 
 
 def traced_midline(model, chosen):
-    return learn_curves(model.midline, _rough_fits(model, chosen), TRACED_PRIOR_PEOPLE)
+    return learn_curves(model.midline, _started_traces(model, chosen), TRACED_PRIOR_PEOPLE)
 
 
 def scanned_midline(model, shapes):
     """The middles of registered scans, and a little of the prior for what so few of them miss."""
-    corners, weights = model.middle
-    upright = np.array([model.pose_of(s).inverse()(s) * model.pose_of(s).scale for s in shapes])
+    corners, weights = model.midline_places
+    poses = [model.pose_of(shape) for shape in shapes]
+    pairs = zip(poses, shapes, strict=True)
+    upright = np.array([pose.inverse()(shape) * pose.scale for pose, shape in pairs])
     middles = np.einsum("pc,spcd->spd", weights, upright[:, corners, 1:])
     factors = [middles - middles.mean(0), np.sqrt(PRIOR_PEOPLE) * model.midline.basis]
     scaled = np.concatenate(factors) / np.sqrt(len(shapes) + PRIOR_PEOPLE)
@@ -118,19 +138,22 @@ def _rows_mm(hard_end_mm):
 
 
 def _with_rows(model, edge, behind_mm, heights_mm, sd_mm):
-    offsets = np.c_[0 * behind_mm, -behind_mm, heights_mm][:, None].repeat(len(edge), axis=1)
+    offsets = np.zeros((len(behind_mm), len(edge), 3))
+    offsets[..., 1] = -behind_mm[:, None]
+    offsets[..., 2] = heights_mm[:, None]
     return replace(model, rear=Rear(edge, offsets, sd_mm, HARD_ROWS))
 
 
-def _rough_fits(model, chosen):
+def _started_traces(model, chosen):
     """Each trace with its rough pose and its ends. A probe's front is not known, and is sought."""
     found, (front, back) = [], palate_ends(model)
     for each in chosen:
         trace = PlaneTrace.of(each.midline, LEAST_NOISE_MM)
         if each.tongue is None:
             fits = palate_fits(model, trace, [1, 0], [0, 1])
-            found.append((trace, max(fits, key=lambda fit: fit.evidence).pose, (front, back)))
+            pose = max(fits, key=lambda fit: fit.log_evidence).pose
+            found.append(StartedTrace(trace, pose, (front, back)))
         else:
             pose = start_pose(model.midline, each.midline, each.midline[0], np.array([0, 1]), 0)
-            found.append((trace, pose, (AT_THE_GUM, back)))
+            found.append(StartedTrace(trace, pose, (AT_THE_GUM, back)))
     return found

@@ -8,7 +8,7 @@ import trimesh
 
 import uvula
 from uvula.palate.closest import closest
-from uvula.palate.surface import folded
+from uvula.palate.surface import folded_faces
 from uvula.simulate.speech import simulate_speech
 
 
@@ -123,6 +123,12 @@ def test_sampling_a_probe_faster_does_not_make_the_fit_much_surer(palate, clicke
     assert sd[1] > 0.8 * sd[0]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_fast_noisy_sweep_is_not_taken_for_a_scan(palate, error_mm, seed):
+    points = np.random.default_rng(seed).normal(palate.trace(noise_mm=0).points.repeat(9, 0), 0.3)
+    assert error_mm(uvula.fit_palate(uvula.Points(points))) < 0.3
+
+
 @pytest.mark.parametrize("kind", ["sweep", "scan"])
 def test_a_palate_is_found_in_any_pose_without_landmarks(palate, elsewhere, kind):
     sweep = uvula.Points(elsewhere(palate.trace().points))
@@ -175,6 +181,6 @@ def test_extraction_keeps_the_templates_faces_and_meaning(
     fit = uvula.extract_palate(volume, landmarks=palate.landmarks, threshold=threshold)
     assert model.describes(fit.mesh)
     assert error_mm(fit) < 0.2
-    assert not folded(fit.mesh, model.mean).any()
+    assert not folded_faces(fit.mesh, model.mean).any()
     for name, place in palate.landmarks.positions.items():
         assert np.linalg.norm(fit.landmarks.positions[name] - place) < 1.5

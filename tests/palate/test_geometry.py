@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import uvula
 from uvula.palate.anatomy import LANDMARKS, MIRROR, swap_sides
 from uvula.palate.closest import closest
-from uvula.palate.surface import folded, section, unfold
+from uvula.palate.surface import folded_faces, section, unfold
 from uvula.palate.voxels import otsu, surface_points
 
 seeds = st.integers(0, 2**32)
@@ -20,10 +20,10 @@ def test_the_closest_place_is_that_of_trying_every_triangle(seed, count):
     random = np.random.default_rng(seed)
     triangles, points = random.normal(0, 10, (count, 3, 3)), random.normal(0, 15, (10, 3))
     mesh = uvula.Mesh(triangles.reshape(-1, 3), np.arange(3 * count).reshape(-1, 3))
-    feet = closest(mesh, points)
-    for point, foot in zip(points, feet.interpolate(mesh.vertices), strict=True):
+    nearest = closest(mesh, points)
+    for point, place in zip(points, nearest.interpolate(mesh.vertices), strict=True):
         each = trimesh.triangles.closest_point(triangles, np.tile(point, (count, 1)))
-        assert np.allclose(foot, each[np.linalg.norm(each - point, axis=1).argmin()], atol=1e-6)
+        assert np.allclose(place, each[np.linalg.norm(each - point, axis=1).argmin()], atol=1e-6)
 
 
 def test_the_closest_place_is_found_among_thousands_of_triangles_in_one_spot():
@@ -55,8 +55,8 @@ def test_a_fold_is_found_and_ironed_out(model):
     vertices = model.shape.mean.copy()
     vertices[model.landmarks["SlopeEndedCenter"], 1] += 2.5
     creased = uvula.Mesh(vertices, model.faces)
-    assert folded(creased, model.mean).any()
-    assert not folded(unfold(creased, model.mean), model.mean).any()
+    assert folded_faces(creased, model.mean).any()
+    assert not folded_faces(unfold(creased, model.mean), model.mean).any()
 
 
 def test_the_measures_of_a_half_cylinder():

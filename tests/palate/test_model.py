@@ -6,10 +6,9 @@ from scipy.stats import norm
 
 import uvula
 from uvula.palate.anatomy import MIRROR
-from uvula.palate.curves import PlaneTrace, fit_curve, learn_curves, start_pose
+from uvula.palate.curves import PlaneTrace, StartedTrace, fit_curve, learn_curves, start_pose
 from uvula.palate.midline import palate_ends
 from uvula.palate.templates import opposite_vertices
-from uvula.palate.train import quality
 
 
 def test_the_shipped_model_is_symmetric_and_reproduces_nobody(model):
@@ -34,7 +33,7 @@ def test_training_finds_the_modes_that_made_the_meshes(model, elsewhere):
     trained = uvula.train_palate_model(meshes)
     overlap = np.tensordot(trained.shape.modes[:2], model.shape.modes[:2], ((1, 2), (1, 2)))
     assert np.linalg.svd(overlap, compute_uv=False).min() > 0.99
-    curves = quality(trained, np.array([mesh.vertices for mesh in meshes]))
+    curves = uvula.palate_model_quality(trained, meshes)
     assert curves["compactness"][1] > 0.99
     assert curves["generalisation_mm"][1] < 0.05 < curves["generalisation_mm"][0]
 
@@ -55,9 +54,11 @@ def test_a_curve_is_learned_from_traces_that_each_show_a_part(model):
     for last in range(45, 75, 2):
         points = (before.mean + bump)[:last]
         pose = start_pose(before, points, points[0], np.array([0, 1]), 0)
-        traces.append((PlaneTrace.of(points, 0.04), pose, palate_ends(model)))
+        traces.append(StartedTrace(PlaneTrace.of(points, 0.04), pose, palate_ends(model)))
     learned = learn_curves(before, traces[1:], prior_people=6)
-    assert fit_curve(learned, *traces[0]).evidence > fit_curve(before, *traces[0]).evidence + 5
+    assert (
+        fit_curve(learned, *traces[0]).log_evidence > fit_curve(before, *traces[0]).log_evidence + 5
+    )
 
 
 def test_training_needs_different_people_on_one_template(model, palate):

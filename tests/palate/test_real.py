@@ -5,11 +5,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.io import loadmat
 
 import uvula
-from uvula.palate.anatomy import LANDMARKS
+from uvula.palate.anatomy import LANDMARKS, anatomical_frame
 from uvula.palate.closest import closest
-from uvula.shape.curves import nearest
+from uvula.shape.curves import nearest, resample
 
 HEADS = Path(__file__).parents[2] / "training" / "palate_heads.csv"
 
@@ -81,6 +82,26 @@ def test_a_long_midline_is_not_fitted_back_to_front(data, speaker):
     midline = uvula.read_trace(data / "traces/AverageArticulations.mat", unit="cm", channel=speaker)
     marks = uvula.fit_palate(midline).landmarks.positions
     assert marks["FrontTeethCenter"][0] < marks["BackCenter"][0]
+
+
+def test_noisy_tongues_are_never_fitted_as_palates(data):
+    drawn = loadmat(data / "traces/AverageArticulations.mat")["averageArticulations"] * [-10, 10]
+    noise = np.random.default_rng(1)
+    for speaker in (32, 39, 40):  # Those most like a palate.
+        tongue = noise.normal(resample(drawn[speaker, 1328:1490], 60), 0.3)
+        with pytest.raises(uvula.UvulaError, match="tongue"):
+            uvula.fit_palate(uvula.Points(tongue))
+
+
+@pytest.mark.filterwarnings("ignore::uvula.UvulaWarning")
+def test_the_flattest_palate_is_found_and_told_from_the_floor_of_the_nose(data):
+    person = data / "train/097"
+    volume = uvula.read_volume(person / "mri-thin.nii.gz")
+    truth = uvula.read_trace(person / "truth.csv").points
+    assert np.median(closest(uvula.fit_palate(volume).mesh, truth).distance) < 0.3
+    places = uvula.read_landmarks(person / "landmarks.json").positions
+    with pytest.raises(uvula.UvulaError, match="mm off the palate"):
+        fit_head(volume, places, 8 * anatomical_frame(places).rotation[2])
 
 
 def test_a_jaw_needs_no_landmarks_but_a_whole_tract_does(data):

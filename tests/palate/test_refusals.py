@@ -14,13 +14,15 @@ def refused(message, data=None, **options):
         uvula.fit_palate(data, **options)
 
 
-@pytest.mark.parametrize("kind", ["volume", "trace"])
+@pytest.mark.parametrize("kind", ["volume", "trace", "midline"])
 @pytest.mark.parametrize("kept", [range(7), (0, 5, 6), (0, 1, 2)], ids=["all", "wide", "first"])
 def test_swapped_sides_are_named_and_right_ones_pass(palate, clicked, error_mm, kept, kind):
     data = getattr(palate, kind)()
     right = {LANDMARKS[k]: clicked.positions[LANDMARKS[k]] for k in kept}
     refused("swapped", data, landmarks=uvula.Landmarks(swap_sides(right)))
-    assert error_mm(uvula.fit_palate(data, landmarks=uvula.Landmarks(right))) < 0.4
+    assert error_mm(uvula.fit_palate(data, landmarks=uvula.Landmarks(right))) < (
+        2 if kind == "midline" else 0.4
+    )
 
 
 def test_swapped_landmarks_alone(palate):
@@ -75,11 +77,23 @@ def test_landmarks_slid_along_the_palate(palate, volume, clicked, mapped, shift_
 
 
 def test_a_slide_that_the_data_leaves_open_widens_the_sds(palate, volume, mapped):
-    slid = mapped(palate.landmarks, lambda place: place + np.array([0, 2.7, 0]))
-    with pytest.warns(uvula.UvulaWarning, match="may have slid"):
+    slid = mapped(palate.landmarks, lambda place: place + np.array([0, 3.5, 0]))
+    with pytest.warns(uvula.UvulaWarning, match="cannot confirm"):
         doubtful = uvula.fit_palate(volume, landmarks=slid)
     sure = uvula.fit_palate(volume, landmarks=palate.landmarks)
     assert doubtful.size_sd_mm["length_mm"] > 1.5 * sure.size_sd_mm["length_mm"]
+
+
+@pytest.mark.filterwarnings("ignore::uvula.UvulaWarning")
+@pytest.mark.parametrize("kind", ["stops short", "runs on to the teeth"])
+def test_where_a_trace_ends_is_not_blamed_on_right_landmarks(palate, clicked, kind):
+    points = palate.midline().points
+    if kind == "stops short":
+        points = points[points[:, 1] < palate.length_mm - 8]
+    else:
+        points = np.vstack([points, points[-1] + np.linspace([0, 0, 0], [0, 5, -5], 20)])
+    fit = uvula.fit_palate(uvula.Points(points), landmarks=clicked)
+    assert fit.landmarks.positions["FrontTeethCenter"][1] == pytest.approx(palate.length_mm, abs=2)
 
 
 def test_one_stray_landmark_is_named_and_does_no_harm(palate, error_mm):

@@ -35,11 +35,6 @@ def test_the_order_of_the_shapes_does_not_matter(model, shapes):
     assert_allclose(principal_components(shapes[::-1]).basis, model.basis, atol=1e-10)
 
 
-def test_limits_move_only_the_coefficients_beyond_them(model):
-    limited = model.limit(model.generate(np.array([5, -1, 2.5, -9])), 3)
-    assert_allclose(model.project(limited), [3, -1, 2.5, -3])
-
-
 def test_coefficients_are_standard_normal(model, rng):
     coefficients = rng.normal(size=(6, 4))
     assert_allclose(model.log_probability(coefficients), norm.logpdf(coefficients).sum(1))
@@ -55,7 +50,7 @@ def test_the_fewest_modes_that_hold_the_variance_are_kept(model, shapes, share):
 def test_identical_shapes_have_no_modes(shapes):
     model = principal_components(np.array([shapes[0]] * 3))
     assert len(model.sd) == 0
-    assert_allclose(model.limit(shapes[1], 3), shapes[0])
+    assert_allclose(model.generate(model.project(shapes[1])), shapes[0])
 
 
 def test_compactness_rises_to_one(model):

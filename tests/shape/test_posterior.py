@@ -1,50 +1,49 @@
 import numpy as np
 from numpy.testing import assert_allclose
 
-from uvula.shape.posterior import Observations, observe_points, posterior
+from uvula.shape.posterior import Observations, condition, join, observe_points, posterior_sd
 
 
-def covariance(model):
-    basis = model.basis.reshape(len(model.sd), -1)
-    return basis.T @ basis
+def posterior(model, observed):
+    """The mean shape, and the SD of each of its coordinates."""
+    design = observed.of(model.basis).T
+    coefficients, cholesky = condition(design, observed.residuals(model.mean), observed.sd)
+    sd = posterior_sd(cholesky, model.basis.reshape(len(model.sd), -1).T)
+    return model.generate(coefficients), sd.reshape(model.mean.shape)
 
 
-def test_observed_points_stay_put(model, shapes, rng):
-    known = posterior(model, observe_points(np.array([3]), shapes[0, [3]], 1e-5))
-    samples = known.generate(rng.normal(size=(20, len(known.sd))))
-    assert np.abs(samples[:, 3] - shapes[0, 3]).max() < 1e-3
-    assert samples.std(0).max() > 0.1
+def test_observed_points_stay_put(model, shapes):
+    mean, sd = posterior(model, observe_points(np.array([3]), shapes[0, [3]], 1e-5))
+    assert_allclose(mean[3], shapes[0, 3], atol=1e-4)
+    assert sd[3].max() < 1e-4 and sd.max() > 0.1
 
 
 def test_a_few_points_give_away_the_rest(model, shapes):
-    known = posterior(model, observe_points(np.arange(4), shapes[0, :4], 1e-5))
-    assert_allclose(known.mean, shapes[0], atol=1e-4)
+    mean, _ = posterior(model, observe_points(np.arange(4), shapes[0, :4], 1e-5))
+    assert_allclose(mean, shapes[0], atol=1e-4)
 
 
 def test_vague_observations_change_nothing(model, shapes):
-    known = posterior(model, observe_points(np.arange(4), shapes[0, :4], 1e7))
-    assert_allclose(known.mean, model.mean, atol=1e-8)
-    assert_allclose(known.sd, model.sd)
+    mean, sd = posterior(model, observe_points(np.arange(4), shapes[0, :4], 1e7))
+    assert_allclose(mean, model.mean, atol=1e-8)
+    assert_allclose(sd, np.linalg.norm(model.basis, axis=0))
 
 
-def test_observing_in_two_steps_is_observing_at_once(model, shapes):
-    first, second, both = (
-        observe_points(np.array(points), shapes[0, points], 0.5) for points in ([1], [7], [1, 7])
-    )
-    stepwise, at_once = posterior(posterior(model, first), second), posterior(model, both)
-    assert_allclose(stepwise.mean, at_once.mean)
-    assert_allclose(covariance(stepwise), covariance(at_once), atol=1e-10)
+def test_observing_a_point_four_times_halves_its_sd(model, shapes):
+    vague, sure = (observe_points(np.array([1]), shapes[0, [1]], sd) for sd in (1.0, 0.5))
+    assert_allclose(posterior(model, join(vague, vague, vague, vague)), posterior(model, sure))
 
 
 def test_the_posterior_is_the_conditional_gaussian(model, dimensions, rng):
     direction = np.ones(dimensions) / np.sqrt(dimensions)
     row = np.zeros_like(model.mean)
     row[[2, 5]] = np.outer((0.3, 0.7), direction)
-    row, value, sd = row.ravel(), rng.normal(), 0.4
-    observed = Observations(*map(np.array, ([[2, 5]], [[0.3, 0.7]], [direction], [value], [sd])))
+    row, value, noise = row.ravel(), rng.normal(), 0.4
+    observed = Observations(*map(np.array, ([[2, 5]], [[0.3, 0.7]], [direction], [value], [noise])))
 
-    prior = covariance(model)
-    gain = prior @ row / (row @ prior @ row + sd**2)
-    known = posterior(model, observed)
-    assert_allclose((known.mean - model.mean).ravel(), gain * (value - row @ model.mean.ravel()))
-    assert_allclose(covariance(known), prior - np.outer(gain, row @ prior), atol=1e-10)
+    basis = model.basis.reshape(len(model.sd), -1)
+    prior = basis.T @ basis
+    gain = prior @ row / (row @ prior @ row + noise**2)
+    mean, sd = posterior(model, observed)
+    assert_allclose((mean - model.mean).ravel(), gain * (value - row @ model.mean.ravel()))
+    assert_allclose(sd.ravel() ** 2, np.diag(prior - np.outer(gain, row @ prior)), atol=1e-10)

@@ -47,15 +47,6 @@ def test_alignment_without_scale_keeps_distances(seed, dimensions):
     assert_allclose(pdist(align(shape, pose(shape), scale=False)(shape)), pdist(shape))
 
 
-@any_seed_and_dimension
-def test_a_point_of_no_weight_has_no_say(seed, dimensions):
-    shape, pose = shape_and_pose(seed, dimensions)
-    target = pose(shape)
-    target[0] += 100
-    found = align(shape, target, weights=np.arange(8.0))
-    assert_allclose(found(shape), pose(shape), atol=1e-9)
-
-
 def test_posed_copies_of_one_shape_coincide(shapes, dimensions, rng):
     copies = np.array([random_pose(rng, dimensions)(shapes[0]) for _ in range(6)])
     assert generalised_procrustes(copies).std(0).max() < 1e-8

@@ -1,24 +1,30 @@
-"""Palates: fit, extract, train, sample, measure and compare."""
+"""Palates: read their data, fit, extract, measure and compare."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from uvula.data.spatial import Landmarks, Mesh, Points, Volume
 from uvula.errors import UvulaError
+from uvula.io.files import PathLike
 from uvula.io.own.model import shipped_model
-from uvula.palate import checks, compare, fit, mri, spread, templates, train
+from uvula.palate import checks, compare, fit, measure_sd, mri, templates, train
 from uvula.palate.anatomy import DIRECTIONS, swap_sides
-from uvula.palate.landmarks import FIXING_POSE, Marks, match, respell
+from uvula.palate.landmarks import (
+    CLICK_SD_MM,
+    FIXING_POSE,
+    LandmarkEvidence,
+    match_landmarks,
+    respell,
+)
 from uvula.palate.measures import measure, sd_name
 from uvula.palate.model import PalateModel, Surroundings
 from uvula.palate.result import PalateFit
 from uvula.palate.voxels import Threshold, to_world
-from uvula.shape.arrays import Array
 from uvula.shape.procrustes import align as align_points
 
 if TYPE_CHECKING:
@@ -26,7 +32,43 @@ if TYPE_CHECKING:
 
 PalateData: TypeAlias = "Volume | Mesh | Points | xr.Dataset"
 
-MOST_SAMPLES = 10_000
+
+def read_palate_data(
+    path: PathLike,
+    *,
+    unit: str | None = None,
+    channel: str | None = None,
+    series: str | None = None,
+    variable: str | None = None,
+    pixel_mm: float | None = None,
+) -> PalateData:
+    """Open any file that a palate can be fitted to: one for `read_spatial`, or tracks.
+
+    Parameters
+    ----------
+    path
+        A volume, a scan, a cloud, a trace, a midline or tracks.
+    unit, channel, series, variable
+        As for `read_spatial`.
+    pixel_mm
+        For tracks that lack a pixel size.
+
+    Returns
+    -------
+    Volume, Mesh, Points or xarray.Dataset
+        For `fit_palate`.
+    """
+    from uvula.io.kinds import is_tracks
+
+    if is_tracks(Path(path)):
+        from uvula.api.corrections import read_tracks
+
+        tracks = read_tracks(path)
+        return tracks if pixel_mm is None else tracks.assign_attrs(pixel_mm=pixel_mm)
+
+    from uvula.io.spatial.read import read_spatial
+
+    return read_spatial(path, unit=unit, channel=channel, series=series, variable=variable)
 
 
 def fit_palate(
@@ -40,7 +82,7 @@ def fit_palate(
     limit_sd: float = 1.0,
     facing: str | None = None,
 ) -> PalateFit:
-    """The most probable palate, in the data's frame.
+    """Find the most probable palate, in the data's frame.
 
     Parameters
     ----------
@@ -56,49 +98,57 @@ def fit_palate(
     landmark_sd_mm
         How far a landmark may be off, along each axis.
     threshold
-        Reads a volume as the paper does, in place of the search for edges.
+        Read a volume as the paper does: tissue is what is brighter than this value, or "auto".
     facing
         Such as "-x": the way to the front teeth along a midline with fewer than three landmarks.
 
     Returns
     -------
-    The fit. Its mesh reaches the end of the hard palate, or as far behind that as a trace does.
+    PalateFit
+        Its `mesh` reaches the end of the hard palate, or as far behind that as a trace does.
+        `sd_mm` is (vertices,), and `coefficients` is (modes,).
+
+    Raises
+    ------
+    UvulaError
+        If the data shows no palate, or the landmarks contradict it. The message names the cause.
+
+    Examples
+    --------
+    >>> fit = uvula.fit_palate(uvula.read_volume("demo/palate/mri.nii.gz"))
+    >>> fit.mesh.vertices.shape, fit.directions["front"]
+    ((2973, 3), '+y')
     """
     model = model or shipped_model("palate")
-    _require_positive({"--landmark-sd-mm": landmark_sd_mm, "--limit-sd": limit_sd})
-    if method not in ("posterior", "bounded"):
-        raise UvulaError(f"The method must be posterior or bounded, not {method!r}.")
-    if threshold is not None and not isinstance(data, Volume):
-        raise UvulaError("--threshold applies only to a volume.")
-    if isinstance(data, Mesh | Points):
-        checks.check_points(data.vertices if isinstance(data, Mesh) else data.points)
-    if facing not in (None, *DIRECTIONS):
-        raise UvulaError(f"--facing must be one of {', '.join(DIRECTIONS)}, not {facing!r}.")
-    has_pose = landmarks is not None and len(landmarks.positions) >= FIXING_POSE
-    if facing and (has_pose or not isinstance(data, Points)):
-        raise UvulaError("--facing applies only to a midline without landmarks.")
+    _check_options(data, landmarks, method, threshold, facing)
+    require_positive({"--landmark-sd-mm": landmark_sd_mm, "--limit-sd": limit_sd})
     if isinstance(data, Volume):
         checks.check_volume(data)
-    around = model.surroundings or shipped_model("palate").surroundings
+    elif isinstance(data, Mesh | Points):
+        checks.check_points(data.vertices if isinstance(data, Mesh) else data.points)
+    surroundings = model.surroundings or shipped_model("palate").surroundings
     needs_pose = data is None or method == "bounded"
     if landmarks is None:
         if needs_pose:
             raise UvulaError("This fit needs --landmarks. `uvula studio` can place them.")
-        found = _fit_unmarked(model, data, around, facing)
+        found = _fit_without_landmarks(model, data, surroundings, facing)
         if threshold is None:
             return found
-        landmarks = found.landmarks
-    if not isinstance(data, Volume | Mesh | Points | None) or _is_2d(data):
+        landmarks = found.landmarks  # They say where to apply the threshold.
+
+    is_2d_midline = isinstance(data, Points) and data.points.shape[1] == 2
+    if not isinstance(data, Volume | Mesh | Points | None) or is_2d_midline:
         raise UvulaError("A 2D midline has a frame of its own. Leave out --landmarks.")
-    marks = _marks(model, landmarks, data, landmark_sd_mm, FIXING_POSE if needs_pose else 1)
-    if len(marks.positions) < FIXING_POSE:
-        found = _fit_unmarked(model, data, around, facing)
-        marks = replace(marks, found_pose=model.pose_of(found.mesh.vertices))
+    fewest = FIXING_POSE if needs_pose else 1
+    evidence = _landmark_evidence(model, landmarks, data, landmark_sd_mm, fewest)
+    if len(evidence.positions) < FIXING_POSE:
+        found = _fit_without_landmarks(model, data, surroundings, facing)
+        evidence = replace(evidence, found_pose=model.pose_of(found.mesh.vertices))
     if method == "bounded":
-        return fit.fit_as_paper(data, marks, around, threshold, limit_sd)
+        return fit.fit_as_paper(data, evidence, surroundings, threshold, limit_sd)
     if data is None:
-        return fit.fit_landmarks(marks)
-    return fit.fit_marked(data, marks, around, threshold)
+        return fit.fit_landmarks(evidence)
+    return fit.fit_with_landmarks(data, evidence, surroundings, threshold)
 
 
 def extract_palate(
@@ -110,9 +160,31 @@ def extract_palate(
     landmark_sd_mm: float = 1.0,
     threshold: Threshold = None,
 ) -> PalateFit:
-    """A template bent on to the data, free of any model's statistics: a mesh to train on.
+    """Bend a template on to the data, free of any model's statistics, to get a mesh to train on.
 
-    Without `landmarks`, the shipped model finds them. The mesh has the template's vertices alone.
+    Parameters
+    ----------
+    data
+        An MRI volume, a scan or a point cloud.
+    landmarks
+        On the data. Without them, the shipped model finds them.
+    template, template_landmarks
+        Your own template mesh and the seven landmarks on it, in place of the shipped ones.
+    landmark_sd_mm, threshold
+        As for `fit_palate`.
+
+    Returns
+    -------
+    PalateFit
+        Its `mesh` has the template's vertices and faces, and no rows behind them. It has no
+        coefficients.
+
+    Examples
+    --------
+    >>> scan = uvula.read_mesh("demo/palate/scan.ply")
+    >>> landmarks = uvula.read_landmarks("demo/palate/landmarks.json")
+    >>> uvula.extract_palate(scan, landmarks=landmarks).mesh.vertices.shape
+    (2437, 3)
     """
     shipped: PalateModel = shipped_model("palate")
     if template is None or shipped.describes(template):
@@ -131,87 +203,40 @@ def extract_palate(
     )
 
 
-def train_palate_model(
-    meshes: Sequence[Mesh] | Mapping[str, Mesh],
-    *,
-    template_landmarks: Landmarks | None = None,
-    modes: int | None = None,
-    mirror: bool = False,
-) -> PalateModel:
-    """A model of meshes that share one template, one for each person.
-
-    `template_landmarks` are needed unless the template is the shipped one, which also lets each
-    palate's `mirror` image count. `modes` defaults to half the number of people, so that the model
-    reproduces nobody.
-    """
-    shipped = shipped_model("palate")
-    named = templates.template_parts(_named(meshes), shipped)
-    shapes, first = templates.stack(named), next(iter(named.values()))
-    vertices = templates.landmark_vertices(first, template_landmarks, shipped, by_place=False)
-    if mirror and not shipped.describes(first):
-        raise UvulaError("--mirror needs meshes of the shipped template, which is symmetric.")
-    modes = len(shapes) // 2 if modes is None else modes
-    _require_positive({"--modes": modes})
-    opposite = templates.opposite_vertices(shipped.mean) if mirror else None
-    model = train.train(shapes, first.faces, vertices, modes=modes, opposite=opposite)
-    return replace(model, rear=shipped.rear) if shipped.describes(first) else model
-
-
-def sample_palates(
-    count: int = 1,
-    *,
-    coefficients: ArrayLike | None = None,
-    model: PalateModel | None = None,
-    seed: int = 0,
-) -> list[Mesh]:
-    """Random palates, or those with these coefficients in SD; missing ones are 0 (equation 1)."""
-    model = model or shipped_model("palate")
-    modes = len(model.shape.sd)
-    if not 0 < count <= MOST_SAMPLES or seed < 0:
-        raise UvulaError(f"--count must be from 1 to {MOST_SAMPLES:,}, and --seed not negative.")
-    if coefficients is None:
-        given = np.random.default_rng(seed).standard_normal((count, modes))
-    else:
-        given = np.atleast_2d(np.asarray(coefficients, float))
-    if given.shape[1] > modes or not np.isfinite(given).all():
-        raise UvulaError(f"The model has {modes} modes. Give at most that many numbers.")
-    shapes = model.shape.truncate(given.shape[1]).generate(given)
-    return [Mesh(shape, model.faces) for shape in shapes]
-
-
-def palate_coefficients(mesh: Mesh, model: PalateModel | None = None) -> tuple[Array, float]:
-    """A mesh's coefficients in SD, whatever its place and size, and their log density."""
-    model = model or shipped_model("palate")
-    model.landmarks_on(mesh)
-    coefficients = model.coefficients(mesh.vertices)
-    return coefficients, float(model.shape.log_probability(coefficients))
-
-
 def palate_measures(
     mesh: Mesh, *, model: PalateModel | None = None, template_landmarks: Landmarks | None = None
 ) -> dict[str, float]:
-    """Height, width, length, area, volume, doming, asymmetry and the midline profile.
+    """Measure a palate's size and form, each with its SD.
 
-    Each has an SD, under a name such as `height_sd_mm`. A measure that the data did not inform is
-    NaN, as is its SD. A mesh that was not fitted has no SDs, so they are NaN.
+    Parameters
+    ----------
+    mesh
+        From `fit_palate`, `extract_palate` or `sample_palates`.
+    model, template_landmarks
+        Either of them, if the mesh is not made from the shipped template.
+
+    Returns
+    -------
+    dict
+        `height_mm`, `width_mm`, `length_mm`, `area_mm2`, `volume_mm3`, `doming`, `asymmetry_mm`,
+        and `midline_0_mm` to `midline_100_mm`. After each comes its SD, such as `height_sd_mm`.
+        Both are NaN if the data did not inform the measure. A mesh that was not fitted has no SDs.
+
+    Examples
+    --------
+    >>> fit = uvula.fit_palate(uvula.read_mesh("demo/palate/scan.ply"))
+    >>> 10 < uvula.palate_measures(fit.mesh)["height_mm"] < 20
+    True
     """
     model = model or shipped_model("palate")
     vertices = templates.landmark_vertices(mesh, template_landmarks, model, by_place=False)
-    values, sd = measure(mesh, vertices), mesh.measure_sd
-    if (
-        not sd
-        and mesh.sd_mm is not None
-        and np.isfinite(mesh.sd_mm).all()
-        and model.describes(mesh)
-    ):
-        # Other programs keep each vertex's SD when they save a mesh, but drop its header.
-        own, usual = model.gauge.sd_from_band(mesh.vertices, mesh.sd_mm), model.prior_measure_sd
-        sd = spread.with_sliding(own, usual, math.inf) | spread.uninformed(own, usual)
+    sds = mesh.measure_sd or _measure_sd_from_band(mesh, model)
     found = {}
-    for name, value in values.items():
-        is_informed = sd.get(name) != math.inf
+    for name, value in measure(mesh, vertices).items():
+        sd = sds.get(name, math.nan)
+        is_informed = sd != math.inf
         found[name] = value if is_informed else math.nan
-        found[sd_name(name)] = sd.get(name, math.nan) if is_informed else math.nan
+        found[sd_name(name)] = sd if is_informed else math.nan
     return found
 
 
@@ -222,72 +247,114 @@ def compare_palates(
     align: bool = False,
     landmarks: Landmarks | None = None,
     model: PalateModel | None = None,
-) -> compare.Comparison:
-    """The distance from each vertex of `mesh` to `reference`.
+) -> compare.PalateComparison:
+    """Measure how far each vertex of a palate is from a reference surface.
 
-    `align` first moves the mesh rigidly, without scale. It starts from the `landmarks` of the
-    reference, or from those that the model finds on it.
+    Parameters
+    ----------
+    mesh
+        The palate to judge.
+    reference
+        Such as a scan of a dental cast.
+    align
+        First move the mesh on to the reference, rigidly and without scale.
+    landmarks
+        On the reference, to start that alignment. Without them, they are found.
+    model
+        The model that made the mesh, if its template is not the shipped one.
+
+    Returns
+    -------
+    PalateComparison
+        The `mesh` in the reference's frame, and `distances_mm` (vertices,).
+
+    Examples
+    --------
+    >>> fit = uvula.fit_palate(uvula.read_trace("demo/palate/trace.csv"))
+    >>> comparison = uvula.compare_palates(fit.mesh, uvula.read_mesh("demo/palate/scan.ply"))
+    >>> comparison.summary()["median_mm"] < 0.5
+    True
     """
     for each in (mesh, reference):
         checks.check_points(each.vertices)
     if align:
         model = model or shipped_model("palate")
-        ours = _find_landmarks(mesh, model).positions
-        theirs = match(model, (landmarks or _find_landmarks(reference, model)).positions, 1.0)
-        fit.fit_landmarks(theirs)  # It refuses exchanged sides.
-        sources = np.array([ours[name] for name in theirs.positions])
-        start = align_points(sources, theirs.points, scale=False)
-        mesh = compare.settle(Mesh(start(mesh.vertices), mesh.faces), reference)
+        on_mesh = _find_landmarks(mesh, model).positions
+        landmarks = landmarks or _find_landmarks(reference, model)
+        on_reference = match_landmarks(model, landmarks.positions, CLICK_SD_MM)
+        fit.fit_landmarks(on_reference)  # It refuses exchanged sides.
+        sources = np.array([on_mesh[name] for name in on_reference.positions])
+        start = align_points(sources, on_reference.points, scale=False)
+        mesh = compare.align_to_surface(Mesh(start(mesh.vertices), mesh.faces), reference)
     elif landmarks is not None:
         raise UvulaError("--landmarks only start the alignment. Give --align too.")
     return compare.compare(mesh, reference)
 
 
-def _fit_unmarked(
-    model: PalateModel, data: "PalateData | None", around: Surroundings, facing: str | None
+def require_positive(options: Mapping[str, float]) -> None:
+    for option, value in options.items():
+        if not 0 < value < math.inf:
+            raise UvulaError(f"{option} must be a positive number, not {value}.")
+
+
+def _check_options(
+    data: "PalateData | None",
+    landmarks: Landmarks | None,
+    method: str,
+    threshold: Threshold,
+    facing: str | None,
+) -> None:
+    if method not in ("posterior", "bounded"):
+        raise UvulaError(f"The method must be posterior or bounded, not {method!r}.")
+    if threshold is not None and not isinstance(data, Volume):
+        raise UvulaError("--threshold applies only to a volume.")
+    if facing not in (None, *DIRECTIONS):
+        raise UvulaError(f"--facing must be one of {', '.join(DIRECTIONS)}, not {facing!r}.")
+    has_pose = landmarks is not None and len(landmarks.positions) >= FIXING_POSE
+    if facing and (has_pose or not isinstance(data, Points)):
+        raise UvulaError("--facing applies only to a midline without landmarks.")
+
+
+def _fit_without_landmarks(
+    model: PalateModel, data: "PalateData | None", surroundings: Surroundings, facing: str | None
 ) -> PalateFit:
     if isinstance(data, Mesh | Points):
-        return fit.fit_unmarked(model, data, around, DIRECTIONS[facing] if facing else None)
+        forwards = DIRECTIONS[facing] if facing else None
+        return fit.fit_without_landmarks(model, data, surroundings, forwards)
     if isinstance(data, Volume):
-        return mri.fit_volume(model, data, around.head)
+        return mri.fit_without_landmarks(model, data, surroundings.atlas)
     assert data is not None
     return fit.fit_tracks(model, data)
 
 
 def _find_landmarks(mesh: Mesh, model: PalateModel) -> Landmarks:
-    known = model.describes(mesh)
-    return model.landmarks_on(mesh) if known else fit_palate(mesh, model=model).landmarks
+    if model.describes(mesh):
+        return model.landmarks_on(mesh)
+    return fit_palate(mesh, model=model).landmarks
 
 
-def _marks(
+def _landmark_evidence(
     model: PalateModel,
     landmarks: Landmarks,
     data: Volume | Mesh | Points | None,
     sd_mm: float,
     fewest: int,
-) -> Marks:
+) -> LandmarkEvidence:
     positions = landmarks.positions
     if landmarks.in_voxels:
         if not isinstance(data, Volume):
             raise UvulaError("The landmarks are in voxels, so they need the volume that they mark.")
         positions = {name: to_world(data, np.asarray(index)) for name, index in positions.items()}
-    marks = match(model, positions, sd_mm, fewest)
+    evidence = match_landmarks(model, positions, sd_mm, fewest)
     if isinstance(data, Volume):
-        checks.check_within(data, marks)
-    return marks
+        checks.check_within(data, evidence)
+    return evidence
 
 
-def _named(meshes: Sequence[Mesh] | Mapping[str, Mesh]) -> Mapping[str, Mesh]:
-    if isinstance(meshes, Mapping):
-        return meshes
-    return {f"mesh {number}": mesh for number, mesh in enumerate(meshes, 1)}
-
-
-def _is_2d(data: object) -> bool:
-    return isinstance(data, Points) and data.points.shape[1] == 2
-
-
-def _require_positive(options: Mapping[str, float]) -> None:
-    for option, value in options.items():
-        if not 0 < value < math.inf:
-            raise UvulaError(f"{option} must be a positive number, not {value}.")
+def _measure_sd_from_band(mesh: Mesh, model: PalateModel) -> dict[str, float]:
+    """Other programs keep each vertex's SD when they save a mesh, but drop the measures' SDs."""
+    if mesh.sd_mm is None or not np.isfinite(mesh.sd_mm).all() or not model.describes(mesh):
+        return {}
+    sd = model.measure_sampler.sd_from_band(mesh.vertices, mesh.sd_mm)
+    prior_sd = model.prior_measure_sd
+    return measure_sd.with_sliding(sd, prior_sd, math.inf) | measure_sd.uninformed(sd, prior_sd)

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,18 +13,29 @@ from uvula.data.textgrid import TextGrid, Tier
 from uvula.errors import UvulaError, UvulaWarning
 from uvula.io.own.model import shipped_model
 from uvula.measure.intervals import describe_intervals, word_tier
-from uvula.palate import distance
-from uvula.palate.anatomy import anatomical_frame
+from uvula.palate.distance import FLAGS, OrientedPalate
 from uvula.palate.model import PalateModel
 from uvula.palate.templates import landmark_vertices
 from uvula.shape.arrays import Array
-from uvula.shape.procrustes import Similarity
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 THICKEST_PROBE_MM = 10.0
-PHONE_COLUMNS = (
-    *("n_samples", "mid_distance_mm", "mean_distance_mm", "min_distance_mm"),
-    *("min_sd_mm", "min_time_s", "min_behind_teeth_mm", "flag"),
-)
+"""A generous limit, which catches a thickness in the wrong unit."""
+
+
+class _InPhone(NamedTuple):
+    """One sensor's columns for one interval."""
+
+    n_samples: int = 0
+    mid_distance_mm: float = np.nan
+    mean_distance_mm: float = np.nan
+    min_distance_mm: float = np.nan
+    min_sd_mm: float = np.nan
+    min_time_s: float = np.nan
+    min_behind_teeth_mm: float = np.nan
+    flag: str = "lost"
 
 
 def palate_distances(
@@ -36,7 +47,7 @@ def palate_distances(
     model: PalateModel | None = None,
     template_landmarks: Landmarks | None = None,
 ) -> pd.DataFrame:
-    """The signed distance from each sensor to the palate, at each sample.
+    """Measure the signed distance from each EMA sensor to the palate, at each sample.
 
     Parameters
     ----------
@@ -54,34 +65,48 @@ def palate_distances(
 
     Returns
     -------
-    A row for each sensor and sample: `sensor`, `sample`, `time_s`; the sensor's `x_mm`, `y_mm` and
-    `z_mm`; `distance_mm`, which is negative inside the tissue, and its `sd_mm`; the nearest place's
-    `palate_x_mm`, `palate_y_mm`, `palate_z_mm` and `behind_teeth_mm`; and a `flag`.
+    pandas.DataFrame
+        A row for each sensor and sample: `sensor`, `sample`, `time_s`; the sensor's `x_mm`, `y_mm`
+        and `z_mm`; `distance_mm`, which is negative inside the tissue, and its `sd_mm`; the nearest
+        place's `palate_x_mm`, `palate_y_mm`, `palate_z_mm` and `behind_teeth_mm`; and a `flag`.
+
+    Examples
+    --------
+    >>> mesh = uvula.fit_palate(uvula.read_trace("demo/palate/trace.csv")).mesh
+    >>> table = uvula.palate_distances(uvula.read_sensors("demo/palate/sensors.csv"), mesh)
+    >>> table.groupby("sensor").distance_mm.min().abs().lt(1).tolist()
+    [True, True]
     """
-    if not 0 <= probe_mm <= THICKEST_PROBE_MM:
-        raise UvulaError(f"--probe-mm must be from 0 to {THICKEST_PROBE_MM:g}, not {probe_mm}.")
     known = {folded(name): name for name in sensors.positions_mm}
     chosen = [known.get(folded(str(name)), name) for name in names or sensors.positions_mm]
     if unknown := [name for name in chosen if name not in sensors.positions_mm]:
         listed = ", ".join(sensors.positions_mm)
         raise UvulaError(f"There is no sensor {unknown[0]!r}. Give --sensors some of: {listed}.")
-    mesh, frame, front_mm = true_palate(mesh, probe_mm, model, template_landmarks)
-    distance.check_frame(mesh, frame, sensors.positions_mm)
+    palate = _oriented(mesh, probe_mm, model, template_landmarks)
+    palate.check_frame(sensors.positions_mm)
     if mesh.sd_mm is None:
         message = "The mesh holds no uncertainty, so sd_mm is empty. A fit saved as PLY keeps it."
         warnings.warn(message, UvulaWarning, stacklevel=2)
 
     def table(name: str) -> pd.DataFrame:
         points = sensors.positions_mm[name]
-        found = distance.distances(mesh, frame, points)
-        return pd.DataFrame(
-            {"sensor": name, "sample": np.arange(len(points)), "time_s": sensors.time_s[name]}
-            | {f"{axis}_mm": values for axis, values in zip("xyz", points.T, strict=True)}
-            | {"distance_mm": found.signed_mm, "sd_mm": found.sd_mm}
-            | {f"palate_{k}_mm": values for k, values in zip("xyz", found.nearest.T, strict=True)}
-            | {"behind_teeth_mm": front_mm - frame(found.nearest)[:, 1]}
-            | {"flag": pd.Categorical.from_codes(found.flags, distance.FLAGS)}
-        )
+        found = palate.distances(points)
+        columns = {
+            "sensor": name,
+            "sample": np.arange(len(points)),
+            "time_s": sensors.time_s[name],
+            "x_mm": points[:, 0],
+            "y_mm": points[:, 1],
+            "z_mm": points[:, 2],
+            "distance_mm": found.signed_mm,
+            "sd_mm": found.sd_mm,
+            "palate_x_mm": found.nearest[:, 0],
+            "palate_y_mm": found.nearest[:, 1],
+            "palate_z_mm": found.nearest[:, 2],
+            "behind_teeth_mm": palate.teeth_mm - palate.frame(found.nearest)[:, 1],
+            "flag": pd.Categorical.from_codes(found.flags, FLAGS),
+        }
+        return pd.DataFrame(columns)
 
     return pd.concat(map(table, dict.fromkeys(chosen)), ignore_index=True)
 
@@ -89,21 +114,34 @@ def palate_distances(
 def phone_distances(
     distances: pd.DataFrame, textgrid: TextGrid, *, tier: str | None = None
 ) -> pd.DataFrame:
-    """The result of `palate_distances`, for each sensor in each labelled interval of a tier.
+    """Sum up each sensor's distance from the palate in each labelled interval of a tier.
 
-    `tier` defaults to the one with the most intervals. The columns are the interval's; the distance
-    at its middle, its mean and its least; and the SD, time, place and flag of that least one. An
-    interval without a sample takes the nearest one and the flag "between_samples", or stays empty
-    with the flag "outside" or "lost".
+    Parameters
+    ----------
+    distances
+        From `palate_distances`.
+    textgrid
+        On the same clock as the sensors.
+    tier
+        By default the one with the most intervals.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each interval and `sensor`, with the interval's columns as in `measure_intervals`;
+        `n_samples`; `mid_distance_mm`, `mean_distance_mm` and `min_distance_mm`; and that least
+        distance's `min_sd_mm`, `min_time_s`, `min_behind_teeth_mm` and `flag`. An interval without
+        a sample takes the nearest one and the flag "between_samples", or stays empty with the flag
+        "outside" or "lost".
     """
-    phones = phone_tier(textgrid, tier)
+    phones = _phone_tier(textgrid, tier)
     intervals = describe_intervals(phones, word_tier(textgrid, phones))
     if intervals.empty:
         raise UvulaError(f"The tier {phones.name!r} has no labels. Give --tier another.")
     spans = intervals[["start_s", "end_s"]].to_numpy()
     parts = [
-        intervals.join(pd.DataFrame(_in_spans(rows, spans), columns=PHONE_COLUMNS)).assign(sensor=k)
-        for k, rows in distances.groupby("sensor", sort=False)
+        intervals.join(pd.DataFrame(_in_phones(rows, spans))).assign(sensor=sensor)
+        for sensor, rows in distances.groupby("sensor", sort=False)
     ]
     table = pd.concat(parts).sort_index(kind="stable", ignore_index=True)
     if outside := table.interval[table.flag == "outside"].nunique():
@@ -112,39 +150,81 @@ def phone_distances(
     return table[["sensor", *table.columns[:-1]]]
 
 
-def phone_tier(textgrid: TextGrid, tier: str | None) -> Tier:
+def plot_palate_distances(
+    distances: pd.DataFrame,
+    mesh: Mesh,
+    *,
+    textgrid: TextGrid | None = None,
+    tier: str | None = None,
+    probe_mm: float = 0.0,
+    model: PalateModel | None = None,
+    template_landmarks: Landmarks | None = None,
+) -> "Figure":
+    """Draw the tongue's sensors under the palate, and their distances from it over time.
+
+    Parameters
+    ----------
+    distances
+        From `palate_distances`.
+    mesh, probe_mm, model, template_landmarks
+        As they were given to `palate_distances`.
+    textgrid, tier
+        The phones to mark, as for `phone_distances`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        For `save_figure`.
+    """
+    from uvula.plot.palate_distance import plot_distances
+
+    phones = _phone_tier(textgrid, tier) if textgrid else None
+    return plot_distances(distances, _oriented(mesh, probe_mm, model, template_landmarks), phones)
+
+
+def _phone_tier(textgrid: TextGrid, tier: str | None) -> Tier:
     """The chosen tier, or the one with the most intervals."""
     if tier is None and textgrid.tiers:
         return max(textgrid.tiers, key=lambda each: (not each.is_points, len(each.intervals)))
     return textgrid.tier(tier)
 
 
-def true_palate(
+def _oriented(
     mesh: Mesh, probe_mm: float, model: PalateModel | None, template_landmarks: Landmarks | None
-) -> tuple[Mesh, Similarity, float]:
-    """The mesh beyond the probe, the map to its own frame, and how far forwards its teeth are."""
+) -> OrientedPalate:
+    if not 0 <= probe_mm <= THICKEST_PROBE_MM:
+        raise UvulaError(f"--probe-mm must be from 0 to {THICKEST_PROBE_MM:g}, not {probe_mm}.")
     model = model or shipped_model("palate")
     vertices = landmark_vertices(mesh, template_landmarks, model, by_place=False)
-    frame = anatomical_frame({name: mesh.vertices[vertex] for name, vertex in vertices.items()})
-    moved = replace(mesh, vertices=mesh.vertices + probe_mm * distance.into_tissue(mesh, frame))
-    return moved, frame, float(frame(mesh.vertices[vertices["FrontTeethCenter"]])[1])
+    return OrientedPalate.of(mesh, vertices, probe_mm)
 
 
-def _in_spans(rows: pd.DataFrame, spans: Array) -> list[tuple[object, ...]]:
-    """One sensor's `PHONE_COLUMNS` for each (start, end)."""
-    time_s, gaps = rows.time_s.to_numpy(), rows.distance_mm.to_numpy()
-    at_least = rows[["sd_mm", "time_s", "behind_teeth_mm"]].to_numpy()
-    flags, found = rows.flag.to_numpy(str), list[tuple[object, ...]]()
-    period = np.median(np.diff(time_s)) if len(time_s) > 1 else 0.0
-    for (first, stop), middle in zip(np.searchsorted(time_s, spans), spans.mean(1), strict=True):
-        inside = np.arange(first, stop) if stop > first else [np.abs(time_s - middle).argmin()]
-        is_outside = not time_s[0] - period <= middle <= time_s[-1] + period
-        if is_outside or np.isnan(gaps[inside]).all():
-            found.append((0, *[np.nan] * 6, "outside" if is_outside else "lost"))
-            continue
-        least, around = inside[np.nanargmin(gaps[inside])], slice(max(first - 1, 0), stop + 1)
-        mid = np.interp(middle, time_s[around], gaps[around])
-        flag = flags[least] if stop > first else "between_samples"
-        count = np.isfinite(gaps[first:stop]).sum()
-        found.append((count, mid, np.nanmean(gaps[inside]), gaps[least], *at_least[least], flag))
-    return found
+def _in_phones(rows: pd.DataFrame, spans: Array) -> list[_InPhone]:
+    """From one sensor's rows, for each span (start, end) in seconds."""
+    time_s, distance_mm = rows.time_s.to_numpy(), rows.distance_mm.to_numpy()
+    sd_mm, behind_teeth_mm = rows.sd_mm.to_numpy(), rows.behind_teeth_mm.to_numpy()
+    flags = rows.flag.to_numpy(str)
+    period_s = np.median(np.diff(time_s)) if len(time_s) > 1 else 0.0
+
+    def in_phone(span: Array) -> _InPhone:
+        (first, stop), middle_s = np.searchsorted(time_s, span), span.mean()
+        if not time_s[0] - period_s <= middle_s <= time_s[-1] + period_s:
+            return _InPhone(flag="outside")
+        has_samples = stop > first
+        used = np.arange(first, stop) if has_samples else [np.abs(time_s - middle_s).argmin()]
+        if np.isnan(distance_mm[used]).all():
+            return _InPhone(flag="lost")
+        least = used[np.nanargmin(distance_mm[used])]
+        around = slice(max(first - 1, 0), stop + 1)
+        return _InPhone(
+            n_samples=int(np.isfinite(distance_mm[first:stop]).sum()),
+            mid_distance_mm=np.interp(middle_s, time_s[around], distance_mm[around]),
+            mean_distance_mm=np.nanmean(distance_mm[used]),
+            min_distance_mm=distance_mm[least],
+            min_sd_mm=sd_mm[least],
+            min_time_s=time_s[least],
+            min_behind_teeth_mm=behind_teeth_mm[least],
+            flag=flags[least] if has_samples else "between_samples",
+        )
+
+    return [in_phone(span) for span in spans]

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from uvula.palate.surface import unit
+from uvula.palate.surface import normalised
 from uvula.shape.arrays import Array
 from uvula.shape.procrustes import Similarity
 
@@ -19,9 +19,15 @@ LANDMARKS = (
     "BackRight",
 )
 MIRROR = np.array([-1.0, 1.0, 1.0])
-DIRECTIONS = dict(
-    zip(("+x", "+y", "+z", "-x", "-y", "-z"), np.r_[np.eye(3), -np.eye(3)], strict=True)
-)
+"""Multiplies a point of the palate's own frame into its mirror image."""
+DIRECTIONS = {
+    "+x": np.array([1.0, 0.0, 0.0]),
+    "+y": np.array([0.0, 1.0, 0.0]),
+    "+z": np.array([0.0, 0.0, 1.0]),
+    "-x": np.array([-1.0, 0.0, 0.0]),
+    "-y": np.array([0.0, -1.0, 0.0]),
+    "-z": np.array([0.0, 0.0, -1.0]),
+}
 
 Value = TypeVar("Value")
 
@@ -33,10 +39,11 @@ def anatomical_frame(positions: Mapping[str, Array]) -> Similarity:
     """
     front, back = positions["FrontTeethCenter"], positions["BackCenter"]
     left, right = positions["BackLeft"], positions["BackRight"]
-    x = unit(right - left + positions["SlopeEndedRight"] - positions["SlopeEndedLeft"])
-    z = unit(np.cross(x, front - (left + right) / 2))
+    x = normalised(right - left + positions["SlopeEndedRight"] - positions["SlopeEndedLeft"])
+    z = normalised(np.cross(x, front - (left + right) / 2))
     rotation = np.array([x, np.cross(z, x), z])
-    return Similarity(rotation, 1.0, -rotation @ (back - z * (z @ (back - front))))
+    origin = back - z * (z @ (back - front))
+    return Similarity(rotation, 1.0, -rotation @ origin)
 
 
 def direction_name(vector: Array) -> str:
@@ -50,6 +57,7 @@ def is_mirrored(positions: Mapping[str, Array]) -> bool:
 
 
 def swap_sides(named: Mapping[str, Value]) -> dict[str, Value]:
+    """The same values, with Left and Right exchanged in their names."""
     return {
         name.replace("Left", "Right") if "Left" in name else name.replace("Right", "Left"): value
         for name, value in named.items()

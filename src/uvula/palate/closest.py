@@ -35,6 +35,10 @@ class ClosestPoints:
         values: Array = np.einsum("pc,pc...->p...", self.weights, per_vertex[self.corners])
         return values
 
+    def on_rim(self, is_rim_vertex: Array) -> Array:
+        """Whether each closest place is on the open edge, so that the point lies past the mesh."""
+        return self.interpolate(is_rim_vertex) > 1 - 1e-6
+
 
 def closest(mesh: Mesh, points: Array) -> ClosestPoints:
     """The place on the mesh that is closest to each of the points (points, 3)."""

@@ -9,20 +9,38 @@ from uvula.errors import UvulaError
 from uvula.palate.closest import closest
 from uvula.palate.search import rigid_step
 from uvula.palate.solver import robust_sd, robust_widening
-from uvula.palate.surface import area_vectors, dot, on_rim, unit
+from uvula.palate.surface import area_vectors, dot, normalised, on_rim
 from uvula.shape.arrays import Array
 
-ROUNDS = 30
+# Chosen by eye.
+PAST_EDGE_MM = 0.1
+"""A vertex is past the reference's edge if it is this much further from it than from its plane."""
+MOST_PAST_EDGE = 0.7
+MOST_MEDIAN_MM = 5.0
+"""With a larger share past the edge, or a larger distance, the two are in different frames."""
+MOST_ICP_ROUNDS = 30
+ICP_POINTS = 2000
+LEAST_NOISE_MM = 0.1
+SETTLED_MM = 1e-3
 
 
 @dataclass(frozen=True)
-class Comparison:
+class PalateComparison:
+    """How far a palate is from a reference surface, from `compare_palates`.
+
+    Parameters
+    ----------
+    mesh
+        The palate, in the reference's frame.
+    distances_mm
+        (vertices,): to the closest place on the reference. NaN past the reference's edge.
+    """
+
     mesh: Mesh
-    """In the reference's frame."""
     distances_mm: Array
-    """From each vertex to the closest place on the reference; NaN past the reference's edge."""
 
     def summary(self) -> dict[str, float]:
+        """Statistics of the distances, and the share of the vertices that were `compared`."""
         known = self.distances_mm[np.isfinite(self.distances_mm)]
         return {
             "mean_mm": float(known.mean()),
@@ -35,33 +53,34 @@ class Comparison:
         }
 
 
-def compare(mesh: Mesh, reference: Mesh) -> Comparison:
-    feet = closest(reference, mesh.vertices)
-    offsets = mesh.vertices - feet.interpolate(reference.vertices)
-    across = np.abs(dot(offsets, unit(area_vectors(reference))[feet.faces]))
-    past = (feet.interpolate(on_rim(reference.faces)) > 1 - 1e-6) & (feet.distance > across + 0.1)
-    if past.mean() > 0.7 or np.median(feet.distance) > 5:
+def compare(mesh: Mesh, reference: Mesh) -> PalateComparison:
+    nearest = closest(reference, mesh.vertices)
+    offsets = mesh.vertices - nearest.interpolate(reference.vertices)
+    to_plane = np.abs(dot(offsets, normalised(area_vectors(reference))[nearest.faces]))
+    is_past = nearest.on_rim(on_rim(reference.faces)) & (nearest.distance > to_plane + PAST_EDGE_MM)
+    median_mm = np.median(nearest.distance)
+    if is_past.mean() > MOST_PAST_EDGE or median_mm > MOST_MEDIAN_MM:
         raise UvulaError(
-            f"The mesh is about {np.median(feet.distance):.1f} mm from the reference, and they "
-            "hardly overlap. Give --align if their frames differ, and check their units."
+            f"The mesh is about {median_mm:.1f} mm from the reference, and they hardly overlap. "
+            "Give --align if their frames differ, and check their units."
         )
-    return Comparison(mesh, np.where(past, np.nan, feet.distance))
+    return PalateComparison(mesh, np.where(is_past, np.nan, nearest.distance))
 
 
-def settle(mesh: Mesh, reference: Mesh) -> Mesh:
+def align_to_surface(mesh: Mesh, reference: Mesh) -> Mesh:
     """Point-to-plane ICP without scale, so that the mesh keeps its shape and size."""
-    normals, rim = unit(area_vectors(reference)), on_rim(reference.faces)
+    face_normals, rim = normalised(area_vectors(reference)), on_rim(reference.faces)
     vertices = mesh.vertices
-    for _ in range(ROUNDS):
-        points = vertices[:: max(1, len(vertices) // 2000)]
-        feet = closest(reference, points)
-        gaps = dot(feet.interpolate(reference.vertices) - points, normals[feet.faces])
-        weights = (feet.interpolate(rim) < 1 - 1e-6) / robust_widening(
-            gaps, max(robust_sd(gaps), 0.1)
-        ) ** 2
+    for _ in range(MOST_ICP_ROUNDS):
+        points = vertices[:: max(1, len(vertices) // ICP_POINTS)]
+        nearest = closest(reference, points)
+        normals = face_normals[nearest.faces]
+        gaps = dot(nearest.interpolate(reference.vertices) - points, normals)
+        weights = 1 / robust_widening(gaps, max(robust_sd(gaps), LEAST_NOISE_MM)) ** 2
+        weights[nearest.on_rim(rim)] = 0
         centre = points.mean(0)
-        rotation, shift = rigid_step(points - centre, normals[feet.faces], gaps, weights)
+        rotation, shift = rigid_step(points - centre, normals, gaps, weights)
         before, vertices = vertices, (vertices - centre) @ rotation.T + centre + shift
-        if np.abs(vertices - before).max() < 1e-3:
+        if np.abs(vertices - before).max() < SETTLED_MM:
             break
     return Mesh(vertices, mesh.faces)

@@ -4,6 +4,7 @@ Such a fit is quick, and says how probable the trace is under the model. So ever
 midline can be tried: facing either way, starting anywhere, and as a tongue.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,44 +12,68 @@ import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.spatial.distance import cdist
 
-from uvula.palate.surface import dot, unit
+from uvula.palate.surface import dot, normalised
 from uvula.shape.arrays import Array
-from uvula.shape.curves import arc_length, nearest
 from uvula.shape.model import ShapeModel, from_factors
+from uvula.shape.polylines import closest_places
 from uvula.shape.posterior import condition
 from uvula.shape.procrustes import Similarity, align
 
-SLACKS_MM = (2.0, 1.2, 0.7, 0.4, 0.2, 0.1, 0.0, 0.0)
-"""How far from the curve the trace is still expected to be, in each round."""
 POSE_SD = np.array([0.5, 30.0, 30.0])
-"""Radians and millimetres in one round."""
+"""Of one round's turn in radians and shift in millimetres."""
+POSE_TERMS = len(POSE_SD)
+PARABOLA_TERMS = 3
+CHI_SQUARE_MEDIAN_BELOW_MEAN = 0.6
+"""Nearly the same for any degrees of freedom."""
+
+# Chosen by trial on the training people and the real midlines.
 MODES = 36
+TOLERANCES_MM = (2.0, 1.2, 0.7, 0.4, 0.2, 0.1, 0.0, 0.0)
+"""How far from the curve the trace is still expected to be, in each round."""
 NOISE_REACH_MM = 2.0
+FEWEST_NEIGHBOURS = 5
+"""A point's noise is judged from its neighbours within that reach, or from so many."""
+SPACING_GAIN = 1.5
+"""A point stands for at most this many times the distance to its second neighbour."""
+HARD_PALATE_CHORD_MM = 38.0
 STRAY_SD = 2.5
 """A point that is further off than this costs little more."""
 OTHER_SURFACE_MM = 1.0
 """So far beyond a stray, a point is of something else, such as the front of a tooth."""
-UNEXPLAINED_PER_MM = 0.8
-"""The log probability lost for each millimetre of trace that runs on past the model."""
+PAST_END_COST = 0.5
+PAST_END_COST_PER_MM = 0.8
+"""The log probability lost for each point, and each millimetre, that runs on past the model."""
+OTHER_SURFACE_COST = 0.5
+"""A point of something else loses this much more."""
+ON_CURVE_MM = 0.7
+"""A point lies on the curve if it is this near, or within two SD of the noise."""
 TEETH_MM = 10.0
+"""How far a trace may run on to the teeth."""
 LEARNING_ROUNDS = 6
 
 
-class End(NamedTuple):
-    """Where traces end, forwards of one of the model's points: a mixture of Gaussians."""
+class TraceEnd(NamedTuple):
+    """How far forwards of one of the model's points traces end: a mixture of Gaussians."""
 
     point: int
     shares: tuple[float, ...]
     means_mm: tuple[float, ...]
     sds_mm: tuple[float, ...]
 
-    def weigh(self, ahead_mm: float) -> tuple[float, float, float]:
-        """The log density here, and the mean and SD of the Gaussian that stands in for it."""
+    def log_density(self, ahead_mm: float) -> float:
+        """Up to a constant."""
+        return float(np.log(self._densities(ahead_mm).sum()))
+
+    def local_gaussian(self, ahead_mm: float) -> tuple[float, float]:
+        """The mean and SD of the one Gaussian that stands in for the mixture at this place."""
+        densities = self._densities(ahead_mm)
+        precisions = densities / densities.sum() / np.square(self.sds_mm)
+        return precisions @ self.means_mm / precisions.sum(), precisions.sum() ** -0.5
+
+    def _densities(self, ahead_mm: float) -> Array:
         means, sds = np.array(self.means_mm), np.array(self.sds_mm)
-        densities = self.shares / sds * np.exp(-0.5 * ((ahead_mm - means) / sds) ** 2) + 1e-300
-        precisions = densities / densities.sum() / sds**2
-        total = precisions.sum()
-        return float(np.log(densities.sum())), precisions @ means / total, total**-0.5
+        densities: Array = self.shares / sds * np.exp(-0.5 * ((ahead_mm - means) / sds) ** 2)
+        return densities + 1e-300
 
 
 @dataclass(frozen=True)
@@ -61,18 +86,13 @@ class PlaneTrace:
 
     @classmethod
     def of(cls, points: Array, least_noise_mm: float) -> "PlaneTrace":
-        """The noise is how far the points are from parabolas through their neighbours."""
         gaps = cdist(points, points)
-        near = np.median(np.sum(gaps < NOISE_REACH_MM, axis=1))
-        count = int(min(max(near, 5), len(points)))
-        around = points[np.argsort(gaps, axis=1)[:, :count]]
-        around -= around.mean(1, keepdims=True)
-        across, along = np.moveaxis(around @ np.linalg.eigh(around.mT @ around)[1], 2, 0)
-        powers = np.linalg.qr(along[..., None] ** np.arange(3))[0]
-        squares = dot(across, across) - ((across[:, None] @ powers) ** 2).sum((1, 2))
-        noise = np.sqrt(np.median(squares).clip(0) / (count - 3.6))  # The median of a chi-square.
-        spacing = min(2 * NOISE_REACH_MM / near, float(np.median(np.sort(gaps)[:, 2])) * 1.5)
-        return cls(points, float(np.hypot(noise, least_noise_mm)), spacing)
+        within_reach = np.median(np.count_nonzero(gaps < NOISE_REACH_MM, axis=1))
+        n_neighbours = int(min(max(within_reach, FEWEST_NEIGHBOURS), len(points)))
+        noise_mm = _scatter_about_parabolas(points[np.argsort(gaps, axis=1)[:, :n_neighbours]])
+        to_second_neighbour = float(np.median(np.sort(gaps)[:, 2]))
+        spacing_mm = min(2 * NOISE_REACH_MM / within_reach, SPACING_GAIN * to_second_neighbour)
+        return cls(points, float(np.hypot(noise_mm, least_noise_mm)), spacing_mm)
 
 
 @dataclass(frozen=True)
@@ -82,10 +102,10 @@ class CurveFit:
     pose: Similarity
     """From the model's plane to the trace's. It may mirror."""
     latent: Array
-    root: Array
-    """The Cholesky factor of the precision of pose and `latent`."""
-    evidence: float
-    """The log probability of the trace, up to a constant that is the same for any model."""
+    cholesky: Array
+    """The lower Cholesky factor of the precision of pose and `latent`."""
+    log_evidence: float
+    """The log probability of the trace under this model, by Laplace's approximation."""
     explained: float
     """The share of the trace that lies on the curve."""
     teeth_cost: float
@@ -96,106 +116,144 @@ class CurveFit:
         return self.pose(self.model.generate(self.latent))
 
 
+class StartedTrace(NamedTuple):
+    """What `fit_curve` needs beside a model."""
+
+    trace: PlaneTrace
+    pose: Similarity
+    ends: tuple[TraceEnd, TraceEnd]
+    """The front one and the back one."""
+
+
+class _Projection(NamedTuple):
+    """Points, each set against the closest place on a curve."""
+
+    places: Array
+    """As fractional indices of the curve's points."""
+    normals: Array
+    heights: Array
+    is_over: Array
+    """Whether the point is over the curve, and not past an end."""
+
+
 def start_pose(model: ShapeModel, trace: Array, front: Array, up: Array, point: int) -> Similarity:
     """The mean curve with its top towards `up`, and this point of it on the trace's `front`."""
-    ours, theirs = model.mean[point:] - model.mean[point], trace - front
-    lengths, reaches = np.linalg.norm(ours, axis=1), np.linalg.norm(theirs, axis=1)
+    on_model, on_trace = model.mean[point:] - model.mean[point], trace - front
     # A chord of the hard palate is compared, since the soft palate may hang in any way.
-    chord_mm = min(lengths.max(), reaches.max(), 38.0)
-    our, their = (
-        unit(each[np.abs(far - chord_mm).argmin()])
-        for each, far in ((ours, lengths), (theirs, reaches))
-    )
-    our_up, their_up = np.array([our[1], -our[0]]), np.array([their[1], -their[0]])
-    rotation = np.outer(their, our) + np.outer(their_up * np.sign(their_up @ up), our_up)
+    reaches_mm = [np.linalg.norm(each, axis=1).max() for each in (on_model, on_trace)]
+    chord_mm = min(*reaches_mm, HARD_PALATE_CHORD_MM)
+    model_chord, model_up = _chord_axes(on_model, chord_mm)
+    trace_chord, trace_up = _chord_axes(on_trace, chord_mm)
+    if trace_up @ up < 0:
+        trace_up = -trace_up
+    rotation = np.outer(trace_chord, model_chord) + np.outer(trace_up, model_up)
     return Similarity(rotation, 1.0, front - rotation @ model.mean[point])
 
 
 def fit_curve(
-    model: ShapeModel, trace: PlaneTrace, pose: Similarity, ends: tuple[End, End]
+    model: ShapeModel, trace: PlaneTrace, pose: Similarity, ends: tuple[TraceEnd, TraceEnd]
 ) -> CurveFit:
     """Pose and shape as one posterior, alternated with the search for the closest places."""
     basis, latent = np.moveaxis(model.basis, 0, -1), np.zeros(len(model.sd))
-    for slack_mm in SLACKS_MM:
+    end_places = np.array([end.point % len(model.mean) for end in ends])
+    forwards = np.tile([1.0, 0.0], (2, 1))
+    for tolerance_mm in TOLERANCES_MM:
         curve, points = model.mean + basis @ latent, pose.inverse()(trace.points)
-        noise_mm = np.hypot(trace.noise_mm, slack_mm)
-        places, normals, heights, over = _meet(curve, points)
-        strays = (heights / (STRAY_SD * noise_mm)) ** 2
-        rows = [(places[over], normals[over], heights[over], noise_mm * (1 + strays[over]))]
-        log_ends = 0.0
-        for end, reach in zip(ends, (points[:, 0].max(), points[:, 0].min()), strict=True):
-            ahead_mm = reach - curve[end.point, 0]
-            log_density, usual_mm, sd_mm = end.weigh(ahead_mm)
-            log_ends += log_density
-            rows.append(
-                (
-                    np.r_[end.point % len(curve)],
-                    np.eye(1, 2),
-                    np.r_[ahead_mm - usual_mm],
-                    np.r_[sd_mm],
-                )
-            )
-        places, normals, gaps, sd = (np.concatenate(part) for part in zip(*rows, strict=True))
-        feet = _at(curve, places)
-        turns = feet[:, 0] * normals[:, 1] - feet[:, 1] * normals[:, 0]
-        shape = np.einsum("rd,rdm->rm", normals, _at(basis, places))
-        design = np.hstack([np.column_stack([turns, normals]) * POSE_SD, shape])
-        solution, root = condition(design, gaps + shape @ latent, sd)
-        (turn, *shift), latent = solution[:3] * POSE_SD, solution[3:]
-        rotation = np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
-        pose = Similarity(pose.rotation @ rotation, 1.0, pose(np.array(shift)))
+        noise_mm = np.hypot(trace.noise_mm, tolerance_mm)
+        places, normals, heights, is_over = _project(curve, points)
+        strayness = (heights / (STRAY_SD * noise_mm)) ** 2
+        ahead_mm = np.array([points[:, 0].max(), points[:, 0].min()]) - curve[end_places, 0]
+        end_means_mm, end_sds_mm = np.transpose(list(map(TraceEnd.local_gaussian, ends, ahead_mm)))
 
-    unexplained = 0.5 + UNEXPLAINED_PER_MM * trace.spacing_mm
-    costs = np.where(over, STRAY_SD**2 / 2 * strays / (1 + strays), unexplained)
-    costs[np.abs(heights) > OTHER_SURFACE_MM + STRAY_SD * noise_mm] = unexplained + 0.5
-    evidence = log_ends - costs.sum() - latent @ latent / 2 - np.log(np.diag(root)).sum()
-    explained = float(np.mean(over & (np.abs(heights) < 2 * max(trace.noise_mm, 0.35))))
-    on_teeth = (points[:, 0] > curve[0, 0]) & (np.linalg.norm(points - curve[0], axis=1) < TEETH_MM)
-    return CurveFit(model, pose, latent, root, evidence, explained, costs[on_teeth].sum())
+        # One row for each point over the curve, and one for each end.
+        places = np.concatenate([places[is_over], end_places])
+        directions = np.concatenate([normals[is_over], forwards])
+        gaps = np.concatenate([heights[is_over], ahead_mm - end_means_mm])
+        sd = np.concatenate([noise_mm * (1 + strayness[is_over]), end_sds_mm])
+        x, y = _interpolate(curve, places).T
+        by_turn = x * directions[:, 1] - y * directions[:, 0]
+        by_mode = np.einsum("rd,rdm->rm", directions, _interpolate(basis, places))
+        design = np.hstack([np.column_stack([by_turn, directions]) * POSE_SD, by_mode])
+        solution, cholesky = condition(design, gaps + by_mode @ latent, sd)
+        pose_step, latent = solution[:POSE_TERMS] * POSE_SD, solution[POSE_TERMS:]
+        pose = Similarity(pose.rotation @ plane_rotation(pose_step[0]), 1.0, pose(pose_step[1:]))
+
+    past_end_cost = PAST_END_COST + PAST_END_COST_PER_MM * trace.spacing_mm
+    costs = np.where(is_over, STRAY_SD**2 / 2 * strayness / (1 + strayness), past_end_cost)
+    is_other_surface = np.abs(heights) > OTHER_SURFACE_MM + STRAY_SD * noise_mm
+    costs[is_other_surface] = past_end_cost + OTHER_SURFACE_COST
+    log_likelihood = sum(map(TraceEnd.log_density, ends, ahead_mm)) - costs.sum()
+    log_evidence = log_likelihood - latent @ latent / 2 - np.log(np.diag(cholesky)).sum()
+    is_on_curve = is_over & (np.abs(heights) < max(2 * trace.noise_mm, ON_CURVE_MM))
+    is_ahead = points[:, 0] > curve[0, 0]
+    is_on_teeth = is_ahead & (np.linalg.norm(points - curve[0], axis=1) < TEETH_MM)
+    explained, teeth_cost = float(is_on_curve.mean()), costs[is_on_teeth].sum()
+    return CurveFit(model, pose, latent, cholesky, log_evidence, explained, teeth_cost)
 
 
 def learn_curves(
-    before: ShapeModel,
-    fits: list[tuple[PlaneTrace, Similarity, tuple[End, End]]],
-    prior_people: float,
+    first_model: ShapeModel, traces: Sequence[StartedTrace], prior_people: float
 ) -> ShapeModel:
     """The model of traces that each show a part of the curve, by expectation-maximisation.
 
-    Each trace, given with its rough pose and its ends, is completed by the present model. The next
-    model is that of the completed curves, of the doubt about them, and of the model `before`,
-    which counts as much as `prior_people` traces.
+    Each trace is completed by the present model. The next model is that of the completed curves,
+    of their uncertainty, and of the `first_model`, which counts as much as `prior_people` traces.
     """
-    model = before
+    model = first_model
     for _ in range(LEARNING_ROUNDS):
-        found = [fit_curve(model, *each) for each in fits]
-        curves = model.generate(np.array([fit.latent for fit in found]))
-        identity = np.eye(len(found[0].root))
-        doubts = [solve_triangular(fit.root, identity, lower=True)[:, 3:] for fit in found]
+        fits = [fit_curve(model, *each) for each in traces]
+        curves = model.generate(np.array([fit.latent for fit in fits]))
+        identity = np.eye(len(fits[0].cholesky))
+        uncertainties = [
+            solve_triangular(fit.cholesky, identity, lower=True)[:, POSE_TERMS:] for fit in fits
+        ]
         factors = [
             curves - curves.mean(0),
-            np.tensordot(np.concatenate(doubts), model.basis, 1),
-            np.sqrt(prior_people) * before.basis,
+            np.tensordot(np.concatenate(uncertainties), model.basis, 1),
+            np.sqrt(prior_people) * first_model.basis,
         ]
-        scaled = np.concatenate(factors) / np.sqrt(len(found) + prior_people)
+        scaled = np.concatenate(factors) / np.sqrt(len(fits) + prior_people)
         # Traces have no frame of their own, so the model would drift out of its own.
-        home = align(curves.mean(0), before.mean, scale=False)
-        model = from_factors(home(curves.mean(0)), scaled @ home.rotation.T).truncate(MODES)
-        fits = [(trace, fit.pose, ends) for (trace, _, ends), fit in zip(fits, found, strict=True)]
+        back = align(curves.mean(0), first_model.mean, scale=False)
+        model = from_factors(back(curves.mean(0)), scaled @ back.rotation.T).truncate(MODES)
+        traces = [each._replace(pose=fit.pose) for each, fit in zip(traces, fits, strict=True)]
     return model
 
 
-def _meet(curve: Array, points: Array) -> tuple[Array, Array, Array, Array]:
-    """For each point: the closest place, in points from the curve's start; the normal there; the
-    point's height along it; and whether it is over the curve at all.
-    """
-    places = np.interp(nearest(points, curve)[1], arc_length(curve), np.arange(len(curve)))
-    normals = unit(_at(np.gradient(curve, axis=0), places))[:, ::-1] * [1, -1]
-    heights = dot(points - _at(curve, places), normals)
-    return places, normals, heights, (places > 1e-6) & (places < len(curve) - 1 - 1e-6)
+def plane_rotation(radians: float) -> Array:
+    """(2, 2), from the first axis towards the second"""
+    return np.array([[np.cos(radians), -np.sin(radians)], [np.sin(radians), np.cos(radians)]])
 
 
-def _at(values: Array, places: Array) -> Array:
-    """Values (points, ...) between their points."""
+def _scatter_about_parabolas(groups: Array) -> float:
+    """The SD of points (groups, points, 2) about a parabola through each group."""
+    groups = groups - groups.mean(1, keepdims=True)
+    _, principal_axes = np.linalg.eigh(groups.mT @ groups)
+    across, along = np.moveaxis(groups @ principal_axes, 2, 0)
+    parabolas, _ = np.linalg.qr(along[..., None] ** np.arange(PARABOLA_TERMS))
+    squares = dot(across, across) - ((across[:, None] @ parabolas) ** 2).sum((1, 2))
+    degrees_of_freedom = groups.shape[1] - PARABOLA_TERMS
+    median_for_unit_noise = degrees_of_freedom - CHI_SQUARE_MEDIAN_BELOW_MEAN
+    return float(np.sqrt(np.median(squares).clip(0) / median_for_unit_noise))
+
+
+def _chord_axes(offsets: Array, length_mm: float) -> tuple[Array, Array]:
+    """The direction of the offset that is nearest to this length, and that turned to the right."""
+    chord = normalised(offsets[np.abs(np.linalg.norm(offsets, axis=1) - length_mm).argmin()])
+    return chord, np.array([chord[1], -chord[0]])
+
+
+def _project(curve: Array, points: Array) -> _Projection:
+    _, places = closest_places(points, curve)
+    tangents = normalised(_interpolate(np.gradient(curve, axis=0), places))
+    normals = np.column_stack([tangents[:, 1], -tangents[:, 0]])
+    heights = dot(points - _interpolate(curve, places), normals)
+    is_over = (places > 1e-6) & (places < len(curve) - 1 - 1e-6)
+    return _Projection(places, normals, heights, is_over)
+
+
+def _interpolate(values: Array, places: Array) -> Array:
+    """Values (points, ...) at fractional indices."""
     before = np.minimum(places.astype(int), len(values) - 2)
     share = (places - before).reshape(-1, *[1] * (values.ndim - 1))
     between: Array = (1 - share) * values[before] + share * values[before + 1]

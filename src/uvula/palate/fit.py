@@ -8,23 +8,23 @@ import numpy as np
 
 from uvula.data.spatial import Mesh, Points, Volume
 from uvula.errors import UvulaError
-from uvula.palate import rivals
+from uvula.palate import mri, rivals
 from uvula.palate.bounded import fit_bounded
+from uvula.palate.checks import FEWEST_POINTS
 from uvula.palate.closest import closest
-from uvula.palate.cloud import ON_SURFACE, Cloud, from_points, from_scan, from_threshold
-from uvula.palate.detail import add_detail, detail_sd_mm, is_dense
-from uvula.palate.landmarks import Marks, sliding_mm
-from uvula.palate.midline import Reading, read_facing, read_midline
+from uvula.palate.cloud import Cloud, from_points, from_scan, from_threshold
+from uvula.palate.detail import DETAIL_REACH_MM, DETAIL_STEP, add_detail, detail_sd_mm, is_dense
+from uvula.palate.landmarks import LandmarkEvidence, sliding_mm
+from uvula.palate.midline import MidlineFit, fit_midline, fit_oriented_midline
 from uvula.palate.model import PalateModel, Surroundings
-from uvula.palate.mri import fit_marked_volume
 from uvula.palate.prior import RELIEF_MODES
 from uvula.palate.refusal import NoFitError, Remedy
-from uvula.palate.result import PalateFit
+from uvula.palate.result import PalateFit, make_result
 from uvula.palate.search import find_surface
-from uvula.palate.solver import COARSE, FINE, Estimate, Look, Step, refine, together, update
+from uvula.palate.solver import COARSE, FINE, Estimate, Observer, combine, refine, update
 from uvula.palate.trace import Trace, is_flat
 from uvula.palate.tracked import tracked_midline
-from uvula.palate.verdict import Rival, judge, repair_mesh, widened
+from uvula.palate.verdict import Rival, judge, raise_if_beaten, repair_mesh, widened
 from uvula.palate.voxels import Threshold
 from uvula.shape.arrays import Array
 from uvula.shape.posterior import join
@@ -32,41 +32,57 @@ from uvula.shape.posterior import join
 if TYPE_CHECKING:
     import xarray as xr
 
+# Chosen by trial.
 TRACKED_SD_PX = 0.4
-BOUNDED_OFF_MM = 2.0
-DETAIL_REACH_MM = 2.0
-DETAIL = Step(0, 0, 50_000)
-REACHED_POINTS = 2
+"""The error that all the points of a tracked hard palate share."""
+MOST_BOUNDED_ERROR_MM = 2.0
+"""How far the paper's fit may be from the default one, on average."""
+MOST_TRACE_POINTS = 3000
+REACHING_POINTS = 2
 """A row behind the hard palate is kept if so many points of a trace lie on it or behind it."""
+MIDLINE_RELIEF_MODES = (0, 60, RELIEF_MODES)
+"""For each round of laying the surface through a completed midline."""
 
 
-def fit_landmarks(marks: Marks) -> PalateFit:
-    estimate = marks.estimate()
-    mesh = judge(marks.model, estimate, rivals.by_layout(marks, estimate))
-    gaps = marks.distances(mesh.vertices)
-    return PalateFit.of(marks.model, mesh.vertices, estimate.sd_mm(), gaps, estimate.deviations())
+def fit_landmarks(landmarks: LandmarkEvidence) -> PalateFit:
+    """Without any other data."""
+    estimate = landmarks.estimate()
+    mesh = judge(landmarks.model, estimate, rivals.by_layout(landmarks, estimate))
+    residuals = landmarks.distances(mesh.vertices)
+    return make_result(
+        landmarks.model, mesh.vertices, estimate.sd_mm(), residuals, estimate.deviations()
+    )
 
 
-def fit_marked(
-    data: Volume | Mesh | Points, marks: Marks, around: Surroundings, threshold: Threshold
+def fit_with_landmarks(
+    data: Volume | Mesh | Points,
+    landmarks: LandmarkEvidence,
+    surroundings: Surroundings,
+    threshold: Threshold,
 ) -> PalateFit:
     if isinstance(data, Volume) and threshold is None:
-        return fit_marked_volume(data, marks, around.head)
-    model, start = marks.model, marks.estimate()
+        return mri.fit_with_landmarks(data, landmarks, surroundings.atlas)
+    model, start = landmarks.model, landmarks.estimate()
     cloud = _cloud_round(start.mesh, model, data, threshold)
-    # A trace is kept whole: it may run on behind, or lie where a rival puts the palate.
-    sparse = from_scan(model.prior, data) if isinstance(data, Mesh) else cloud
-    others = [*rivals.by_layout(marks, start), *rivals.by_cloud(marks, start, sparse)]
+    # A rival may put the palate elsewhere, so it needs points from all over a scan.
+    everywhere = from_scan(model.prior, data) if isinstance(data, Mesh) else cloud
+    others = [*rivals.by_layout(landmarks, start), *rivals.by_cloud(landmarks, start, everywhere)]
+    raise_if_beaten(others)
+
     trace = Trace(model, cloud.near(start.mesh).points)
-    hints = [marks.look, *([trace.midline] if trace.follows_midline(start.mesh) else [])]
-    if marks.found_pose and cloud.is_trace:
-        hints += [trace.ends, *([trace.level] if is_flat(trace.points) else [])]
-    estimate, cloud = _refine(model, start, cloud, hints)
-    return _finish(model, estimate, cloud, others, marks)
+    constraints: list[Observer] = [landmarks.observe]
+    if trace.follows_midline(start.mesh):
+        constraints.append(trace.observe_midline)
+    if landmarks.found_pose and cloud.is_trace:
+        constraints.append(trace.observe_ends)
+        if is_flat(trace.points):
+            constraints.append(trace.observe_level)
+    estimate, cloud = _refine(model, start, cloud, constraints)
+    return _finish(model, estimate, cloud, others, landmarks)
 
 
-def fit_unmarked(
-    model: PalateModel, data: Mesh | Points, around: Surroundings, forwards: Array | None
+def fit_without_landmarks(
+    model: PalateModel, data: Mesh | Points, surroundings: Surroundings, forwards: Array | None
 ) -> PalateFit:
     """`forwards` is the way that a midline faces, if the user knows it."""
     if isinstance(data, Mesh):
@@ -74,40 +90,44 @@ def fit_unmarked(
         cloud = from_scan(model.prior, data, start.mesh)
         return _finish(model, *_refine(model, start, cloud, []))
     cloud = from_points(model.prior, data.in_space())
-    trace = Trace(model, cloud.points[:3000])
+    trace = Trace(model, cloud.points[:MOST_TRACE_POINTS])
     if is_flat(trace.points):
-        reading, others = read_midline(model, around.tongue, trace.points, forwards)
-        return _finish(model, *_from_midline(model, reading, cloud), others)
-    hints: list[Look] = [] if is_dense(cloud.points) else [trace.ends]
-    return _finish(model, *_refine(model, find_surface(cloud, hints), cloud, hints))
+        midline = fit_midline(model, surroundings.tongue, trace.points, forwards)
+        return _finish(model, *_through_midline(model, midline, cloud))
+    constraints: list[Observer] = [trace.observe_ends] if cloud.is_trace else []
+    start = find_surface(cloud, constraints)
+    return _finish(model, *_refine(model, start, cloud, constraints))
 
 
 def fit_tracks(model: PalateModel, tracks: "xr.Dataset") -> PalateFit:
-    midline, up = tracked_midline(tracks)
+    points, up = tracked_midline(tracks)
     noise_mm = TRACKED_SD_PX * tracks.attrs["pixel_mm"]
-    reading = read_facing(model, midline, midline[0] - midline[-1], up, noise_mm)
-    estimate, cloud = _from_midline(model, reading, Cloud(model.prior, midline, None, noise_mm))
+    midline = fit_oriented_midline(model, points, points[0] - points[-1], up, noise_mm)
+    cloud = Cloud(model.prior, points, least_noise_mm=noise_mm)
     # A tracker errs alike at neighbouring points, so their number does not average that away.
-    return _finish(model, estimate, cloud, shared_sd_mm=noise_mm)
+    return _finish(model, *_through_midline(model, midline, cloud), shared_sd_mm=noise_mm)
 
 
 def fit_as_paper(
     data: Volume | Mesh | Points | None,
-    marks: Marks,
-    around: Surroundings,
+    landmarks: LandmarkEvidence,
+    surroundings: Surroundings,
     threshold: Threshold,
     limit_sd: float,
 ) -> PalateFit:
-    """The paper's method has no defence against bad data, so the default fit vets it first."""
-    model = marks.model
-    vetted = fit_landmarks(marks) if data is None else fit_marked(data, marks, around, None)
-    mesh = model.template_part(vetted.mesh)
-    cloud = None if data is None else _cloud_round(mesh, model, data, threshold).near(mesh)
-    fit = fit_bounded(cloud, marks, limit_sd)
-    if (gap := closest(fit.mesh, mesh.vertices).distance.mean()) > BOUNDED_OFF_MM:
+    """The paper's method has no defence against bad data, so the default fit checks it first."""
+    model = landmarks.model
+    if data is None:
+        checked, cloud = model.template_part(fit_landmarks(landmarks).mesh), None
+    else:
+        checked = model.template_part(fit_with_landmarks(data, landmarks, surroundings, None).mesh)
+        cloud = _cloud_round(checked, model, data, threshold).near(checked)
+    fit = fit_bounded(cloud, landmarks, limit_sd)
+    error_mm = closest(fit.mesh, checked.vertices).distance.mean()
+    if error_mm > MOST_BOUNDED_ERROR_MM:
         raise UvulaError(
-            f"Within its limits the model stays {gap:.1f} mm from this palate. Raise --limit-sd, "
-            "or use the default method."
+            f"Within its limits the model stays {error_mm:.1f} mm from this palate. Raise "
+            "--limit-sd, or use the default method."
         )
     return fit
 
@@ -115,44 +135,48 @@ def fit_as_paper(
 def _cloud_round(
     mesh: Mesh, model: PalateModel, data: Volume | Mesh | Points, threshold: Threshold
 ) -> Cloud:
+    """The data as points. A trace is kept whole, since it may run on behind the mesh."""
     if isinstance(data, Volume):
         cloud = from_threshold(model.prior, data, mesh, threshold)
     elif isinstance(data, Mesh):
         cloud = from_scan(model.prior, data, mesh)
     else:
         cloud = from_points(model.prior, data.points)
-    if cloud.is_near(mesh, rivals.REACH_MM).sum() < 5:
+    if np.count_nonzero(cloud.is_near(mesh, rivals.REACH_MM)) < FEWEST_POINTS:
         raise NoFitError("No data lies near the landmarks.", Remedy.FRAME)
     return cloud
 
 
 def _refine(
-    model: PalateModel, start: Estimate, cloud: Cloud, hints: Sequence[Look]
+    model: PalateModel, start: Estimate, cloud: Cloud, constraints: Sequence[Observer]
 ) -> tuple[Estimate, Cloud]:
     """The fit from a rough start, and the points that it rests on."""
-    if cloud.is_trace and _runs_on(model, start, cloud):
-        start, cloud = start.under(model.long_prior), replace(cloud, prior=model.long_prior)
-    estimate = refine(start, together(cloud.near(start.mesh).look, *hints), COARSE)
+    if cloud.is_trace and _may_reach_soft_palate(model, start, cloud):
+        start, cloud = start.with_prior(model.long_prior), replace(cloud, prior=model.long_prior)
+    estimate = refine(start, combine(cloud.near(start.mesh).observe, *constraints), COARSE)
     cloud = cloud.near(estimate.mesh)
-    return refine(estimate, together(cloud.look, *hints), FINE), cloud
+    return refine(estimate, combine(cloud.observe, *constraints), FINE), cloud
 
 
-def _runs_on(model: PalateModel, start: Estimate, cloud: Cloud) -> bool:
-    """Whether a trace may go behind the hard palate."""
-    forwards = start.pose.inverse()(cloud.points)[:, 1]
-    return bool(model.rear and forwards.min() < start.shape[:, 1].min() + COARSE[0].slack_mm)
+def _may_reach_soft_palate(model: PalateModel, start: Estimate, cloud: Cloud) -> bool:
+    if model.rear is None:
+        return False
+    trace_end_mm = start.pose.inverse()(cloud.points)[:, 1].min()
+    return bool(trace_end_mm < start.shape[:, 1].min() + COARSE[0].tolerance_mm)
 
 
-def _from_midline(model: PalateModel, reading: Reading, cloud: Cloud) -> tuple[Estimate, Cloud]:
+def _through_midline(
+    model: PalateModel, midline: MidlineFit, cloud: Cloud
+) -> tuple[Estimate, Cloud]:
     """The surface through the completed midline, which is only as sure as the points make it."""
-    rows, trace = reading.rows(model), Trace(model, cloud.points)
-    estimate = reading.start(model)
-    for relief in (0, 60, RELIEF_MODES):
-        estimate = update(estimate, join(rows, trace.level(estimate.mesh, FINE[-1])), relief)
+    completed, trace = midline.observations(model), Trace(model, cloud.points)
+    estimate = midline.start(model)
+    for relief_modes in MIDLINE_RELIEF_MODES:
+        level = trace.observe_level(estimate.mesh, FINE[-1])
+        estimate = update(estimate, join(completed, level), relief_modes)
     cloud = replace(cloud, prior=model.long_prior).near(estimate.mesh)
-    seen = together(cloud.look, trace.ends, trace.midline, trace.level)(estimate.mesh, FINE[-1])
-    root = update(estimate, seen, RELIEF_MODES).root
-    return replace(estimate, root=root), cloud
+    observe = combine(cloud.observe, trace.observe_ends, trace.observe_midline, trace.observe_level)
+    return estimate.with_precision_of(observe(estimate.mesh, FINE[-1])), cloud
 
 
 def _finish(
@@ -160,38 +184,41 @@ def _finish(
     estimate: Estimate,
     cloud: Cloud,
     others: Sequence[Rival] = (),
-    marks: Marks | None = None,
+    landmarks: LandmarkEvidence | None = None,
     *,
     shared_sd_mm: float = 0.0,
 ) -> PalateFit:
-    """Cut to the data's reach, judged, and with the detail that dense data shows."""
-    supports = [cloud.support(estimate.mesh, is_marked=marks is not None)]
-    supports += [marks.support(estimate.mesh)] if marks else []
-    mesh = judge(model, estimate, others, *supports)
+    """The estimate judged, given the detail that dense data shows, and cut to the data's reach."""
+    checks = [cloud.check(estimate.mesh, has_landmarks=landmarks is not None)]
+    if landmarks:
+        checks.append(landmarks.check(estimate.mesh))
+    mesh = judge(model, estimate, others, *checks)
     sd_mm = widened(estimate.sd_mm(), mesh, others)
-    if is_dense((close := cloud.near(mesh, DETAIL_REACH_MM)).points):
-        mesh = repair_mesh(model, estimate, add_detail(mesh, seen := close.look(mesh, DETAIL)))
-        if not cloud.oriented:  # A threshold's points share an error that no residual shows.
-            sd_mm = detail_sd_mm(mesh, seen, sd_mm)
-    seen = cloud.look(mesh, FINE[-1])
-    residuals = seen.values - seen.of(mesh.vertices)
-    kept = _reached(model, cloud, mesh)
-    return PalateFit.of(
+    close = cloud.near(mesh, DETAIL_REACH_MM)
+    if is_dense(close.points):
+        observed = close.observe(mesh, DETAIL_STEP)
+        mesh = repair_mesh(model, estimate, add_detail(mesh, observed))
+        if not cloud.is_from_volume:  # A threshold's points share an error that no residual shows.
+            sd_mm = detail_sd_mm(mesh, observed, sd_mm)
+    kept = _vertices_reached(model, cloud, mesh)
+    return make_result(
         model,
         mesh.vertices[:kept],
         np.hypot(sd_mm[:kept], shared_sd_mm),
-        residuals,
+        cloud.observe(mesh, FINE[-1]).residuals(mesh.vertices),
         estimate.deviations(),
-        sliding_mm=sliding_mm(marks, others),
+        sliding_mm=sliding_mm(landmarks, others),
     )
 
 
-def _reached(model: PalateModel, cloud: Cloud, mesh: Mesh) -> int:
+def _vertices_reached(model: PalateModel, cloud: Cloud, mesh: Mesh) -> int:
     """How many vertices to keep: the hard palate's, and those of the rows that a trace reaches."""
-    hard = len(model.prior.mean)
-    if not model.rear or len(mesh.vertices) == hard:
-        return hard
-    on = cloud[cloud.agreement(mesh) > ON_SURFACE]
-    last = np.sort(closest(mesh, on.points).corners.max(1))[-REACHED_POINTS:].min(initial=10**9)
-    rows = (min(last, len(mesh.vertices) - 1) - hard) // len(model.rear.edge) + 1
-    return int(hard + max(rows, 0) * len(model.rear.edge))
+    n_hard = len(model.prior.mean)
+    if model.rear is None or len(mesh.vertices) == n_hard:
+        return n_hard
+    # The rows are numbered from the front, so a face's highest vertex gives its row.
+    highest_vertices = closest(mesh, cloud.on_surface(mesh).points).corners.max(1)
+    last_vertex = np.sort(highest_vertices)[-REACHING_POINTS:].min()
+    row_length = len(model.rear.edge)
+    soft_rows = max((last_vertex - n_hard) // row_length + 1, 0)
+    return int(n_hard + soft_rows * row_length)

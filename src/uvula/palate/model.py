@@ -11,9 +11,9 @@ from uvula.errors import UvulaError
 from uvula.palate import curves
 from uvula.palate.atlas import Atlas
 from uvula.palate.closest import closest
+from uvula.palate.measure_sd import MeasureSampler
 from uvula.palate.prior import Prior, make_prior
 from uvula.palate.rear import Rear
-from uvula.palate.spread import Gauge
 from uvula.palate.surface import section
 from uvula.shape.arrays import Array
 from uvula.shape.curves import arc_length, resample
@@ -21,89 +21,114 @@ from uvula.shape.model import ShapeModel, from_factors
 from uvula.shape.procrustes import Similarity, align
 
 MIDLINE_STEP_MM = 0.8
+"""About the spacing of the shipped template's vertices."""
 
 
 @dataclass(frozen=True)
 class Surroundings:
     """What lies round a palate, by which it is found and told from other things."""
 
-    head: Atlas
+    atlas: Atlas
+    """Average MRI pictures of that part of the head."""
     tongue: ShapeModel
     """The tongue's midline, from the tip to the root."""
 
 
 @dataclass(frozen=True)
 class PalateModel:
-    shape: ShapeModel
-    """The template's vertices, in millimetres at the average size.
+    """A statistical model of the palate's surface, from `train_palate_model` or `read_model`.
 
-    x is right, y forwards and z up from the gum line.
+    Parameters
+    ----------
+    shape
+        The mean, modes and SDs of the template's vertices, in millimetres at the average size.
+        x is right, y forwards and z up from the gum line.
+    faces
+        (triangles, 3): those of the template.
+    landmarks
+        The vertex that each landmark sits on.
+    size_sd
+        The SD of size, as a share of the average size.
+    relief_mm
+        (vertices, 2): the SD along the normals of what the modes miss: broad swells, and rugae.
+    people
+        How many it was learned from.
+    rear
+        The rows of vertices behind the template. Without it, a fit ends where the template does.
+    learned_midlines
+        Models of the midline as scans show it, and as people trace it. Without them, the
+        surface's own midline is used.
+    surroundings
+        The MRI atlas and the tongue's model. Without them, the shipped ones are used.
     """
+
+    shape: ShapeModel
     faces: Array
     landmarks: Mapping[str, int]
-    """The vertex that each landmark sits on."""
     size_sd: float
-    """As a share of the average size."""
     relief_mm: Array
-    """(vertices, 2): the SD along the normals of what the modes miss: broad swells, and rugae"""
     people: int
     rear: Rear | None = None
-    """Without one, a fit ends where the template does."""
     learned_midlines: tuple[ShapeModel, ...] = ()
-    """In place of `midline`: as scans show it, and as people trace it, longer and smoother."""
     surroundings: Surroundings | None = None
 
     @property
     def mean(self) -> Mesh:
+        """The average palate."""
         return Mesh(self.shape.mean, self.faces)
 
     @cached_property
     def template_prior(self) -> Prior:
+        """The prior of the template's vertices alone."""
         return make_prior(self.shape, self.faces, self.size_sd, self.relief_mm)
 
     @cached_property
     def prior(self) -> Prior:
-        """To the end of the hard palate."""
+        """The prior to the end of the hard palate."""
         rear = self.rear
         return rear.extend(self.template_prior, rear.hard_rows) if rear else self.template_prior
 
     @cached_property
     def long_prior(self) -> Prior:
-        """On along the soft palate, as far as a probe may go."""
+        """The prior along the soft palate too, as far as a probe may go."""
         rear = self.rear
         return rear.extend(self.template_prior, len(rear.sd_mm)) if rear else self.template_prior
 
     @cached_property
-    def middle(self) -> tuple[Array, Array]:
+    def midline_places(self) -> tuple[Array, Array]:
         """Places along the middle of `long_prior`, from the front: corners, and their weights."""
         mesh = Mesh(self.long_prior.mean, self.long_prior.faces)
-        cut = section(mesh, np.array([1e-6, 0, 0]), np.array([1.0, 0, 0])).reshape(-1, 3)
+        beside_vertices = np.array([1e-6, 0, 0])  # A plane through vertices cuts no edge cleanly.
+        cut = section(mesh, beside_vertices, np.array([1.0, 0, 0])).reshape(-1, 3)
         cut = cut[np.argsort(-cut[:, 1])]
-        feet = closest(mesh, resample(cut, round(arc_length(cut)[-1] / MIDLINE_STEP_MM)))
-        return feet.corners, feet.weights
+        nearest = closest(mesh, resample(cut, round(arc_length(cut)[-1] / MIDLINE_STEP_MM)))
+        return nearest.corners, nearest.weights
 
     @cached_property
     def midline(self) -> ShapeModel:
-        """What `long_prior` says of those places: (points, 2), forwards and up."""
-        prior, (corners, weights) = self.long_prior, self.middle
-        both = np.dstack([prior.mean[corners], prior.factors.reshape(len(prior.mean), -1)[corners]])
-        places = np.einsum("pc,pcf->pf", weights, both)
-        factors = places[:, 3:].reshape(len(places), 3, -1)[:, 1:]
-        return from_factors(places[:, 1:3], np.moveaxis(factors, 2, 0)).truncate(curves.MODES)
+        """What `long_prior` says of `midline_places`: (points, 2), forwards and up."""
+        prior, (corners, weights) = self.long_prior, self.midline_places
+        by_vertex = prior.factors.reshape(len(prior.mean), 3, -1)
+        mean = np.einsum("pc,pcd->pd", weights, prior.mean[corners])
+        factors = np.einsum("pc,pcdf->fpd", weights, by_vertex[corners])
+        return from_factors(mean[:, 1:], factors[..., 1:]).truncate(curves.MODES)
 
     @cached_property
-    def gauge(self) -> Gauge:
-        return Gauge.of(self.template_prior, self.landmarks)
+    def measure_sampler(self) -> MeasureSampler:
+        """Gives the SDs of the measures."""
+        return MeasureSampler.of(self.template_prior, self.landmarks)
 
     @cached_property
     def prior_measure_sd(self) -> dict[str, float]:
         """The SD of each measure before any data."""
-        return self.gauge.prior_sd()
+        return self.measure_sampler.prior_sd()
 
     def faces_for(self, vertex_count: int) -> Array:
         """The template's faces, and those of as many rows behind it as there are vertices for."""
-        extra = vertex_count - len(self.shape.mean)
-        return self.rear.faces(self.mean, extra // len(self.rear.edge)) if self.rear else self.faces
+        if self.rear is None:
+            return self.faces
+        rows = (vertex_count - len(self.shape.mean)) // len(self.rear.edge)
+        return self.rear.faces(self.mean, rows)
 
     def describes(self, mesh: Mesh) -> bool:
         """Whether the mesh is made from this model's template. It may go on behind that."""
@@ -114,14 +139,18 @@ class PalateModel:
         """A mesh that this model describes, without its rear."""
         return Mesh(mesh.vertices[: len(self.shape.mean)], self.faces)
 
-    def landmarks_on(self, mesh: Mesh) -> Landmarks:
-        """Where the landmarks are on a mesh that has this model's vertices."""
+    def check_describes(self, mesh: Mesh) -> None:
+        """Refuse a mesh that is not made from this model's template."""
         if not self.describes(mesh):
             raise UvulaError(
                 f"The mesh has {len(mesh.vertices):,} vertices and other faces than the model's "
                 f"template ({len(self.shape.mean):,} vertices). Make it with `uvula palate fit` "
                 "or `extract`, and give the model that it was made with."
             )
+
+    def landmarks_on(self, mesh: Mesh) -> Landmarks:
+        """Where the landmarks are on a mesh that has this model's vertices."""
+        self.check_describes(mesh)
         positions = {name: mesh.vertices[vertex] for name, vertex in self.landmarks.items()}
         return Landmarks(positions, self.landmarks)
 
@@ -135,6 +164,7 @@ class PalateModel:
         return self.shape.project(aligned)
 
     def describe(self) -> dict[str, object]:
+        """What `uvula info` prints."""
         return {
             "kind": "palate model",
             "people": self.people,

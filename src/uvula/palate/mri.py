@@ -1,189 +1,185 @@
 """The fit to an MRI volume, from a user's landmarks or from those that the atlas finds."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from uvula.data.spatial import Mesh, Volume
-from uvula.palate import rivals
+from uvula.palate import rivals, sliding
 from uvula.palate.anatomy import LANDMARKS, anatomical_frame
-from uvula.palate.atlas import RECOGNISED, Atlas, Sighting, find_head, find_head_near
-from uvula.palate.edges import Image
-from uvula.palate.landmarks import STEPS, Marks, sliding_mm
-from uvula.palate.mixing import VOXEL_STEPS, Mixture
+from uvula.palate.atlas import LEAST_SCORE, Atlas, AtlasMatch, find_head, find_head_near
+from uvula.palate.edges import EdgeEvidence
+from uvula.palate.landmarks import LANDMARK_STEPS, LandmarkEvidence, sliding_mm
 from uvula.palate.model import PalateModel
-from uvula.palate.refusal import NoFitError, Remedy
-from uvula.palate.result import PalateFit
+from uvula.palate.partial_volume import VOXEL_STEPS, PartialVolumeEvidence
+from uvula.palate.refusal import NoFitError, Remedy, shifted_error, swapped_error
+from uvula.palate.result import PalateFit, make_result
 from uvula.palate.solver import (
     COARSE,
     FINE,
     Estimate,
-    Look,
+    Observer,
     Step,
     at_vertices,
+    combine,
     refine,
     robust_widening,
-    together,
-    update,
 )
 from uvula.palate.surface import dot, vertex_normals
-from uvula.palate.verdict import Rival, judge, widened
+from uvula.palate.verdict import Rival, judge, raise_if_beaten, widened
 from uvula.palate.voxels import extent_mm
 from uvula.shape.arrays import Array
 from uvula.shape.posterior import Observations, join
 
-LEVEL_SD = 0.045
-"""In voxels: the error that neighbours share, through the grey levels taken for air and tissue."""
+EDGE_STEPS = COARSE + FINE[:3]
+"""After these, single voxels take over from the edges."""
+
+# Chosen by trial on the real heads and the training people's simulated MRI.
+SHARED_SD_VOXELS = 0.045
+"""The error that neighbouring vertices share, through the grey levels taken for air and tissue."""
 CLEAR_LEAD = 0.05
-"""The likeness by which a sighting must beat those elsewhere."""
+"""The score by which an atlas match must beat those elsewhere."""
 ASIDE_MM = 4.5
 ABOVE_MM = 5.5
 """How far the true landmarks may all be from the atlas's: to either side, and up or down."""
-AGREED_MM = 2.5
-"""Landmarks this near to the atlas's, forwards or back, need no second opinion."""
-SLID_MM = 4.2
-"""How far forwards or back of a fit that ignores their place the true landmarks may all be."""
-SIGHTED_SD_MM = 2.2
-"""Of each of the atlas's landmarks, along each axis."""
-SIGHTED_PLACES = 40
-SURFACE_SD_MM = 1.2
-"""At so many places, the atlas's surface counts with this SD."""
+SWAPPED_VARIANCE_SHARE = 0.25
+"""Sides are swapped if exchanging them leaves this share of the scatter about the atlas."""
+ATLAS_LANDMARK_SD_MM = 2.2
+"""Along each axis."""
+ATLAS_VERTICES = 40
+ATLAS_SURFACE_SD_MM = 1.2
+ATLAS_OUTLIER_SCALE_MM = 1.0
+"""At so many vertices the atlas's surface counts with this SD, and less where it is far off."""
 
 
-def fit_volume(model: PalateModel, volume: Volume, atlas: Atlas) -> PalateFit:
+def fit_without_landmarks(model: PalateModel, volume: Volume, atlas: Atlas) -> PalateFit:
     best, *others = find_head(volume, atlas)
-    if best.likeness < RECOGNISED:
+    if best.score < LEAST_SCORE:
         cause = (
             "No palate was found in the volume. It must show the upper jaw, with air and bone "
             "darker than muscle, and with no signal void there."
         )
         raise NoFitError(cause, Remedy.LANDMARKS)
-    ambiguous = NoFitError("Two places in the volume look like a palate.", Remedy.LANDMARKS)
-    elsewhere = [
-        Rival(other.likeness + CLEAR_LEAD - best.likeness, ambiguous)
-        for other in others
-        if _is_elsewhere(other, best)
-    ]
-    return _fit(model, volume, best, None, elsewhere)
+    if any(
+        other.score + CLEAR_LEAD > best.score and _is_elsewhere(other, best) for other in others
+    ):
+        raise NoFitError("Two places in the volume look like a palate.", Remedy.LANDMARKS)
+    return _fit(model, volume, best, None)
 
 
-def fit_marked_volume(volume: Volume, marks: Marks, atlas: Atlas) -> PalateFit:
-    others = rivals.by_layout(marks, marks.estimate())
-    readings = [marks, marks.swapped()] if rivals.may_be_swapped(marks) else [marks]
-    found = [find_head_near(volume, atlas, _seven(each)) for each in readings]
-    best = max(filter(None, found), key=lambda sighting: sighting.likeness, default=None)
-    if best is None or best.likeness < RECOGNISED:
-        return _fit(marks.model, volume, None, marks, others)
-    others += [] if marks.found_pose else [*_upright(marks, best), *_slid(volume, marks, best)]
-    return _fit(marks.model, volume, best, marks, others)
+def fit_with_landmarks(volume: Volume, landmarks: LandmarkEvidence, atlas: Atlas) -> PalateFit:
+    tried = [landmarks, landmarks.swapped()] if rivals.may_be_swapped(landmarks) else [landmarks]
+    matches = [find_head_near(volume, atlas, _all_seven(each)) for each in tried]
+    believed = [match for match in matches if match and match.score >= LEAST_SCORE]
+    best = max(believed, key=lambda match: match.score, default=None)
+    others = rivals.by_layout(landmarks, landmarks.estimate())
+    if best and not landmarks.found_pose:
+        # Along the palate the atlas is vague, so smaller offsets are left to the test of `sliding`.
+        others.append(_by_atlas(landmarks, best, best.picture.slide_mm + sliding.SLIDE_SD / 2))
+    raise_if_beaten(others)
+    return _fit(landmarks.model, volume, best, landmarks)
 
 
-def _upright(marks: Marks, sighting: Sighting) -> list[Rival]:
-    """Whether the landmarks stand in the head as the atlas does."""
-    sighted = _marks_of(marks.model, sighting)
+def _by_atlas(landmarks: LandmarkEvidence, match: AtlasMatch, along_mm: float) -> Rival:
+    """The rival that stands in the head as the atlas does.
 
-    def offsets(each: Marks) -> Array:
-        return np.array([place - sighted.positions[name] for name, place in each.positions.items()])
-
-    own, swapped = offsets(marks), offsets(marks.swapped())
-    if swapped.var(0).sum() < own.var(0).sum() / 4:
-        return [Rival(np.inf, rivals.swapped())]
-    offset = np.median(own, axis=0)
-    shares = (
-        np.abs(sighted.start.rotation.T @ offset) / _tolerance_mm(sighting) / max(marks.sd_mm, 1)
-    )
-    return [Rival(shares.max() - 1, rivals.shifted(offset))]
-
-
-def _slid(volume: Volume, marks: Marks, sighting: Sighting) -> list[Rival]:
-    """The atlas is vague along the palate, so there the rival is a fit to the image's edges."""
-    start = _marks_of(marks.model, sighting).estimate()
-
-    def along_mm(mesh: Mesh) -> float:
-        forwards = start.pose.rotation[:, 1]
-        return abs(float(marks.offset(mesh.vertices) @ forwards)) / max(marks.sd_mm, 1)
-
-    if along_mm(start.mesh) < AGREED_MM:
-        return []
-    hints = replace(marks, floats=True).look, _sighted_surface(marks.model, sighting)
-    mesh = refine(start, together(Image.around(start, volume).look, *hints), COARSE + FINE[:1]).mesh
-    fault, shift_mm = rivals.shifted(marks.offset(mesh.vertices)), along_mm(mesh)
-    return [
-        Rival(shift_mm / SLID_MM - 1, fault, mesh if shift_mm > rivals.LEAST_SHIFT_MM else None)
-    ]
+    The landmarks may be up to `along_mm` in front of the atlas's, or behind them.
+    """
+    offsets = match.offsets_to(landmarks.positions)
+    if_swapped = match.offsets_to(landmarks.swapped().positions)
+    if if_swapped.var(0).sum() < SWAPPED_VARIANCE_SHARE * offsets.var(0).sum():
+        return Rival(np.inf, swapped_error())
+    offset = np.median(offsets, axis=0)
+    in_palate_frame = offset @ _as_evidence(landmarks.model, match.positions).pose.rotation
+    allowed_mm = np.array([ASIDE_MM, along_mm, ABOVE_MM])
+    shares = np.abs(in_palate_frame) / (allowed_mm * landmarks.check_sd_mm)
+    return Rival(shares.max() - 1, shifted_error(offset))
 
 
-def _tolerance_mm(sighting: Sighting) -> Array:
-    return np.array([ASIDE_MM, sighting.look.slide_mm, ABOVE_MM])
+def _is_elsewhere(other: AtlasMatch, best: AtlasMatch) -> bool:
+    """Matches that only slide along the palate lead to the same fit."""
+    frame = anatomical_frame(best.positions)
+    apart_mm = np.abs(frame(other.landmarks) - frame(best.landmarks)).mean(0)
+    return bool(np.any(apart_mm > [ASIDE_MM, best.picture.slide_mm, ABOVE_MM]))
 
 
-def _is_elsewhere(other: Sighting, best: Sighting) -> bool:
-    """Sightings that only slide along the palate lead to the same fit."""
-    frame = anatomical_frame(dict(zip(LANDMARKS, best.landmarks, strict=True)))
-    apart = np.abs(frame(other.landmarks) - frame(best.landmarks)).mean(0)
-    return bool(np.any(apart > _tolerance_mm(best)))
+def _all_seven(landmarks: LandmarkEvidence) -> Array:
+    """(7, 3): all the landmarks, as those that are given suggest them"""
+    vertices = [landmarks.model.landmarks[name] for name in LANDMARKS]
+    places: Array = landmarks.estimate().mesh.vertices[vertices]
+    return places
 
 
-def _seven(marks: Marks) -> Array:
-    """All the landmarks, as those that are given suggest them."""
-    vertices: Array = marks.estimate().mesh.vertices[[marks.model.landmarks[k] for k in LANDMARKS]]
-    return vertices
+def _as_evidence(model: PalateModel, atlas_positions: dict[str, Array]) -> LandmarkEvidence:
+    return LandmarkEvidence(model, atlas_positions, ATLAS_LANDMARK_SD_MM)
 
 
-def _marks_of(model: PalateModel, sighting: Sighting) -> Marks:
-    return Marks(model, dict(zip(LANDMARKS, sighting.landmarks, strict=True)), SIGHTED_SD_MM)
+def _given_and_found(
+    model: PalateModel, landmarks: LandmarkEvidence | None, match: AtlasMatch | None
+) -> Sequence[LandmarkEvidence]:
+    """The user's landmarks, then the atlas's for those that the user did not give."""
+    evidence = [landmarks] if landmarks else []
+    if match:
+        given = landmarks.positions if landmarks else {}
+        missing = {name: place for name, place in match.positions.items() if name not in given}
+        if missing:
+            evidence.append(_as_evidence(model, missing))
+    return evidence
 
 
-def _sighted_surface(model: PalateModel, sighting: Sighting) -> Look:
+def _atlas_surface(model: PalateModel, match: AtlasMatch) -> Observer:
     """The atlas's palate, as weak evidence. It is all that there is where the tongue touches."""
-    chosen = model.prior.evenly_spaced[:SIGHTED_PLACES]
-    targets = sighting.places(model.prior.mean[chosen])
+    vertices = model.prior.evenly_spaced[:ATLAS_VERTICES]
+    targets = match.to_volume(model.prior.mean[vertices])
 
-    def look(mesh: Mesh, step: Step) -> Observations:
-        normals = vertex_normals(mesh)[chosen]
-        sd = SURFACE_SD_MM * robust_widening(dot(targets - mesh.vertices[chosen], normals), 1.0)
-        return at_vertices(chosen, normals, targets, sd)
+    def observe(mesh: Mesh, step: Step) -> Observations:
+        normals = vertex_normals(mesh)[vertices]
+        gaps = dot(targets - mesh.vertices[vertices], normals)
+        sd = ATLAS_SURFACE_SD_MM * robust_widening(gaps, ATLAS_OUTLIER_SCALE_MM)
+        return at_vertices(vertices, normals, targets, sd)
 
-    return look
+    return observe
 
 
 def _fit(
-    model: PalateModel,
-    volume: Volume,
-    sighting: Sighting | None,
-    marks: Marks | None,
-    others: Sequence[Rival],
+    model: PalateModel, volume: Volume, match: AtlasMatch | None, landmarks: LandmarkEvidence | None
 ) -> PalateFit:
-    every = [marks] if marks else []
-    if sighting:
-        sighted, given = _marks_of(model, sighting), marks.positions if marks else {}
-        missing = {name: place for name, place in sighted.positions.items() if name not in given}
-        every += [replace(sighted, positions=missing)] if missing else []
-    landmarks = together(*(each.look for each in every))
-    start = refine(Estimate.at(model.prior, every[0].start), landmarks, STEPS)
-    hints = together(landmarks, _sighted_surface(model, sighting)) if sighting else landmarks
-    image = Image.around(start, volume)
-    estimate = refine(start, together(image.look, hints), COARSE + FINE[:3])
-    supports = [image.support(estimate.mesh, is_recognised=sighting is not None)]
-    if supports[0].fault:
-        judge(model, estimate, others, *supports)
-    mixture = Mixture.near(image, estimate.mesh)
-    estimate = refine(estimate, together(mixture.look, hints), VOXEL_STEPS)
+    all_landmarks = _given_and_found(model, landmarks, match)
+    observe_landmarks = combine(*(each.observe for each in all_landmarks))
+    start = Estimate.at(model.prior, all_landmarks[0].pose)
+    start = refine(start, observe_landmarks, LANDMARK_STEPS)
+    constraints = (
+        [observe_landmarks, _atlas_surface(model, match)] if match else [observe_landmarks]
+    )
+
+    edges = EdgeEvidence.around(start, volume)
+    estimate = refine(start, combine(edges.observe, *constraints), EDGE_STEPS)
+    checks = [edges.check(estimate.mesh, has_atlas_match=match is not None)]
+    others = []
+    if landmarks and not landmarks.found_pose:
+        if not checks[0].error:
+            others = sliding.by_edges(landmarks, start, edges, match)
+        elif match:  # With too few edges, only the atlas can say if the landmarks are the cause.
+            others = [_by_atlas(landmarks, match, match.picture.slide_mm)]
+    raise_if_beaten(others)
+    if checks[0].error:
+        raise checks[0].error
+
+    voxels = PartialVolumeEvidence.near(edges, estimate.mesh)
+    estimate = refine(estimate, combine(voxels.observe, *constraints), VOXEL_STEPS)
     # The atlas errs alike at neighbouring places, so its surface must not narrow the band.
-    seen = mixture.look(estimate.mesh, FINE[-1])
-    root = update(estimate, join(seen, landmarks(estimate.mesh, FINE[-1])), estimate.relief).root
-    estimate = replace(estimate, root=root)
-    supports += [marks.support(estimate.mesh)] if marks else []
-    mesh = judge(model, estimate, others, *supports)
-    sd_mm = np.hypot(estimate.sd_mm(), LEVEL_SD * extent_mm(image.volume, vertex_normals(mesh)))
-    sd_mm = widened(sd_mm, mesh, others)
-    residuals = seen.values - seen.of(mesh.vertices)
-    return PalateFit.of(
+    observed = voxels.observe(estimate.mesh, FINE[-1])
+    without_atlas_surface = join(observed, observe_landmarks(estimate.mesh, FINE[-1]))
+    estimate = estimate.with_precision_of(without_atlas_surface)
+    if landmarks:
+        checks.append(landmarks.check(estimate.mesh))
+    mesh = judge(model, estimate, others, *checks)
+    shared_sd_mm = SHARED_SD_VOXELS * extent_mm(edges.volume, vertex_normals(mesh))
+    return make_result(
         model,
         mesh.vertices,
-        sd_mm,
-        residuals,
+        widened(np.hypot(estimate.sd_mm(), shared_sd_mm), mesh, others),
+        observed.residuals(mesh.vertices),
         estimate.deviations(),
-        sliding_mm=sliding_mm(marks, others),
+        sliding_mm=sliding_mm(landmarks, others),
     )

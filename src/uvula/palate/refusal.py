@@ -2,7 +2,10 @@
 
 from enum import Enum
 
+import numpy as np
+
 from uvula.errors import UvulaError
+from uvula.shape.arrays import Array
 
 
 class Remedy(Enum):
@@ -17,9 +20,29 @@ class Remedy(Enum):
 
 
 class NoFitError(UvulaError):
+    """`axis` is the one that a midline runs along, for `Remedy.FACING`."""
+
     def __init__(self, cause: str, remedy: Remedy = Remedy.PLACES, axis: str = "") -> None:
         super().__init__(cause, remedy, axis)
         self.cause, self.remedy, self.axis = cause, remedy, axis
 
     def __str__(self) -> str:
         return f"{self.cause} {self.remedy.value.format(axis=self.axis)}"
+
+
+def swapped_error() -> NoFitError:
+    cause = (
+        "Left and Right seem to be swapped in the landmarks. They are the speaker's own left and "
+        "right, in a right-handed frame such as RAS."
+    )
+    return NoFitError(cause, Remedy.EXCHANGE)
+
+
+def shifted_error(offset_mm: Array) -> NoFitError:
+    """For landmarks that are all off by this much."""
+    x, y, z = offset_mm
+    cause = (
+        f"The landmarks are all about {np.linalg.norm(offset_mm):.0f} mm off the palate that the "
+        f"data shows, by ({x:z.0f}, {y:z.0f}, {z:z.0f})."
+    )
+    return NoFitError(cause, Remedy.FRAME)

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from uvula.data.spatial import Landmarks, Mesh
-from uvula.palate import spread
+from uvula.palate import measure_sd
+from uvula.palate.anatomy import anatomical_frame, direction_name
 from uvula.palate.model import PalateModel
 from uvula.shape.arrays import Array
 
@@ -15,58 +16,44 @@ SIZES = ("height_mm", "width_mm", "length_mm")
 
 @dataclass(frozen=True)
 class PalateFit:
+    """A fitted palate with its uncertainty, from `fit_palate` or `extract_palate`.
+
+    Parameters
+    ----------
+    mesh
+        In the data's frame: the model's template, then the rows of vertices behind it.
+    coefficients
+        (modes,), in standard deviations.
+    log_probability
+        The log density of the coefficients.
+    sd_mm
+        (vertices,): the SD of the surface's place along its normal. NaN if the method gives none.
+    residuals_mm
+        From the surface to each observation, positive into the tissue. Without data, the
+        distance to each landmark.
+    landmarks
+        All of the model's landmarks, on the mesh.
+    size_sd_mm
+        The SD of `height_mm`, `width_mm` and `length_mm`, if the method gives any. Unlike those
+        of `palate_measures`, it is a number even where the data did not inform the size.
+    """
+
     mesh: Mesh
-    """In the data's frame: the model's template, then the rows behind it."""
     coefficients: Array
-    """(modes,), in standard deviations"""
     log_probability: float
-    """The log density of the coefficients."""
     sd_mm: Array
-    """(vertices,): the SD of the surface's place along its normal; NaN if the method gives none"""
     residuals_mm: Array
-    """From the surface to each observation, positive into the tissue.
-
-    Without data: the distance to each landmark.
-    """
     landmarks: Landmarks
-    """All of the model's landmarks, on the mesh."""
     size_sd_mm: Mapping[str, float]
-    """The SD of height_mm, width_mm and length_mm, if the method gives any.
 
-    Unlike the mesh's `measure_sd`, it is finite even where it is only the model's.
-    """
-
-    @classmethod
-    def of(
-        cls,
-        model: PalateModel,
-        vertices: Array,
-        sd_mm: Array,
-        residuals: Array,
-        deviations: Array | None = None,
-        *,
-        sliding_mm: float = 0.0,
-    ) -> "PalateFit":
-        """`deviations` (draws, vertices, 3) are ways in which the true palate may differ.
-
-        `sliding_mm` is the SD of the landmarks that hold a fit to data in place, or infinite.
-        """
-        measure_sd, size_sd = {}, {}
-        if deviations is not None:
-            own, usual = model.gauge.sd(vertices, deviations), model.prior_measure_sd
-            whole = spread.with_sliding(own, usual, sliding_mm)
-            measure_sd, size_sd = (
-                whole | spread.uninformed(own, usual),
-                {k: whole[k] for k in SIZES},
-            )
-        band = None if deviations is None else sd_mm
-        mesh = Mesh(vertices, model.faces_for(len(vertices)), band, measure_sd)
-        coefficients = model.coefficients(vertices)
-        density = float(model.shape.log_probability(coefficients))
-        return cls(mesh, coefficients, density, sd_mm, residuals, model.landmarks_on(mesh), size_sd)
+    @property
+    def directions(self) -> dict[str, str]:
+        """The data's axes that the palate's "right", "front" and "top" are nearest to, as "-x"."""
+        axes = anatomical_frame(self.landmarks.positions).rotation
+        return dict(zip(("right", "front", "top"), map(direction_name, axes), strict=True))
 
     def summary(self) -> dict[str, float]:
-        """The figures that this method gives."""
+        """The median residual, median and largest SD, and log probability, where there are any."""
         figures = {
             "residual_mm": float(np.median(np.abs(self.residuals_mm))),
             "median_sd_mm": float(np.median(self.sd_mm)),
@@ -74,3 +61,39 @@ class PalateFit:
             "log_probability": self.log_probability if len(self.coefficients) else np.nan,
         }
         return {name: value for name, value in figures.items() if np.isfinite(value)}
+
+
+def make_result(
+    model: PalateModel,
+    vertices: Array,
+    sd_mm: Array,
+    residuals_mm: Array,
+    deviations: Array | None = None,
+    *,
+    sliding_mm: float = 0.0,
+) -> PalateFit:
+    """The fit with these vertices.
+
+    `deviations` (draws, vertices, 3) are ways in which the true palate may differ, if the method
+    gives any. `sliding_mm` is the SD of the landmarks that keep a fit to data from sliding along
+    the surface, or infinite if none do.
+    """
+    faces = model.faces_for(len(vertices))
+    if deviations is None:
+        mesh, size_sd = Mesh(vertices, faces), {}
+    else:
+        posterior_sd = model.measure_sampler.sd(vertices, deviations)
+        sd = measure_sd.with_sliding(posterior_sd, model.prior_measure_sd, sliding_mm)
+        uninformed = measure_sd.uninformed(posterior_sd, model.prior_measure_sd)
+        mesh = Mesh(vertices, faces, sd_mm, sd | uninformed)
+        size_sd = {name: sd[name] for name in SIZES}
+    coefficients = model.coefficients(vertices)
+    return PalateFit(
+        mesh=mesh,
+        coefficients=coefficients,
+        log_probability=float(model.shape.log_probability(coefficients)),
+        sd_mm=sd_mm,
+        residuals_mm=residuals_mm,
+        landmarks=model.landmarks_on(mesh),
+        size_sd_mm=size_sd,
+    )

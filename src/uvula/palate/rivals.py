@@ -1,106 +1,108 @@
-"""Other ways to read a user's landmarks: with Left and Right exchanged, or all in another place."""
+"""Other ways to read a user's landmarks: with Left and Right exchanged, or all in another place.
 
-from collections.abc import Iterator, Sequence
+A rival's *lead* is its log probability, minus that of the landmarks as they were given.
+"""
+
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from uvula.palate.cloud import Cloud
-from uvula.palate.landmarks import Marks
-from uvula.palate.refusal import NoFitError, Remedy
-from uvula.palate.search import FIT_WORTH, ROUGH, worth
-from uvula.palate.solver import Estimate, Look, Step, refine, together
+from uvula.palate import sliding
+from uvula.palate.cloud import NEAR_MM, Cloud
+from uvula.palate.landmarks import LandmarkEvidence
+from uvula.palate.refusal import shifted_error, swapped_error
+from uvula.palate.search import ROUGH, data_score, prior_score
+from uvula.palate.solver import Estimate, Observer, Step, combine, refine
 from uvula.palate.trace import Trace, is_flat
-from uvula.palate.verdict import MOST_SURPRISE, Rival
-from uvula.shape.arrays import Array
+from uvula.palate.verdict import MOST_MAHALANOBIS, Rival
 
+# Chosen by trial on the training people, with right, swapped and shifted landmarks.
 LAYOUT_LEAD = 5.0
 DATA_LEAD = 8.0
-"""The log probability that a rival needs over the landmarks as given."""
-BESIDE_MIDDLE = 12.0
-"""The log probability against a trace that has the shape of a midline, but runs beside it."""
-HOPELESS_MM = 2.0
-"""Exchanged names that are this much further from a palate's layout are not tried."""
-LEAST_SHIFT_MM = 3.2
+"""The lead that a rival needs: from the landmarks alone, and with data."""
+SWAP_TRIED_MM = 2.0
+"""Exchanged names are tried unless they are this much further from a palate's layout."""
+LEAST_SHIFT_SD = 3.2
 """Landmarks that are all off by less than this still mean the same palate."""
-USUAL_SHIFT_MM = 6.0
-SHIFT_PER_MM = 2.0
-"""A rival needs `DATA_LEAD` at the usual shift, and this much less for each further millimetre."""
-OPEN_LEAD = -9.0
-"""A shifted rival that loses by less than this is not ruled out."""
-BEHIND_MM = 7.0
-"""A second search starts this far behind the landmarks."""
+USUAL_SHIFT_SD = 6.0
+LEAD_PER_SHIFT_SD = 2.0
+"""A shifted rival needs `DATA_LEAD` at the usual shift, and this much less for each further SD."""
+BESIDE_MIDDLE_LEAD = 18.0
+"""The log probability against a trace that has a midline's shape, but runs elsewhere."""
 REACH_MM = 14.0
-FLOATING = (Step(5.0, 0, 300), Step(3.0, 0, 300), *ROUGH)
+"""How far from the landmarks' palate the data is sought."""
+FREE_SHIFT_STEPS = (Step(5.0, 0, 300), Step(3.0, 0, 300), *ROUGH)
 """The first steps reach far, to data that the landmarks miss."""
 
 
-def swapped() -> NoFitError:
-    cause = (
-        "Left and Right seem to be swapped in the landmarks. They are the speaker's own left and "
-        "right, in a right-handed frame such as RAS."
-    )
-    return NoFitError(cause, Remedy.EXCHANGE)
-
-
-def shifted(offset_mm: Array) -> NoFitError:
-    """The fault of landmarks that are all off by this much."""
-    x, y, z = offset_mm
-    cause = (
-        f"The landmarks are all about {np.linalg.norm(offset_mm):.0f} mm off the palate that the "
-        f"data shows, by ({x:z.0f}, {y:z.0f}, {z:z.0f})."
-    )
-    return NoFitError(cause, Remedy.FRAME)
-
-
-def may_be_swapped(marks: Marks) -> bool:
-    if marks.found_pose:
+def may_be_swapped(landmarks: LandmarkEvidence) -> bool:
+    if landmarks.found_pose:
         return False
-    return bool(marks.swapped().misfit().mean() < marks.misfit().mean() + HOPELESS_MM)
+    as_given, swapped = landmarks.layout_error_mm(), landmarks.swapped().layout_error_mm()
+    return bool(swapped.mean() < as_given.mean() + SWAP_TRIED_MM)
 
 
-def by_layout(marks: Marks, start: Estimate) -> list[Rival]:
-    """From the landmarks alone. Those in one plane look alike from either side."""
-    if not may_be_swapped(marks):
+def by_layout(landmarks: LandmarkEvidence, start: Estimate) -> list[Rival]:
+    """From the landmarks alone, whose fit is `start`. Those in one plane look alike either way."""
+    if not may_be_swapped(landmarks):
         return []
-    other = marks.swapped()
-    lead = worth(other.estimate(), None, [other.look]) - worth(start, None, [marks.look])
-    return [Rival(lead - LAYOUT_LEAD, swapped())]
+    swapped = landmarks.swapped()
+    as_given = prior_score(start, [landmarks.observe])
+    lead = prior_score(swapped.estimate(), [swapped.observe]) - as_given
+    return [Rival(lead - LAYOUT_LEAD, swapped_error())]
 
 
-def by_cloud(marks: Marks, start: Estimate, cloud: Cloud) -> Iterator[Rival]:
-    """From rough fits to the cloud. Only a rival that could itself stand counts."""
-    trace = Trace(marks.model, cloud.points)
+def by_cloud(landmarks: LandmarkEvidence, start: Estimate, cloud: Cloud) -> list[Rival]:
+    """From rough fits to the cloud."""
+    if landmarks.found_pose:
+        return []
+    as_given = _rough_fit(landmarks, start, cloud)
+    trace = Trace(landmarks.model, cloud.points)
+    is_stray_midline = is_flat(trace.points) and not trace.is_midsagittal(as_given.mesh)
 
-    def rough(
-        marks: Marks, start: Estimate, steps: Sequence[Step] = ROUGH
-    ) -> tuple[Estimate, list[Look]]:
-        is_midline = trace.follows_midline(start.mesh) or (marks.floats and is_flat(trace.points))
-        hints: list[Look] = [marks.look, *([trace.midline] if is_midline else [])]
-        near = cloud.near(start.mesh, REACH_MM) if steps is FLOATING else cloud.near(start.mesh)
-        fit = refine(start, together(near.look, *hints), steps)
-        return fit, hints[:1]
+    def lead(rival: Estimate, its_landmarks: LandmarkEvidence) -> float:
+        is_improbable = rival.squared_mahalanobis > MOST_MAHALANOBIS
+        if is_improbable or cloud.near(rival.mesh).misfit_error(rival.mesh):
+            return -np.inf  # Only a rival that could itself stand counts.
+        shared = cloud[cloud.is_near(rival.mesh) | cloud.is_near(as_given.mesh)]
+        theirs = data_score(rival, shared) + prior_score(rival, [its_landmarks.observe])
+        if is_stray_midline and trace.is_midsagittal(rival.mesh):
+            theirs += BESIDE_MIDDLE_LEAD
+        return theirs - data_score(as_given, shared) - prior_score(as_given, [landmarks.observe])
 
-    def lead(fit: Estimate, hints: list[Look]) -> float:
-        if fit.surprise > MOST_SURPRISE or cloud.near(fit.mesh).misses(fit.mesh):
-            return -np.inf
-        both = cloud[cloud.is_near(fit.mesh) | cloud.is_near(own.mesh)]
-        ours = worth(own, both, own_hints, FIT_WORTH)
-        return worth(fit, both, hints, FIT_WORTH) - ours - DATA_LEAD
+    found = []
+    if may_be_swapped(landmarks):
+        swapped = landmarks.swapped()
+        fit = _rough_fit(swapped, swapped.estimate(), cloud)
+        found.append(Rival(lead(fit, swapped) - DATA_LEAD, swapped_error()))
 
-    if marks.found_pose:
-        return
-    own, own_hints = rough(marks, start)
-    if may_be_swapped(marks):
-        yield Rival(lead(*rough(marks.swapped(), marks.swapped().estimate())), swapped())
-    # The gum in front of the teeth can catch a fit that starts too far forwards.
-    pose = replace(start.pose, translation=start.pose(np.array([0, -BEHIND_MM, 0])))
-    behind = replace(start, pose=pose)
-    floating = replace(marks, floats=True)
-    for moved, hints in rough(floating, start, FLOATING), rough(floating, behind):
-        offset = marks.offset(moved.mesh.vertices)
-        if (shift_mm := np.linalg.norm(offset) / max(marks.sd_mm, 1)) > LEAST_SHIFT_MM:
-            is_beside = trace.follows_midline(moved.mesh) and not trace.follows_midline(own.mesh)
-            head_start = BESIDE_MIDDLE * is_beside + SHIFT_PER_MM * (shift_mm - USUAL_SHIFT_MM)
-            ahead = lead(moved, hints) + head_start
-            yield Rival(ahead, shifted(offset), moved.mesh if ahead > OPEN_LEAD else None)
+    relative = replace(landmarks, is_relative=True)
+    free_start = start
+    if is_stray_midline:
+        free_start = start.moved(np.median(trace.aside_mm(start.mesh)) * start.pose.rotation[:, 0])
+    fit = _rough_fit(relative, free_start, cloud, FREE_SHIFT_STEPS, REACH_MM)
+    offset = landmarks.offset_from(fit.mesh.vertices)
+    shift_sd = float(np.linalg.norm(offset)) / landmarks.check_sd_mm
+    aside, along, up = offset @ start.pose.rotation
+    # A shift along the palate changes the surface little, and needs the closer test of `sliding`.
+    if shift_sd > LEAST_SHIFT_SD and np.hypot(aside, up) > abs(along):
+        needed = DATA_LEAD - LEAD_PER_SHIFT_SD * (shift_sd - USUAL_SHIFT_SD)
+        found.append(Rival(lead(fit, relative) - needed, shifted_error(offset)))
+    if all(rival.margin <= 0 for rival in found):
+        found += sliding.by_cloud(landmarks, start, cloud.near(start.mesh, REACH_MM), offset)
+    return found
+
+
+def _rough_fit(
+    landmarks: LandmarkEvidence,
+    start: Estimate,
+    cloud: Cloud,
+    steps: Sequence[Step] = ROUGH,
+    reach_mm: float = NEAR_MM,
+) -> Estimate:
+    observers: list[Observer] = [cloud.near(start.mesh, reach_mm).observe, landmarks.observe]
+    trace = Trace(landmarks.model, cloud.points)
+    if trace.follows_midline(start.mesh) or (landmarks.is_relative and is_flat(trace.points)):
+        observers.append(trace.observe_midline)
+    return refine(start, combine(*observers), steps)

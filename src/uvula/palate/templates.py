@@ -14,6 +14,10 @@ from uvula.palate.model import PalateModel
 from uvula.shape.arrays import Array
 
 MOST_VERTICES = 20_000
+"""Of a user's template. The prior's memory grows with them."""
+ON_TEMPLATE_MM = 2.0
+"""A landmark that is given by its place must be this near to a vertex."""
+FEWEST_PEOPLE = 3
 
 
 def landmark_vertices(
@@ -38,11 +42,11 @@ def landmark_vertices(
     if by_place:
         gaps, nearest = cKDTree(mesh.vertices).query(list(landmarks.positions.values()))
         places = zip(landmarks.positions, nearest.tolist(), gaps, strict=True)
-        vertices = {name: vertex for name, vertex, gap in places if gap < 2} | vertices
+        vertices = {name: vertex for name, vertex, gap in places if gap < ON_TEMPLATE_MM} | vertices
     vertices = respell(vertices, LANDMARKS)
-    if lost := [name for name in LANDMARKS if name not in vertices]:
+    if missing := [name for name in LANDMARKS if name not in vertices]:
         raise UvulaError(
-            f"The template's landmarks give no vertex for {', '.join(lost)}. "
+            f"The template's landmarks give no vertex for {', '.join(missing)}. "
             "Each of the seven needs its vertex's `index`."
         )
     if not all(0 <= vertex < len(mesh.vertices) for vertex in vertices.values()):
@@ -56,24 +60,29 @@ def landmark_vertices(
 
 def both_mirrored(template: Landmarks | None, data: Landmarks) -> bool:
     """Whether template and data agree on calling the speaker's left side Right."""
-    both = [respell(each.positions, LANDMARKS) for each in (template, data) if each is not None]
-    whole = len(both) == 2 and not data.in_voxels and all(set(LANDMARKS) <= set(k) for k in both)
-    return whole and all(map(is_mirrored, both))
+    if template is None or data.in_voxels:
+        return False
+    both = [respell(each.positions, LANDMARKS) for each in (template, data)]
+    return all(set(LANDMARKS) <= set(positions) and is_mirrored(positions) for positions in both)
 
 
 def opposite_vertices(symmetric: Mesh) -> Array:
+    """For each vertex, its mirror image on the other side."""
     twins: Array = cKDTree(symmetric.vertices).query(symmetric.vertices * MIRROR)[1]
     return twins
 
 
 def template_parts(meshes: Mapping[str, Mesh], model: PalateModel) -> dict[str, Mesh]:
     """The meshes, without the rows that a fit to this model has added behind."""
-    return {k: model.template_part(m) if model.describes(m) else m for k, m in meshes.items()}
+    return {
+        name: model.template_part(mesh) if model.describes(mesh) else mesh
+        for name, mesh in meshes.items()
+    }
 
 
 def stack(meshes: Mapping[str, Mesh]) -> Array:
     """(people, vertices, 3), from named meshes that must share their faces."""
-    if len(meshes) < 3:
+    if len(meshes) < FEWEST_PEOPLE:
         raise UvulaError(f"A model needs the meshes of three or more people; found {len(meshes)}.")
     first_name, first = next(iter(meshes.items()))
     for name, mesh in meshes.items():

@@ -8,18 +8,26 @@ from uvula.data.spatial import Mesh
 from uvula.errors import UvulaError
 from uvula.palate.anatomy import MIRROR, anatomical_frame
 from uvula.palate.model import PalateModel
-from uvula.palate.surface import averaging, broad_part, dot, smooth, vertex_normals
+from uvula.palate.surface import dot, low_pass, neighbour_mean, smooth, vertex_normals
 from uvula.shape.arrays import Array
 from uvula.shape.model import ShapeModel, principal_components
 from uvula.shape.procrustes import align, generalised_procrustes
 from uvula.shape.quality import compactness, generalisation, specificity
 
 FOLDS = 8
+"""The people are left out in so many groups, to see what the modes miss."""
+SPECIFICITY_SAMPLES = 30
+
+# Chosen by cross-validation over the training people. Pairs are for the swells and the rugae.
 LEAST_SIZE_SD = 0.05
 RELIEF_GAIN = (1.0, 1.4)
 LEAST_RELIEF_MM = (0.37, 0.03)
+RUGAE_SMOOTHING_ROUNDS = 4
+"""What `low_pass` removes in so many rounds counts as rugae."""
+VARIANCE_SMOOTHING_ROUNDS = 10
 TEMPLATE_SIZE_SD = 0.1
 TEMPLATE_RELIEF_MM = (1.4, 0.24)
+"""Of a model that has learned nothing."""
 
 
 def train(
@@ -38,7 +46,7 @@ def train(
     sizes = np.linalg.norm(shapes - shapes.mean(1, keepdims=True), axis=(1, 2))
     if opposite is not None:
         shapes = np.concatenate([shapes, shapes[:, opposite] * MIRROR])
-    aligned = _upright(_towards(generalised_procrustes(shapes).mean(0), shapes), landmarks)
+    aligned = _upright(_aligned_to(generalised_procrustes(shapes).mean(0), shapes), landmarks)
     shape = principal_components(aligned)
     if not len(shape.sd):
         raise UvulaError("The meshes all have one shape. A model needs those of different people.")
@@ -59,36 +67,41 @@ def from_template(template: Mesh, landmarks: Mapping[str, int]) -> PalateModel:
 
 def _relief_mm(aligned: Array, shape: ShapeModel, faces: Array, person: Array) -> Array:
     """What the modes miss of people who did not train them, in swells and in rugae."""
-    missed = np.empty_like(aligned)
-    for held_out in (person % FOLDS == fold for fold in np.unique(person % FOLDS)):
-        others = principal_components(aligned[~held_out]).truncate(len(shape.sd))
-        missed[held_out] = aligned[held_out] - others.generate(others.project(aligned[held_out]))
+    missed, folds = np.empty_like(aligned), person % FOLDS
+    for fold in np.unique(folds):
+        held_out = aligned[folds == fold]
+        others = principal_components(aligned[folds != fold]).truncate(len(shape.sd))
+        missed[folds == fold] = held_out - others.generate(others.project(held_out))
     normals = vertex_normals(Mesh(shape.mean, faces))
-    across, relief = dot(missed, normals).T, dot(aligned - shape.mean, normals).T
-    squares = [broad_part(across, faces) ** 2, (relief - broad_part(relief, faces, 4)) ** 2]
-    sd = np.sqrt(smooth(np.mean(squares, axis=2).T, averaging(faces), 10))
+    swells = low_pass(dot(missed, normals).T, faces)
+    heights = dot(aligned - shape.mean, normals).T
+    rugae = heights - low_pass(heights, faces, RUGAE_SMOOTHING_ROUNDS)
+    variances = np.column_stack([np.mean(swells**2, axis=1), np.mean(rugae**2, axis=1)])
+    sd = np.sqrt(smooth(variances, neighbour_mean(faces), VARIANCE_SMOOTHING_ROUNDS))
     relief_mm: Array = np.hypot(RELIEF_GAIN * sd, LEAST_RELIEF_MM)
     return relief_mm
 
 
-def _towards(mean: Array, shapes: Array) -> Array:
+def _aligned_to(mean: Array, shapes: Array) -> Array:
     """Aligned so that no mode holds any pose or size, and a sample's coefficients come back."""
     return np.array([align(mean, shape).inverse()(shape) for shape in shapes])
 
 
 def _upright(shapes: Array, landmarks: Mapping[str, int]) -> Array:
     """The shapes in the anatomical frame of their mean."""
-    return anatomical_frame({name: shapes[:, k].mean(0) for name, k in landmarks.items()})(shapes)
+    mean_landmarks = {name: shapes[:, vertex].mean(0) for name, vertex in landmarks.items()}
+    return anatomical_frame(mean_landmarks)(shapes)
 
 
 def quality(model: PalateModel, shapes: Array) -> dict[str, Array]:
     """Compactness, generalisation and specificity by number of modes, for its training shapes."""
     mean, count = model.shape.mean, len(model.shape.sd)
-    aligned = _towards(mean, shapes)
-    total = ((aligned - mean) ** 2).sum() / (len(aligned) - 1)
+    aligned = _aligned_to(mean, shapes)
+    total_variance = ((aligned - mean) ** 2).sum() / (len(aligned) - 1)
+    held_share = min((model.shape.sd**2).sum() / total_variance, 1)
     return {
         "modes": np.arange(1, count + 1),
-        "compactness": compactness(model.shape) * min((model.shape.sd**2).sum() / total, 1),
+        "compactness": compactness(model.shape) * held_share,
         "generalisation_mm": generalisation(aligned, count),
-        "specificity_mm": specificity(model.shape, aligned, samples=30),
+        "specificity_mm": specificity(model.shape, aligned, samples=SPECIFICITY_SAMPLES),
     }

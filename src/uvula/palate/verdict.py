@@ -1,7 +1,7 @@
 """The one check that every finished fit must pass, so that no wrong mesh is returned as right.
 
 A fit stands if it is better than its rivals, if the data shows it, and if it is a probable palate.
-A rival is the same data read in another way: with Left and Right exchanged, with the landmarks
+A *rival* is the same data read in another way: with Left and Right exchanged, with the landmarks
 elsewhere, back to front, or as a tongue. The rivals come first, since they name the true cause.
 """
 
@@ -17,67 +17,79 @@ from uvula.palate.closest import closest
 from uvula.palate.model import PalateModel
 from uvula.palate.refusal import NoFitError, Remedy
 from uvula.palate.solver import Estimate
-from uvula.palate.surface import dot, folded, unfold, vertex_normals
+from uvula.palate.surface import dot, folded_faces, unfold, vertex_normals
 from uvula.shape.arrays import Array
 
-SIZES = (0.45, 2.0)
-"""The smallest and largest palate, against the model's average."""
+# Limits that lie well beyond all the scanned people.
+SMALLEST_SIZE = 0.45
+LARGEST_SIZE = 2.0
+"""Against the model's average."""
 MOST_FOLDED = 0.08
-"""The share of the faces that may be folded, and still be ironed out."""
-MOST_SURPRISE = 150.0
-"""Of the broad factors: the sum of their squares. The most unusual scanned person has about 70."""
+"""The share of the faces that may be folded, and still be repaired."""
+MOST_MAHALANOBIS = 150.0
+"""Of `Estimate.squared_mahalanobis`. The most unusual scanned person has about 70."""
+
 BAND_SD = 1.645
-"""Half the width of a 90% band."""
-SLID = (
-    "The data fits nearly as well with all the landmarks some millimetres away. Check them: the "
-    "mesh may have slid along the palate. The SDs are wider for it."
+"""A 90% band of a normal distribution reaches this many SD to either side."""
+UNCONFIRMED = (
+    "The data cannot confirm where the landmarks lie along this palate: it fits nearly as well "
+    "with all of them further forwards or back. The SDs are wider, to allow for both."
 )
 
 
 class Rival(NamedTuple):
-    lead: float
-    """By how much it beats the fit, beyond what it needs to be believed."""
-    fault: NoFitError
+    margin: float
+    """How far it beats the fit, beyond the lead that it needs. Above 0, the fit is refused."""
+    error: NoFitError
     """What is wrong with the input if the rival is right."""
-    slid: Mesh | None = None
-    """Its palate, if that lies away from the landmarks and the data cannot rule it out."""
+    possible_mesh: Mesh | None = None
+    """Its palate, if the data can neither rule it out nor prefer it clearly."""
 
 
-class Support(NamedTuple):
-    """What the data has to say against a fit."""
+class DataCheck(NamedTuple):
+    """What one kind of data has to say against a fit."""
 
-    fault: NoFitError | None = None
-    doubt: str | None = None
+    error: NoFitError | None = None
+    warning: str | None = None
     """The fit stands, but the user should know this."""
 
 
 def judge(
-    model: PalateModel, estimate: Estimate, rivals: Sequence[Rival], *supports: Support
+    model: PalateModel, estimate: Estimate, rivals: Sequence[Rival], *checks: DataCheck
 ) -> Mesh:
     """The estimate's mesh, if it passes. Otherwise the error names the likeliest cause."""
-    if rivals and (best := max(rivals, key=lambda rival: rival.lead)).lead > 0:
-        raise best.fault
-    for support in supports:
-        if support.fault:
-            raise support.fault
-    if model.people and estimate.surprise > MOST_SURPRISE:
+    raise_if_beaten(rivals)
+    for check in checks:
+        if check.error:
+            raise check.error
+    is_learned = model.people > 0
+    if is_learned and estimate.squared_mahalanobis > MOST_MAHALANOBIS:
         raise NoFitError("The best fit is too unlike any palate to be one.", Remedy.READING)
     mesh = repair_mesh(model, estimate, estimate.mesh)
-    doubts = [support.doubt for support in supports if support.doubt]
-    for doubt in doubts + ([SLID] if is_open(rivals) else []):
-        warnings.warn(doubt, UvulaWarning, stacklevel=2)
+    messages = [check.warning for check in checks if check.warning]
+    if possible_meshes(rivals):
+        messages.append(UNCONFIRMED)
+    for message in messages:
+        warnings.warn(message, UvulaWarning, stacklevel=2)
     return mesh
 
 
-def is_open(rivals: Sequence[Rival]) -> bool:
-    """Whether the data leaves it open where the landmarks belong."""
-    return any(rival.slid for rival in rivals)
+def raise_if_beaten(rivals: Sequence[Rival]) -> None:
+    """Raise the error of the best rival, if that is believed."""
+    best = max(rivals, key=lambda rival: rival.margin, default=None)
+    if best and best.margin > 0:
+        raise best.error
+
+
+def possible_meshes(rivals: Sequence[Rival]) -> list[Mesh]:
+    """The palates of the rivals that the data cannot rule out."""
+    return [rival.possible_mesh for rival in rivals if rival.possible_mesh]
 
 
 def widened(sd_mm: Array, mesh: Mesh, rivals: Sequence[Rival]) -> Array:
-    """A mesh's band, made wide enough to reach each rival that the data cannot rule out."""
-    for slid in (rival.slid for rival in rivals if rival.slid):
-        gaps = closest(slid, mesh.vertices).interpolate(slid.vertices) - mesh.vertices
+    """A mesh's SD, made wide enough for its 90% band to reach all the `possible_meshes`."""
+    for other in possible_meshes(rivals):
+        gaps = closest(other, mesh.vertices).interpolate(other.vertices) - mesh.vertices
         sd_mm = np.maximum(sd_mm, np.abs(dot(gaps, vertex_normals(mesh))) / BAND_SD)
     return sd_mm
 
@@ -85,10 +97,14 @@ def widened(sd_mm: Array, mesh: Mesh, rivals: Sequence[Rival]) -> Array:
 def repair_mesh(model: PalateModel, estimate: Estimate, mesh: Mesh) -> Mesh:
     """The mesh without the small folds that an extreme shape can bring, if it is a palate."""
     pose = model.pose_of(mesh.vertices)
-    if not SIZES[0] < pose.scale < SIZES[1]:
+    if not SMALLEST_SIZE < pose.scale < LARGEST_SIZE:
         raise NoFitError(f"The best fit is {pose.scale:.2f} times a usual palate.", Remedy.READING)
-    usual = Mesh(pose(estimate.prior.mean), mesh.faces)
-    share = np.mean(folded(mesh, usual))
-    if share > MOST_FOLDED or (share and folded(mesh := unfold(mesh, usual), usual).any()):
-        raise NoFitError("The best fit folds over itself, so it is no palate.", Remedy.PLACES)
-    return mesh
+    average = Mesh(pose(estimate.prior.mean), mesh.faces)
+    folded_share = np.mean(folded_faces(mesh, average))
+    if folded_share == 0:
+        return mesh
+    if folded_share <= MOST_FOLDED:
+        mesh = unfold(mesh, average)
+        if not folded_faces(mesh, average).any():
+            return mesh
+    raise NoFitError("The best fit folds over itself, so it is no palate.", Remedy.PLACES)

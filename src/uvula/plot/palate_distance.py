@@ -7,10 +7,11 @@ import numpy as np
 
 from uvula.data.spatial import Mesh
 from uvula.data.textgrid import Tier
-from uvula.palate.distance import tongue_sensors
-from uvula.plot.palate import AXIS_NAMES, BAND_SD, band_sides, draw_cut, heat_map
+from uvula.palate.distance import OrientedPalate
+from uvula.palate.measures import SAGITTAL
+from uvula.palate.verdict import BAND_SD
+from uvula.plot.palate import AXIS_NAMES, band_sides, draw_cut, heat_map
 from uvula.plot.style import BLACK, BLUE, GREEN, PURPLE, SKY, VERMILION, YELLOW, new_figure
-from uvula.shape.procrustes import Similarity
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,31 +21,32 @@ if TYPE_CHECKING:
 MOST_SAMPLES = 20_000
 """Drawn of each sensor."""
 MOST_LABELS = 80
+"""More phones than this would overlap, so none is drawn."""
 
 
-def plot_distances(
-    table: "pd.DataFrame", mesh: Mesh, frame: Similarity, phones: Tier | None
-) -> "Figure":
+def plot_distances(table: "pd.DataFrame", palate: OrientedPalate, phones: Tier | None) -> "Figure":
     """From the side and from above in the palate's own frame, and the distances over time.
 
     Where some of the table's sensors are on the tongue, only those are drawn.
     """
+    mesh, frame = palate.mesh, palate.frame
     groups = {str(name): rows for name, rows in table.groupby("sensor", sort=False)}
     places = {name: rows[["x_mm", "y_mm", "z_mm"]].to_numpy() for name, rows in groups.items()}
-    shown = tongue_sensors(mesh, frame, places) or list(groups)
+    shown = palate.tongue_sensors(places) or list(groups)
     upright = Mesh(frame(mesh.vertices), mesh.faces)
     sd_mm = np.zeros(len(mesh.vertices)) if mesh.sd_mm is None else mesh.sd_mm
     with new_figure(9, 6) as figure:
         panels = figure.subplot_mosaic("ab;cc", width_ratios=(3, 2))
         side, above, course = panels.values()
         for each in band_sides(upright, sd_mm):
-            draw_cut(side, each, 0, 0.0, SKY, 0.6)
-        draw_cut(side, upright, 0, 0.0, BLACK, 1.5)
+            draw_cut(side, each, SAGITTAL, 0.0, SKY, 0.6)
+        draw_cut(side, upright, SAGITTAL, 0.0, BLACK, 1.5)
         heat_map(above, upright, sd_mm, "the palate's uncertainty (SD), mm", colours="Greys")
         above.collections[0].set_alpha(0.5)
         for name, colour in zip(shown, cycle((VERMILION, BLUE, GREEN, PURPLE, YELLOW))):
             every = slice(None, None, len(groups[name]) // MOST_SAMPLES + 1)
-            rows, (x, y, z) = groups[name][every], frame(places[name][every]).T
+            rows = groups[name][every]
+            x, y, z = frame(places[name][every]).T
             side.plot(y, z, c=colour, lw=0.7, rasterized=True)
             above.plot(x, y, c=colour, lw=0.7, rasterized=True)
             gaps, band = rows.distance_mm, BAND_SD * rows.sd_mm
@@ -72,7 +74,8 @@ def plot_distances(
 def _draw_phones(panel: "Axes", phones: Tier) -> None:
     first, last = panel.get_xlim()
     for start_s, end_s, label in phones.intervals:
-        if first <= (middle := (start_s + end_s) / 2) <= last:
+        middle = (start_s + end_s) / 2
+        if first <= middle <= last:
             panel.axvline(start_s, c=BLACK, lw=0.3, alpha=0.4)
             top = panel.get_xaxis_transform()
             panel.text(middle, 1.01, label, transform=top, ha="center", va="bottom", rotation=90)

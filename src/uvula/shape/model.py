@@ -34,10 +34,6 @@ class ShapeModel:
         along: Array = np.tensordot(shapes - self.mean, self.modes, ((-2, -1), (1, 2)))
         return along / self.sd
 
-    def limit(self, shapes: Array, limit_sd: float) -> Array:
-        """The closest shapes whose coefficients all lie within ±`limit_sd`."""
-        return self.generate(np.clip(self.project(shapes), -limit_sd, limit_sd))
-
     def log_probability(self, coefficients: Array) -> Array:
         """The log density of coefficients (..., modes)."""
         density: Array = -0.5 * (coefficients**2 + np.log(2 * np.pi)).sum(-1)

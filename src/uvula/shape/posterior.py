@@ -1,4 +1,7 @@
-"""What a shape model believes after partial, noisy observations."""
+"""What a linear shape model believes after partial, noisy observations.
+
+The palate's surface, its midline and the snake all solve for their coefficients with `condition`.
+"""
 
 from dataclasses import dataclass, fields
 
@@ -6,7 +9,6 @@ import numpy as np
 from scipy import linalg, sparse
 
 from uvula.shape.arrays import Array
-from uvula.shape.model import ShapeModel, from_factors
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,11 @@ class Observations:
         along: Array = (matrix @ shapes.reshape(-1, matrix.shape[1]).T).T
         return along.reshape(*shapes.shape[:-2], len(self))
 
+    def residuals(self, shape: Array) -> Array:
+        """The observed values, minus what the rows would read on a shape."""
+        residuals: Array = self.values - self.of(shape)
+        return residuals
+
 
 def join(*parts: Observations) -> Observations:
     """All the rows together. Those with fewer corners gain corners of no weight."""
@@ -75,31 +82,16 @@ def observe_points(indices: Array, positions: Array, sd: float) -> Observations:
 
 
 def condition(design: Array, residuals: Array, sd: Array) -> tuple[Array, Array]:
-    """Standard normal z, given design @ z = residuals ± sd.
+    """The posterior of standard normal z, given design @ z = residuals ± sd.
 
     Returns its mean, and the lower Cholesky factor of its precision.
     """
     whitened = design / sd[:, None]
-    root = np.linalg.cholesky(whitened.T @ whitened + np.eye(design.shape[1]))
-    return linalg.cho_solve((root, True), whitened.T @ (residuals / sd)), root
+    cholesky = np.linalg.cholesky(whitened.T @ whitened + np.eye(design.shape[1]))
+    return linalg.cho_solve((cholesky, True), whitened.T @ (residuals / sd)), cholesky
 
 
-def spread(root: Array, design: Array) -> Array:
+def posterior_sd(cholesky: Array, design: Array) -> Array:
     """The standard deviation of each row of design @ z, from the factor that `condition` gives."""
-    sd: Array = np.linalg.norm(linalg.solve_triangular(root, design.T, lower=True), axis=0)
+    sd: Array = np.linalg.norm(linalg.solve_triangular(cholesky, design.T, lower=True), axis=0)
     return sd
-
-
-def solve(design: Array, residuals: Array, sd: Array) -> tuple[Array, Array]:
-    """Mean and covariance of standard normal z, given design @ z = residuals ± sd."""
-    mean, root = condition(design, residuals, sd)
-    return mean, linalg.cho_solve((root, True), np.eye(len(root)))
-
-
-def posterior(model: ShapeModel, observed: Observations) -> ShapeModel:
-    """The model conditioned on the observations, which is again a model."""
-    residuals = observed.values - observed.of(model.mean)
-    mean, covariance = solve(observed.of(model.basis).T, residuals, observed.sd)
-    variances, axes = np.linalg.eigh(covariance)
-    root = axes * np.sqrt(variances.clip(0))
-    return from_factors(model.generate(mean), np.tensordot(root.T, model.basis, 1))

@@ -6,6 +6,10 @@ import numpy as np
 
 from uvula.shape.arrays import Array
 
+MOST_ROUNDS = 100
+SETTLED_SHARE = 1e-9
+"""Generalised Procrustes stops once the mean moves by less than this share of its size."""
+
 
 @dataclass(frozen=True)
 class Similarity:
@@ -24,19 +28,18 @@ class Similarity:
         return Similarity(back, 1 / self.scale, -back @ self.translation / self.scale)
 
 
-def align(
-    source: Array, target: Array, *, scale: bool = True, weights: Array | None = None
-) -> Similarity:
-    """The similarity that brings `source` closest to `target`, never a reflection."""
-    share = np.ones(len(source)) if weights is None else weights
-    share = share / share.sum()
-    source_centre, target_centre = share @ source, share @ target
+def align(source: Array, target: Array, *, scale: bool = True) -> Similarity:
+    """The similarity that brings `source` closest to `target`, never a reflection.
+
+    This is Umeyama's method.
+    """
+    source_centre, target_centre = source.mean(0, dtype=float), target.mean(0, dtype=float)
     centred = source - source_centre
-    left, singular, right = np.linalg.svd((target - target_centre).T * share @ centred)
+    left, singular, right = np.linalg.svd((target - target_centre).T @ centred)
     signs = np.ones(len(singular))
     signs[-1] = np.sign(np.linalg.det(left @ right))
     rotation = left * signs @ right
-    factor = float(singular @ signs / (share @ (centred**2).sum(1))) if scale else 1.0
+    factor = float(singular @ signs / np.sum(centred**2)) if scale else 1.0
     return Similarity(rotation, factor, target_centre - factor * rotation @ source_centre)
 
 
@@ -48,11 +51,11 @@ def generalised_procrustes(shapes: Array, *, scale: bool = True) -> Array:
     centred = shapes - shapes.mean(1, keepdims=True)
     size = np.linalg.norm(centred, axis=(1, 2)).mean()
     mean = centred[0]
-    for _ in range(100):
+    for _ in range(MOST_ROUNDS):
         aligned = np.array([align(shape, mean, scale=scale)(shape) for shape in centred])
         if scale:
             aligned *= size / np.linalg.norm(aligned.mean(0))
         previous, mean = mean, aligned.mean(0)
-        if np.linalg.norm(mean - previous) < 1e-9 * size:
+        if np.linalg.norm(mean - previous) < SETTLED_SHARE * size:
             break
     return aligned

@@ -5,7 +5,8 @@ import numpy as np
 from uvula.shape.arrays import Array
 from uvula.shape.model import ShapeModel, principal_components
 
-MAX_FOLDS = 12
+MOST_FOLDS = 12
+"""Each fold costs one PCA."""
 
 
 def compactness(model: ShapeModel) -> Array:
@@ -17,11 +18,12 @@ def compactness(model: ShapeModel) -> Array:
 def generalisation(shapes: Array, n_modes: int) -> Array:
     """Mean point distance from each aligned shape to its fit by a model of the other shapes.
 
-    Shapes are left out one by one, or in `MAX_FOLDS` groups if there are more than that.
+    Shapes are left out one by one, or in `MOST_FOLDS` groups if there are more than that.
     """
     totals = np.zeros(n_modes)
-    folds = np.arange(len(shapes)) % MAX_FOLDS
-    for left_out in (folds == fold for fold in np.unique(folds)):
+    folds = np.arange(len(shapes)) % MOST_FOLDS
+    for fold in np.unique(folds):
+        left_out = folds == fold
         others = principal_components(shapes[~left_out])
         missed, coefficients = shapes[left_out] - others.mean, others.project(shapes[left_out])
         basis = others.basis
@@ -35,14 +37,14 @@ def generalisation(shapes: Array, n_modes: int) -> Array:
 def specificity(model: ShapeModel, shapes: Array, *, samples: int = 100, seed: int = 0) -> Array:
     """Mean point distance from a random shape of the model to the nearest aligned real one."""
     draws = np.random.default_rng(seed).standard_normal((samples, len(model.sd)))
-    real, made = shapes - model.mean, np.zeros((samples, *model.mean.shape))
+    real, sampled = shapes - model.mean, np.zeros((samples, *model.mean.shape))
     # Squared distances to the real shapes, less a term that is the same for all of them.
     distances = np.tile((real**2).sum((1, 2)), (samples, 1))
     errors = []
     for draw, mode in zip(draws.T, model.basis, strict=True):
-        made += draw[:, None, None] * mode
+        sampled += draw[:, None, None] * mode
         distances -= 2 * np.outer(draw, np.tensordot(real, mode))
-        errors.append(_mean_lengths(made - real[distances.argmin(1)]).mean())
+        errors.append(_mean_lengths(sampled - real[distances.argmin(1)]).mean())
     return np.array(errors)
 
 

@@ -8,7 +8,6 @@ from cyclopts import Parameter
 import uvula
 from uvula.cli.options import Output
 from uvula.cli.palate import files
-from uvula.errors import UvulaError
 
 
 def distance(
@@ -75,22 +74,19 @@ def distance(
     surface, palate_model = files.read_surface(mesh), files.read_model(model)
     grid = uvula.read_textgrid(textgrid) if textgrid else found.textgrid
     if grid is None and (phones or tier):
-        raise UvulaError(f"{recording} holds no phones. Give --textgrid.")
+        raise uvula.UvulaError(f"{recording} holds no phones. Give --textgrid.")
+    by_phone = None
     with files.naming(recording, mesh, textgrid):
         table = uvula.palate_distances(
             found, surface, names=sensors, probe_mm=probe_mm, model=palate_model
         )
-        by_phone = (
-            uvula.phone_distances(table, grid, tier=tier) if grid and (phones or tier) else None
-        )
+        if grid and (phones or tier):
+            by_phone = uvula.phone_distances(table, grid, tier=tier)
     if picture:
-        from uvula.api.palate_distance import phone_tier, true_palate
-        from uvula.plot.palate_distance import plot_distances
-        from uvula.plot.style import save_figure
-
-        palate, frame, _ = true_palate(surface, probe_mm, palate_model, None)
-        labels = phone_tier(grid, tier) if grid else None
-        save_figure(plot_distances(table, palate, frame, labels), picture, dpi=150)
+        figure = uvula.plot_palate_distances(
+            table, surface, textgrid=grid, tier=tier, probe_mm=probe_mm, model=palate_model
+        )
+        uvula.save_figure(figure, picture, dpi=files.PICTURE_DPI)
     uvula.write_table(table, output)
     if phones and by_phone is not None:
         uvula.write_table(by_phone, phones)

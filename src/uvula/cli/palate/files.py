@@ -3,28 +3,26 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import uvula
-from uvula.errors import UvulaError
-from uvula.io.files import check_output
 
-if TYPE_CHECKING:
-    from uvula.palate.model import PalateModel
+PICTURE_DPI = 150
+"""Enough for a check on a screen."""
 
 
-def read_model(path: Path | None) -> "PalateModel | None":
+def read_model(path: Path | None) -> "uvula.PalateModel | None":
     return uvula.read_model(path, "palate") if path else None
 
 
-def read_landmarks(path: Path | None) -> "uvula.Landmarks | None":
-    return uvula.read_landmarks(path) if path else None
+def read_landmarks(path: Path | None, unit: str | None = None) -> "uvula.Landmarks | None":
+    return uvula.read_landmarks(path, unit=unit) if path else None
 
 
 def read_surface(path: Path, unit: str | None = None) -> "uvula.Mesh":
     mesh = uvula.read_mesh(path, unit=unit)
     if not isinstance(mesh, uvula.Mesh):
-        raise UvulaError(f"{path} holds only points; this needs a mesh with faces.")
+        raise uvula.UvulaError(f"{path} holds only points; this needs a mesh with faces.")
     return mesh
 
 
@@ -39,21 +37,15 @@ def check_outputs(
     """Refuse, before any work, whatever would stop the writing half way."""
     outputs = [output for output in (*meshes, *tables, picture, model) if output]
     if len({output.resolve() for output in outputs}) < len(outputs):
-        raise UvulaError("Two outputs have one name. Give each its own.")
-    for output in outputs:
-        check_output(output, *inputs)
+        raise uvula.UvulaError("Two outputs have one name. Give each its own.")
     for mesh in meshes:
-        from uvula.io.spatial.write import check_mesh_output
-
-        check_mesh_output(mesh)
+        uvula.check_output(mesh, *inputs, kind="mesh")
     for table in filter(None, tables):
-        from uvula.io.tables.write import check_table_output
-
-        check_table_output(table)
+        uvula.check_output(table, *inputs, kind="table")
     if picture:
-        from uvula.plot.style import FIGURE_SUFFIXES
-
-        check_output(picture, suffixes=FIGURE_SUFFIXES)
+        uvula.check_output(picture, *inputs, kind="figure")
+    if model:
+        uvula.check_output(model, *inputs, kind="model")
 
 
 def write_columns(columns: Mapping[str, Any] | Sequence[Mapping[str, Any]], path: Path) -> None:
@@ -67,6 +59,6 @@ def naming(*paths: Path | None) -> Iterator[None]:
     """Algorithms open no files, so their complaints get the files' names here."""
     try:
         yield
-    except UvulaError as error:
+    except uvula.UvulaError as error:
         names = " with ".join(str(path) for path in paths if path)
-        raise UvulaError(f"{names}: {error}" if names else str(error)) from None
+        raise uvula.UvulaError(f"{names}: {error}" if names else str(error)) from None

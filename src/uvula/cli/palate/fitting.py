@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -14,8 +14,7 @@ from uvula.cli.palate import files
 from uvula.cli.reading import SpatialOptions
 
 if TYPE_CHECKING:
-    from uvula.api.palate import PalateData
-    from uvula.palate.result import PalateFit
+    import xarray as xr
 
 
 @Parameter(name="*", group=Group("Landmarks", sort_key=1))
@@ -25,16 +24,11 @@ class LandmarkOptions:
     """Any of the seven landmarks. They make the sizes surer; without data, give three or more."""
     landmark_sd_mm: float = 1.0
     """How far a landmark may be off, along each axis."""
-    landmark_unit: Literal["m", "cm", "mm", "um"] = "mm"
-    """The unit of the landmarks' file."""
+    landmark_unit: Literal["m", "cm", "mm", "um"] | None = None
+    """The unit of the landmarks' file, if it is not millimetres."""
 
     def read(self) -> "uvula.Landmarks | None":
-        from uvula.palate.landmarks import UNITS
-
-        if (found := files.read_landmarks(self.landmarks)) is None:
-            return None
-        mm = UNITS[self.landmark_unit]
-        return replace(found, positions={k: mm * place for k, place in found.positions.items()})
+        return files.read_landmarks(self.landmarks, self.landmark_unit)
 
 
 @Parameter(name="*", group=Group("Further outputs", sort_key=2))
@@ -101,7 +95,8 @@ def fit(
     marks, extras = marks or LandmarkOptions(), extras or Extras()
     inputs = (data, marks.landmarks, model)
     extras.check(output, *inputs)
-    found = _read(data, reading or SpatialOptions(), pixel_mm) if data else None
+    options = asdict(reading or SpatialOptions())
+    found = uvula.read_palate_data(data, pixel_mm=pixel_mm, **options) if data else None
     landmarks, palate_model = marks.read(), files.read_model(model)
     with files.naming(data, marks.landmarks):
         result = uvula.fit_palate(
@@ -162,46 +157,40 @@ def extract(
     _write(result, found, output, extras)
 
 
-def _read(path: Path, reading: SpatialOptions, pixel_mm: float | None) -> "PalateData":
-    from uvula.io.kinds import is_tracks
-
-    if not is_tracks(path):
-        return reading.read(path)
-    tracks = uvula.read_tracks(path)
-    return tracks if pixel_mm is None else tracks.assign_attrs(pixel_mm=pixel_mm)
-
-
 def _write(
-    fit: "PalateFit", data: "PalateData | uvula.Landmarks | None", output: Path, extras: Extras
+    fit: "uvula.PalateFit",
+    data: "uvula.Volume | uvula.Mesh | uvula.Points | uvula.Landmarks | xr.Dataset | None",
+    output: Path,
+    extras: Extras,
 ) -> None:
     measures = uvula.palate_measures(fit.mesh, template_landmarks=fit.landmarks)
     uvula.write_mesh(fit.mesh, output)
     if extras.vertices:
-        places = dict(zip(("x_mm", "y_mm", "z_mm"), fit.mesh.vertices.T, strict=True))
-        columns = {"vertex": range(len(fit.sd_mm)), **places, "sd_mm": fit.sd_mm}
+        x, y, z = fit.mesh.vertices.T
+        columns = {"vertex": range(len(x)), "x_mm": x, "y_mm": y, "z_mm": z, "sd_mm": fit.sd_mm}
         files.write_columns(columns, extras.vertices)
     if extras.report:
-        modes = {f"mode_{k}_sd": value for k, value in enumerate(fit.coefficients, 1)}
+        modes = {f"mode_{number}_sd": value for number, value in enumerate(fit.coefficients, 1)}
         row = {"mesh": str(output), **fit.summary(), **measures, **modes}
         files.write_columns([row], extras.report)
     if extras.picture and data is not None:
-        from uvula.plot.palate import plot_fit
-        from uvula.plot.style import save_figure
-
-        save_figure(plot_fit(fit, data), extras.picture, dpi=150)
-    _tell(fit, measures, output)
+        uvula.save_figure(uvula.plot_palate_fit(fit, data), extras.picture, dpi=files.PICTURE_DPI)
+    _print_summary(fit, measures, output)
 
 
-def _tell(fit: "PalateFit", measures: Mapping[str, float], output: Path) -> None:
-    from uvula.palate.anatomy import anatomical_frame, direction_name
-
-    _, front, top = map(direction_name, anatomical_frame(fit.landmarks.positions).rotation)
+def _print_summary(fit: "uvula.PalateFit", measures: Mapping[str, float], output: Path) -> None:
+    front, top = fit.directions["front"], fit.directions["top"]
     print(f"Wrote {output}. The palate's front is towards {front}, and its top towards {top}.")
+    lines = {}
     for name in ("height_mm", "width_mm", "length_mm"):
-        spread = f" (SD {fit.size_sd_mm[name]:.1f})" if fit.size_sd_mm else ""
-        size = "not measured" if math.isnan(measures[name]) else f"{measures[name]:.1f}{spread}"
-        print(f"  {name:<18}{size}")
-    for name, value in fit.summary().items():
-        print(f"  {name:<18}{value:.2f}")
+        if math.isnan(measures[name]):
+            lines[name] = "not measured"
+        elif fit.size_sd_mm:
+            lines[name] = f"{measures[name]:.1f} (SD {fit.size_sd_mm[name]:.1f})"
+        else:
+            lines[name] = f"{measures[name]:.1f}"
+    lines |= {name: f"{value:.2f}" for name, value in fit.summary().items()}
     if len(fit.coefficients):
-        print(f"  {'coefficients_sd':<18}" + " ".join(f"{c:z.1f}" for c in fit.coefficients))
+        lines["coefficients_sd"] = " ".join(f"{value:z.1f}" for value in fit.coefficients)
+    for name, text in lines.items():
+        print(f"  {name:<18}{text}")

@@ -84,9 +84,6 @@ def compare(
         distances = result.distances_mm
         files.write_columns({"vertex": range(len(distances)), "distance_mm": distances}, vertices)
     if picture:
-        from uvula.plot.palate import plot_comparison
-        from uvula.plot.style import save_figure
-
-        save_figure(plot_comparison(result), picture)
+        uvula.save_figure(uvula.plot_palate_comparison(result), picture)
     for name, value in result.summary().items():
         print(f"{name:<14}{value:.3f}")

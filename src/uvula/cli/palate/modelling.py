@@ -8,7 +8,6 @@ from cyclopts import Parameter
 import uvula
 from uvula.cli.options import Output
 from uvula.cli.palate import files
-from uvula.errors import UvulaError
 
 
 def train(
@@ -41,9 +40,6 @@ def train(
     picture
         The first modes and the three curves: PNG, SVG or PDF.
     """
-    from uvula.palate.templates import stack, template_parts
-    from uvula.palate.train import quality
-
     inputs = (*meshes, template_landmarks)
     files.check_outputs(inputs, model=output, tables=[report], picture=picture)
     named = {str(path): files.read_surface(path) for path in meshes}
@@ -51,18 +47,16 @@ def train(
     model = uvula.train_palate_model(
         named, template_landmarks=landmarks, modes=modes, mirror=mirror
     )
-    curves = quality(model, stack(template_parts(named, model)))
+    quality = uvula.palate_model_quality(model, named)
     uvula.write_model(model, output)
     if report:
-        files.write_columns(curves, report)
+        files.write_columns(quality, report)
     if picture:
-        from uvula.plot.palate import plot_model
-        from uvula.plot.style import save_figure
-
-        save_figure(plot_model(model, curves), picture)
-    print(f"Wrote {output}: {model.people} people.", "  ".join(curves), sep="\n")
-    for row in zip(*curves.values(), strict=True):
-        print("  ".join(f"{value:{len(k)}.3g}" for k, value in zip(curves, row, strict=True)))
+        uvula.save_figure(uvula.plot_palate_model(model, quality), picture)
+    print(f"Wrote {output}: {model.people} people.")
+    print(*quality, sep="  ")
+    for row in range(len(quality["modes"])):
+        print(*(f"{values[row]:{len(name)}.3g}" for name, values in quality.items()), sep="  ")
 
 
 def sample(
@@ -92,13 +86,15 @@ def sample(
         A model from `uvula palate train`, in place of the shipped one.
     """
     if coefficients and count != 1:
-        raise UvulaError("--coefficients make one palate. Leave out --count.")
+        raise uvula.UvulaError("--coefficients make one palate. Leave out --count.")
     palates = uvula.sample_palates(
         count, coefficients=coefficients, model=files.read_model(model), seed=seed
     )
-    numbered = [output.with_stem(f"{output.stem}-{k + 1:0{len(str(count))}}") for k in range(count)]
-    paths = numbered if count > 1 else [output]
+    paths = [output]
+    if count > 1:
+        numbers = [str(number).zfill(len(str(count))) for number in range(1, count + 1)]
+        paths = [output.with_stem(f"{output.stem}-{number}") for number in numbers]
     files.check_outputs([model], meshes=paths)
     for mesh, path in zip(palates, paths, strict=True):
         uvula.write_mesh(mesh, path)
-    print(f"Wrote {paths[0]}" + (f" to {paths[-1]}." if count > 1 else "."))
+    print(f"Wrote {paths[0]} to {paths[-1]}." if count > 1 else f"Wrote {output}.")

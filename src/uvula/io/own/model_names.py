@@ -141,13 +141,13 @@ _PALATE = {
         "hard_rows": "hard_rows",
     },
     "uvula.palate.model:Surroundings": {
-        "head": "head",
+        "atlas": "head",
         "tongue": "tongue",
     },
-    "uvula.palate.warp:Look": {
+    "uvula.palate.warp:AtlasPicture": {
         "contrast": "contrast",
         "landmarks": "landmarks",
-        "usual": "usual",
+        "usual_correlation": "usual",
         "slide_mm": "slide_mm",
     },
 }

@@ -1,5 +1,6 @@
 """Any volume, mesh, trace or set of landmarks, by its suffix."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -106,7 +107,7 @@ def read_mesh(path: PathLike, *, unit: str | None = None) -> Mesh | Points:
     return mesh
 
 
-def read_landmarks(path: PathLike) -> Landmarks:
+def read_landmarks(path: PathLike, *, unit: str | None = None) -> Landmarks:
     """Open named points in space.
 
     Parameters
@@ -114,6 +115,8 @@ def read_landmarks(path: PathLike) -> Landmarks:
     path
         A table with the columns name, x, y and z; a JSON list; or 3D Slicer's `.mrk.json`, `.fcsv`
         or `.csv`.
+    unit
+        "m", "cm", "mm" or "um", where the file is not in millimetres and does not say so.
 
     Returns
     -------
@@ -128,7 +131,12 @@ def read_landmarks(path: PathLike) -> Landmarks:
     (3,)
     """
     landmarks: Landmarks = formats.read(existing(path), "landmarks")
-    return landmarks
+    if unit is None:
+        return landmarks
+    positions = {
+        name: in_millimetres(place, Path(path), unit) for name, place in landmarks.positions.items()
+    }
+    return replace(landmarks, positions=positions)
 
 
 def read_trace(
