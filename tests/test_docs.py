@@ -12,7 +12,8 @@ import pytest
 import uvula
 from uvula.cli import main
 
-PAGES = sorted((Path(__file__).parents[1] / "docs" / "tutorials").glob("*.md"))
+DOCS = Path(__file__).parents[1] / "docs"
+PAGES = [*sorted(DOCS.glob("tutorials/*.md")), DOCS / "python.md"]
 BLOCK = re.compile(r"^```(console|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ uvula (.*)", re.MULTILINE)
 LOOSE_OUTPUT = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE

@@ -5,6 +5,7 @@ Run as a program, this copies the first line of each docstring into its row of d
 
 import inspect
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
@@ -27,6 +28,8 @@ MAIN_FUNCTIONS = (
     "run_corpus",
     "fit_palate",
 )
+NO_RESULT = (None, "None", Iterator[None], "Iterator[None]")
+"""As annotations, or as their text. An iterator of None is a block for `with`."""
 CLASSES = [name for name in uvula.__all__ if inspect.isclass(getattr(uvula, name))]
 FUNCTIONS = [name for name in uvula.__all__ if name not in CLASSES]
 
@@ -58,8 +61,8 @@ def parameters(name):
 def test_a_function_documents_its_parameters_and_its_result(name):
     found = sections(name)
     assert entries(found.get("Parameters", "")) == parameters(name)
-    if inspect.signature(getattr(uvula, name)).return_annotation not in (None, "None"):
-        assert found.get("Returns") or found.get("Yields")
+    if inspect.signature(getattr(uvula, name)).return_annotation not in NO_RESULT:
+        assert found.get("Returns")
 
 
 @pytest.mark.parametrize("name", CLASSES)
@@ -67,6 +70,9 @@ def test_a_class_documents_how_to_make_it_or_what_it_holds(name):
     found = sections(name)
     if "Parameters" in found:
         assert entries(found["Parameters"]) == parameters(name)
+    elif name == "SnakeSettings":  # The command line's help is made from the text under each field.
+        source = inspect.getsource(uvula.SnakeSettings)
+        assert set(re.findall(r'^    (\w+): .*\n    """', source, re.MULTILINE)) == parameters(name)
     elif not issubclass(getattr(uvula, name), Exception):
         assert found.get("Attributes") or found.get("Methods")
 

@@ -3,8 +3,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import uvula
-
 ROOT = Path(__file__).parents[1]
 
 
@@ -15,10 +13,13 @@ def test_help_imports_no_numeric_library():
     assert not {"numpy", "numba", "scipy", "pandas", "cv2"} & set(printed.split())
 
 
-def test_every_public_name_is_documented():
-    rows = re.findall(r"^\|.*", (ROOT / "docs" / "python.md").read_text("utf-8"), re.MULTILINE)
-    assert set(re.findall(r"`(\w+)`", "".join(rows))) == set(uvula.__all__)
-    assert all(getattr(uvula, name).__doc__ for name in uvula.__all__)
+def test_the_page_on_methods_names_only_code_that_exists():
+    page = (ROOT / "docs" / "methods.md").read_text("utf-8")
+    sources = [*ROOT.glob("src/**/*.py"), *ROOT.glob("training/**/*.py")]
+    for file, name in re.findall(r"`([\w/]+\.py)`(?:: `(\w+)`)?", page):
+        found = [path.read_text("utf-8") for path in sources if path.match(file)]
+        assert found, f"There is no {file}"
+        assert not name or any(f"def {name}(" in text for text in found), f"{file} has no {name}"
 
 
 def test_links_in_the_manual_lead_somewhere():
