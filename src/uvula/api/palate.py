@@ -26,6 +26,7 @@ from uvula.palate.model import PalateModel, Surroundings
 from uvula.palate.result import PalateFit
 from uvula.palate.voxels import Threshold, to_world
 from uvula.shape.procrustes import align as align_points
+from uvula.threads import one_blas_thread
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -71,6 +72,7 @@ def read_palate_data(
     return read_spatial(path, unit=unit, channel=channel, series=series, variable=variable)
 
 
+@one_blas_thread()
 def fit_palate(
     data: "PalateData | None" = None,
     *,
@@ -151,6 +153,7 @@ def fit_palate(
     return fit.fit_with_landmarks(data, evidence, surroundings, threshold)
 
 
+@one_blas_thread()
 def extract_palate(
     data: Volume | Mesh | Points,
     *,
@@ -203,6 +206,7 @@ def extract_palate(
     )
 
 
+@one_blas_thread()
 def palate_measures(
     mesh: Mesh, *, model: PalateModel | None = None, template_landmarks: Landmarks | None = None
 ) -> dict[str, float]:
@@ -240,6 +244,7 @@ def palate_measures(
     return found
 
 
+@one_blas_thread()
 def compare_palates(
     mesh: Mesh,
     reference: Mesh,

@@ -13,11 +13,13 @@ from uvula.io.own.model import shipped_model
 from uvula.palate import templates, train
 from uvula.palate.model import PalateModel
 from uvula.shape.arrays import Array
+from uvula.threads import one_blas_thread
 
 MOST_SAMPLES = 10_000
 """So many meshes take about 600 MB."""
 
 
+@one_blas_thread()
 def train_palate_model(
     meshes: Sequence[Mesh] | Mapping[str, Mesh],
     *,
@@ -62,6 +64,7 @@ def train_palate_model(
     return replace(model, rear=shipped.rear) if shipped.describes(first) else model
 
 
+@one_blas_thread()
 def palate_model_quality(
     model: PalateModel, meshes: Sequence[Mesh] | Mapping[str, Mesh]
 ) -> dict[str, Array]:
@@ -87,6 +90,7 @@ def palate_model_quality(
     return train.quality(model, templates.stack(templates.template_parts(named, model)))
 
 
+@one_blas_thread()
 def sample_palates(
     count: int = 1,
     *,
