@@ -10,7 +10,7 @@ import numpy as np
 from scipy import ndimage
 
 from benchmarks.clips import PROTOCOLS
-from training.data import TRAIN, example
+from training.data import TRAIN, example, require
 from uvula.data.layout import AIRWAY
 from uvula.measure.accuracy import boundaries_of
 from uvula.measure.grid import semi_polar_grid
@@ -129,5 +129,6 @@ def tune(best):
 
 
 if __name__ == "__main__":
+    require("rtmri/contours")
     for start in TUNED.values():
         tune(start)
