@@ -113,6 +113,11 @@ INPUTS = {
 }
 
 
+def share_in_band(fit, truth):
+    nearest = closest(fit.mesh, truth)
+    return np.mean(nearest.distance < BAND_SD * nearest.interpolate(fit.sd_mm))
+
+
 def scores(fit_person, models):
     """The independent scorer's summary, and how often the 90% band holds the truth."""
     in_band, fitted_people = [], []
@@ -124,9 +129,8 @@ def scores(fit_person, models):
                 continue
             fitted_people.append(person)
             uvula.write_mesh(fit.mesh, Path(folder) / f"{person.name}.ply")
-            nearest = closest(fit.mesh, uvula.read_trace(person / "truth.csv").points)
             if fit.mesh.sd_mm is not None:
-                in_band.append(np.mean(nearest.distance < BAND_SD * nearest.interpolate(fit.sd_mm)))
+                in_band.append(share_in_band(fit, uvula.read_trace(person / "truth.csv").points))
         summary = score("palate", folder, *fitted_people)
     return {
         "People fitted": f"{len(fitted_people)} of {len(models)}",

@@ -13,7 +13,7 @@ import pandas as pd
 
 import uvula
 from benchmarks.pages import run_parts, show
-from benchmarks.palate import clicked, fold_models, test_models
+from benchmarks.palate import clicked, fold_models, share_in_band, test_models
 from benchmarks.palate_heads import head_models
 from uvula.palate.anatomy import DIRECTIONS, LANDMARKS, anatomical_frame, swap_sides
 from uvula.palate.closest import closest
@@ -31,6 +31,8 @@ WORSE_MM = 0.7
 """A mesh is wrong if it is this much further from the truth than that from the right landmarks."""
 SLID_MM = 5.0
 """Or if its landmarks are this far from the right ones."""
+LEAST_IN_BAND = 0.75
+"""A slid mesh is not wrong if it says so, and its 90% band holds this share of the truth."""
 RIGHT = "Right mesh"
 WIDENED = "Fitted with a message and wider SDs"
 HIDDEN = "Refused: the image hides the palate"
@@ -70,7 +72,8 @@ def outcomes(label, data, landmarks, names, shifts, model, truth):
                 np.linalg.norm(slid, axis=1).mean() > SLID_MM or error_mm > usual_mm + WORSE_MM
             )
             # The wider SDs allow for a slide along the palate, and for no other fault.
-            is_excused = outcome == WIDENED and fault.endswith("forwards or back")
+            is_slide = outcome == WIDENED and fault.endswith("forwards or back")
+            is_excused = is_slide and share_in_band(fit, truth) >= LEAST_IN_BAND
             outcome = WRONG if is_wrong and not is_excused else outcome or RIGHT
         if outcome == WRONG or (fault, outcome) == ("Right", REFUSED):
             print(label, len(names), fault, shifts, outcome, file=sys.stderr)

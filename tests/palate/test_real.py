@@ -104,6 +104,23 @@ def test_the_flattest_palate_is_found_and_told_from_the_floor_of_the_nose(data):
         fit_head(volume, places, 8 * anatomical_frame(places).rotation[2])
 
 
+@pytest.mark.parametrize(
+    ("person", "trace"), [("083", "zigzag"), ("097", "zigzag"), ("023", "midline")]
+)
+def test_a_trace_that_is_alike_both_ways_is_right_or_asked_about(data, person, trace):
+    places = uvula.read_landmarks(data / "train" / person / "landmarks.json").positions
+    upright = anatomical_frame(places)(
+        uvula.read_trace(data / "train" / person / f"{trace}.csv").points
+    )
+    upside_down = uvula.Points(upright * [-1, 1, -1])
+    try:
+        fit = uvula.fit_palate(upside_down)
+    except uvula.UvulaError as error:
+        assert "--facing +y" in str(error)
+        fit = uvula.fit_palate(upside_down, facing="+y")
+    assert (fit.directions["front"], fit.directions["top"]) == ("+y", "-z")
+
+
 def test_a_jaw_needs_no_landmarks_but_a_whole_tract_does(data):
     assert uvula.fit_palate(uvula.read_mesh(data / "short/080.ply")).summary()["residual_mm"] < 0.05
     with pytest.raises(uvula.UvulaError, match="--landmarks"):

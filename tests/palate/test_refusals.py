@@ -46,6 +46,12 @@ def test_a_tipped_midline_is_right_or_asked_about(palate, degrees):
         assert np.linalg.norm(front[:2] - points[-1]) < 4
 
 
+@pytest.mark.parametrize("facing", ["+y", "-y"])
+def test_facing_also_turns_a_sweep(palate, facing):
+    sweep = uvula.Points(palate.trace().points * ([1, 1, 1] if facing == "+y" else [-1, -1, 1]))
+    assert uvula.fit_palate(sweep, facing=facing).directions["front"] == facing
+
+
 def test_a_tongue_is_no_palate():
     angle = np.radians(np.linspace(15, 190, 90))
     refused("tongue", uvula.Points(np.c_[36 * np.cos(angle), 27 * np.sin(angle)]))
@@ -143,6 +149,6 @@ def test_points_that_are_no_palate():
 
 def test_options_that_do_not_apply(palate, clicked):
     refused("only to a volume", palate.trace(), threshold="auto")
-    refused("only to a midline", palate.trace(), landmarks=clicked, facing="+x")
+    refused("only to a trace", palate.trace(), landmarks=clicked, facing="+x")
     refused("Leave out --landmarks", uvula.Points(palate.trace().points[:, 1:]), landmarks=clicked)
     refused("positive", landmarks=clicked, landmark_sd_mm=0)

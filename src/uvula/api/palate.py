@@ -102,7 +102,7 @@ def fit_palate(
     threshold
         Read a volume as the paper does: tissue is what is brighter than this value, or "auto".
     facing
-        Such as "-x": the way to the front teeth along a midline with fewer than three landmarks.
+        Such as "-x": the way to the front teeth along a trace with fewer than three landmarks.
 
     Returns
     -------
@@ -317,7 +317,7 @@ def _check_options(
         raise UvulaError(f"--facing must be one of {', '.join(DIRECTIONS)}, not {facing!r}.")
     has_pose = landmarks is not None and len(landmarks.positions) >= FIXING_POSE
     if facing and (has_pose or not isinstance(data, Points)):
-        raise UvulaError("--facing applies only to a midline without landmarks.")
+        raise UvulaError("--facing applies only to a trace without landmarks.")
 
 
 def _fit_without_landmarks(

@@ -28,6 +28,8 @@ DIRECTIONS = {
     "-y": np.array([0.0, -1.0, 0.0]),
     "-z": np.array([0.0, 0.0, -1.0]),
 }
+LEAST_FACING_COSINE = 0.3
+"""Between a fit's front and the direction that a user gave for it: about 73°."""
 
 Value = TypeVar("Value")
 
@@ -49,6 +51,11 @@ def anatomical_frame(positions: Mapping[str, Array]) -> Similarity:
 def direction_name(vector: Array) -> str:
     """The nearest way along an axis, such as "-x"."""
     return max(DIRECTIONS, key=lambda name: DIRECTIONS[name] @ vector)
+
+
+def axis_name(vector: Array) -> str:
+    """The nearest axis, such as "x"."""
+    return direction_name(vector).lstrip("+-")
 
 
 def is_mirrored(positions: Mapping[str, Array]) -> bool:

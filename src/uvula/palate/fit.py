@@ -84,7 +84,7 @@ def fit_with_landmarks(
 def fit_without_landmarks(
     model: PalateModel, data: Mesh | Points, surroundings: Surroundings, forwards: Array | None
 ) -> PalateFit:
-    """`forwards` is the way that a midline faces, if the user knows it."""
+    """`forwards` is the way that a trace faces, if the user knows it."""
     if isinstance(data, Mesh):
         start = find_surface(from_scan(model.prior, data), [])
         cloud = from_scan(model.prior, data, start.mesh)
@@ -95,7 +95,7 @@ def fit_without_landmarks(
         midline = fit_midline(model, surroundings.tongue, trace.points, forwards)
         return _finish(model, *_through_midline(model, midline, cloud))
     constraints: list[Observer] = [trace.observe_ends] if cloud.is_trace else []
-    start = find_surface(cloud, constraints)
+    start = find_surface(cloud, constraints, forwards)
     return _finish(model, *_refine(model, start, cloud, constraints))
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.spatial.distance import pdist
 from scipy.special import logsumexp
 
-from uvula.palate.anatomy import direction_name
+from uvula.palate.anatomy import LEAST_FACING_COSINE, axis_name
 from uvula.palate.curves import CurveFit, PlaneTrace, TraceEnd, fit_curve, start_pose
 from uvula.palate.model import MIDLINE_STEP_MM, PalateModel
 from uvula.palate.refusal import NoFitError, Remedy
@@ -50,8 +50,6 @@ ANY_TILT_DENSITY = 0.03
 """Of a palate that is tipped in any way, against that of a level one."""
 UPSIDE_DOWN_LOG_PRIOR = -1.6
 """Of a top towards the low end of an axis, as in a picture's rows."""
-LEAST_FACING_COSINE = 0.3
-"""Between a fit's front and the direction that the user gave."""
 LEAST_EXPLAINED = 0.6
 """The share of a trace that must lie on the palate."""
 
@@ -60,6 +58,8 @@ FACING_LEADS = ((-1.5, 0.0, 1.5), (3.0, 2.0, 1.2))
 """By how much more level the best fit is than one that faces the other way, in log prior: the lead
 that its shape alone needs. Tipped by 40°, a palate back to front is much like a palate, so a level
 frame may decide only if the shape agrees."""
+HALF_TURN_LEAD = 4.0
+"""The least lead over a fit that is also upside down. An S-shaped midline is alike both ways."""
 OVER_TONGUE_LEADS_BY_TILT = ((-0.9, -0.4), (4.0, -2.5))
 """By the palate's log prior of tilt: the lead that it needs over a tongue, or the user is asked.
 Many a tongue passes for a tipped palate, while a level palate may even be a little less likely."""
@@ -147,7 +147,7 @@ def fit_midline(
     if forwards is not None:
         palates = [each for each in palates if each.front @ forwards > LEAST_FACING_COSINE]
     if not palates:
-        axis = _axis_name(plane.rotation[:, 0])
+        axis = axis_name(plane.rotation[:, 0])
         raise NoFitError(f"The midline runs along {axis}.", Remedy.FACING, axis)
     best = max(palates, key=lambda each: each.log_probability)
 
@@ -198,7 +198,7 @@ def _check_is_palate(
     )
     if lead_over_tongue < needed and not is_vouched:
         cause = "The trace may be of a tongue. Are you sure that it is a palate?"
-        raise NoFitError(cause, Remedy.FACING, _axis_name(best.front))
+        raise NoFitError(cause, Remedy.FACING, axis_name(best.front))
 
 
 def _check_facing(best: MidlineFit, palates: Sequence[MidlineFit]) -> None:
@@ -208,15 +208,13 @@ def _check_facing(best: MidlineFit, palates: Sequence[MidlineFit]) -> None:
         if each.front @ best.front > 0:
             same_way.append(each.fit.log_evidence)
         else:
-            needed = np.interp(best.tilt_log_prior - each.tilt_log_prior, *FACING_LEADS)
+            needed = float(np.interp(best.tilt_log_prior - each.tilt_log_prior, *FACING_LEADS))
+            if each.axes[2] @ best.axes[2] < 0:
+                needed = max(needed, HALF_TURN_LEAD)
             other_way.append(each.fit.log_evidence + needed)
     if other_way and logsumexp(other_way) > logsumexp(same_way):
         cause = "The midline fits about as well back to front."
-        raise NoFitError(cause, Remedy.FACING, _axis_name(best.front))
-
-
-def _axis_name(direction: Array) -> str:
-    return direction_name(direction).lstrip("+-")
+        raise NoFitError(cause, Remedy.FACING, axis_name(best.front))
 
 
 def _in_plane(points: Array, noise_mm: float = LEAST_NOISE_MM) -> tuple[PlaneTrace, Similarity]:

@@ -20,7 +20,7 @@ class Remedy(Enum):
 
 
 class NoFitError(UvulaError):
-    """`axis` is the one that a midline runs along, for `Remedy.FACING`."""
+    """`axis` is the one that a trace runs along, for `Remedy.FACING`."""
 
     def __init__(self, cause: str, remedy: Remedy = Remedy.PLACES, axis: str = "") -> None:
         super().__init__(cause, remedy, axis)

@@ -8,6 +8,7 @@ from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 
 from uvula.data.spatial import Mesh
+from uvula.palate.anatomy import LEAST_FACING_COSINE, axis_name
 from uvula.palate.cloud import Cloud
 from uvula.palate.prior import Prior
 from uvula.palate.refusal import NoFitError, Remedy
@@ -42,22 +43,34 @@ SCORED_POINTS = 1500
 FULL_AGREEMENT_SCORE = 150.0
 """The log likelihood of a fit that explains all the points, against one that explains none."""
 LEAST_SCORE = 3.0
+FACING_LEAD = 7.0
+"""The score by which a sweep's fit must beat any that faces the other way. A very short palate is
+much like its own rear, tipped and turned round."""
+UNEXPLAINED_LEAD_SHARE = 0.5
+"""A poor fit's score is less sure, so it must also lead by this share of what it fails to gain."""
 
 
-def find_surface(cloud: Cloud, constraints: Sequence[Observer]) -> Estimate:
-    """The most probable rough fit to a scan, a cloud or a sweep, and to any other observers."""
-    starts = [Estimate.at(cloud.prior, pose) for pose in _start_poses(cloud)]
+def find_surface(
+    cloud: Cloud, constraints: Sequence[Observer], forwards: Array | None = None
+) -> Estimate:
+    """The most probable rough fit to a scan, a cloud or a sweep, and to any other observers.
+
+    `forwards` is the way that the palate faces, if the user knows it.
+    """
+    starts = [Estimate.at(cloud.prior, pose) for pose in _start_poses(cloud, forwards)]
     fits = [
         refine(start, combine(cloud.near(start.mesh).observe, *constraints), ROUGH)
         for start in starts
     ]
     scores = np.array([data_score(fit, cloud) + prior_score(fit, constraints) for fit in fits])
-    if scores.max() < LEAST_SCORE:
+    if scores.max(initial=-np.inf) < LEAST_SCORE:
         cause = (
             "No palate was found. Either the unit or the probe's channel is wrong, or the data is "
             "neither an upper jaw nor a sweep of the palate."
         )
         raise NoFitError(cause, Remedy.LANDMARKS)
+    if forwards is None and cloud.is_trace:
+        _check_facing(fits, scores, cloud)
     return fits[scores.argmax()]
 
 
@@ -84,7 +97,20 @@ def rigid_step(points: Array, normals: Array, gaps: Array, weights: Array) -> tu
     return Rotation.from_rotvec(step[..., :3]).as_matrix(), step[..., 3:]
 
 
-def _start_poses(cloud: Cloud) -> list[Similarity]:
+def _check_facing(fits: Sequence[Estimate], scores: Array, cloud: Cloud) -> None:
+    """Ask the user, unless the best fit clearly beats all those that face the other way."""
+    best = fits[int(scores.argmax())]
+    front = best.pose.rotation[:, 1]
+    is_turned = np.array([fit.pose.rotation[:, 1] @ front < 0 for fit in fits])
+    lead = scores.max() - scores[is_turned].max(initial=-np.inf)
+    unexplained = FULL_AGREEMENT_SCORE - data_score(best, cloud)
+    if lead < max(FACING_LEAD, UNEXPLAINED_LEAD_SHARE * unexplained):
+        question = "The trace fits about as well back to front."
+        misfit = cloud.near(best.mesh).misfit_error(best.mesh)
+        raise misfit or NoFitError(question, Remedy.FACING, axis_name(front))
+
+
+def _start_poses(cloud: Cloud, forwards: Array | None) -> list[Similarity]:
     """The best few of many rigid fits, started all round the points' thinnest direction."""
     prior, axes = cloud.prior, principal_axes(cloud.points[:AXES_POINTS])
     cloud_centre, palate_centre = cloud.points[:ICP_POINTS].mean(0), prior.mean.mean(0)
@@ -102,6 +128,8 @@ def _start_poses(cloud: Cloud) -> list[Similarity]:
 
     chosen: list[int] = []
     for index in np.argsort(-scores):
+        if forwards is not None and rotations[index, 1] @ axes @ forwards < LEAST_FACING_COSINE:
+            continue
         differences = np.linalg.norm(rotations[chosen] - rotations[index], axis=(1, 2))
         if np.all(differences > DISTINCT_ROTATIONS):
             chosen.append(index)

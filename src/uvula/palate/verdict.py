@@ -87,11 +87,14 @@ def possible_meshes(rivals: Sequence[Rival]) -> list[Mesh]:
 
 
 def widened(sd_mm: Array, mesh: Mesh, rivals: Sequence[Rival]) -> Array:
-    """A mesh's SD, made wide enough for its 90% band to reach all the `possible_meshes`."""
+    """A mesh's SD, made wide enough for its 90% band to hold those of the `possible_meshes`."""
+    farthest_mm = np.zeros(len(sd_mm))
     for other in possible_meshes(rivals):
         gaps = closest(other, mesh.vertices).interpolate(other.vertices) - mesh.vertices
-        sd_mm = np.maximum(sd_mm, np.abs(dot(gaps, vertex_normals(mesh))) / BAND_SD)
-    return sd_mm
+        farthest_mm = np.maximum(farthest_mm, np.abs(dot(gaps, vertex_normals(mesh))))
+    # If either mesh is as likely as the other, this is the RMS error that their gap adds.
+    widened_mm: Array = sd_mm + farthest_mm / np.sqrt(2)
+    return widened_mm
 
 
 def repair_mesh(model: PalateModel, estimate: Estimate, mesh: Mesh) -> Mesh:

@@ -22,7 +22,6 @@ from uvula.palate.landmarks import FIXING_POSE, respell
 from uvula.palate.model import PalateModel
 from uvula.palate.refusal import NoFitError, Remedy
 from uvula.palate.result import PalateFit
-from uvula.palate.trace import is_flat
 from uvula.palate.voxels import to_world
 from uvula.plot.style import grey_range
 from uvula.studio.endpoints import Conflict, action, finite_array
@@ -246,9 +245,8 @@ def _data_for_page(data: Volume | Mesh | Points) -> dict[str, Any]:
     if isinstance(data, Mesh):
         return {"vertices": data.vertices.astype(np.float32), "faces": data.faces.astype(np.uint32)}
     points = data.in_space()
-    is_midline = len(points) > 3 and is_flat(points)
     return {
         "vertices": points.astype(np.float32),
         "flat": data.points.shape[1] == 2,
-        "isMidline": is_midline,
+        "isTrace": True,
     }

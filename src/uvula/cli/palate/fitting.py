@@ -88,7 +88,7 @@ def fit(
     threshold
         Read a volume as the paper does: tissue is what is brighter than this value, or auto.
     facing
-        The way to the front teeth along a midline without landmarks. It is usually found.
+        The way to the front teeth along a trace without landmarks. It is usually found.
     pixel_mm
         For tracks that lack a pixel size.
     """

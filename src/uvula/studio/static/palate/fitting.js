@@ -38,7 +38,7 @@ function follow() {
   if (!isCurrent()) refit();
   $("fit").ariaBusy = !isCurrent();
   $("save").disabled = !fit || Boolean(explored);
-  $("facing-row").hidden = !data.isMidline || Object.keys(positions).length >= LANDMARKS_FOR_POSE;
+  $("facing-row").hidden = !data.isTrace || Object.keys(positions).length >= LANDMARKS_FOR_POSE;
   $("alone-row").hidden = Boolean(data.flat);
   $("facing").disabled = $("alone").disabled = Boolean(explored);
   if (!allSaved()) return; // Until the landmarks are on disk, the header speaks of those.

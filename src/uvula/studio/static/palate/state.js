@@ -10,7 +10,7 @@ export const state = {
   chosen: null,
   /** Where the three slices cross. */
   cursor: [0, 0, 0],
-  /** The way to the front teeth along a midline, such as "-x"; empty if the fit is to find it. */
+  /** The way to the front teeth along a trace, such as "-x"; empty if the fit is to find it. */
   facing: "",
   /** The data is left out of the fit. */
   alone: false,
