@@ -1,5 +1,6 @@
 """The two protocols that split the labelled clips, and their scorer."""
 
+import statistics
 import tempfile
 from pathlib import Path
 
@@ -30,3 +31,13 @@ def score_tracks(tracks_by_clip, *options):
         for clip, tracks in tracks_by_clip.items():
             uvula.write_tracks(tracks, Path(folder) / f"{clip.stem}.csv")
         return score("contours", folder, *tracks_by_clip, *options)
+
+
+def contour_errors(result):
+    """A table's row, from what `score_tracks` gives."""
+    regions = ("lips", "tongue", "palate", "wall", "headline")
+    return {region.capitalize(): result[region] for region in regions} | {
+        "95th percentile": result["p95"],
+        "Lost frames": str(result["lost"]),
+        "Correlation of gaps": statistics.mean(result["motion_r"].values()),
+    }

@@ -1,13 +1,9 @@
 """The contour paper's Tables 1 and 3 and Figures 2 and 3, on the seen protocol.
 
-python -m benchmarks.paper_contours [FOLDER]. The figures show research data, so they go to a
-folder outside the repository.
+The figures show research data, so they go to build/, which git ignores.
 """
 
-import sys
-import tempfile
 from collections import defaultdict
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,7 +12,8 @@ from scipy.ndimage import convolve1d
 
 from benchmarks.clips import PROTOCOLS
 from benchmarks.kim import TUNED, grid_truth, kim_boundaries
-from training.data import example
+from benchmarks.pages import run_parts, show
+from training.data import BUILD, example
 from uvula.data.layout import AIRWAY
 from uvula.data.tracks import shapes_of
 from uvula.measure.accuracy import grid_rmse
@@ -70,16 +67,15 @@ def boundaries(train, test):
         grid, frames, truth = grid_truth(clip)
         shapes = shapes_of(tracker.track(recording, labels))[list(labels.frames)]
         found["labels"].append(truth)
-        found["snake"].append(np.stack(grid.boundaries(shapes, AIRWAY), axis=1))
+        found["Snake"].append(np.stack(grid.boundaries(shapes, AIRWAY), axis=1))
         for name, settings in TUNED.items():
             found[name].append(kim_boundaries(frames, grid, truth[0], settings))
-        found["frozen"].append(np.broadcast_to(truth[0], truth.shape))
+        found["First label, frozen"].append(np.broadcast_to(truth[0], truth.shape))
         # The labels' own jitter: no tracker can come much closer than their neighbours in time do.
-        found["neighbours"].append(convolve1d(truth, [0.5, 0, 0.5], axis=0, mode="mirror"))
+        found["Neighbouring labels"].append(convolve1d(truth, [0.5, 0, 0.5], axis=0, mode="mirror"))
     joined = {name: np.concatenate([clip[1:] for clip in clips]) for name, clips in found.items()}
     # Every method is scored on the same crossings.
     shared = np.isfinite(sum(joined.values()))
-    print(f"{len(shared)} frames; {shared.mean():.1%} of the crossings exist for every method")
     return {name: np.where(shared, values, np.nan) for name, values in joined.items()}
 
 
@@ -87,7 +83,8 @@ def table_3(found, truth):
     tables = {name: grid_rmse(values, truth) for name, values in found.items()}
     table = pd.DataFrame({k: t.set_index(["part", "contour"]).error_px for k, t in tables.items()})
     table.loc[("total", "both"), :] = [rmse(values - truth) for values in found.values()]
-    return table.assign(below_kim=1 - table.snake / table.Kim)
+    table.index = [f"{part.capitalize()}, {side}" for part, side in table.index]
+    return table.rename_axis("RMSE, px")
 
 
 def figure_3(found, truth):
@@ -109,18 +106,20 @@ def rmse(errors, axis=None):
     return np.sqrt(np.nanmean(errors**2, axis=axis))
 
 
-def main(folder):
-    train, test = PROTOCOLS["seen"]
-    models = profile_models(train)
-    print("Table 1: modes for a share of the variance", table_1(models), sep="\n")
-    found = boundaries(train, test)
+def modes():
+    models = profile_models(PROTOCOLS["seen"][0])
+    show(table_1(models).rename_axis("Modes for this share of the variance"))
+    BUILD.mkdir(exist_ok=True)
+    figure_2(models).savefig(BUILD / "figure-2.png")
+
+
+def beside_kim():
+    found = boundaries(*PROTOCOLS["seen"])
     truth = found.pop("labels")
-    print("Table 3: RMSE along grid lines, in pixels", table_3(found, truth).round(3), sep="\n")
-    folder.mkdir(parents=True, exist_ok=True)
-    figure_2(models).savefig(folder / "figure-2.png")
-    figure_3(found, truth).savefig(folder / "figure-3.png")
-    print(f"Figures 2 and 3 are in {folder}")
+    show(table_3(found, truth))
+    BUILD.mkdir(exist_ok=True)
+    figure_3(found, truth).savefig(BUILD / "figure-3.png")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1] if sys.argv[1:] else tempfile.mkdtemp(prefix="uvula-figures-")))
+    run_parts([modes, beside_kim], needs=["rtmri/contours"])

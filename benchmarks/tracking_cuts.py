@@ -1,19 +1,19 @@
-"""Whether a frame's gaps depend on the rest of its file: python -m benchmarks.tracking_cuts"""
+"""Whether a frame's gaps depend on the rest of its file."""
 
 import numpy as np
 import pandas as pd
 
 import uvula
 from benchmarks.common import DATA, MP4
-from benchmarks.pages import show
+from benchmarks.pages import run_parts, show
 from benchmarks.tracking_simulated import CLOSED_MM
 from uvula.measure.variables import GAPS
 
 CLIP_FRAMES = 100
 RTMRI = DATA / "rtmri"
 RECORDINGS = {
-    "VCV": ([MP4], 2.38),
-    "Palettised": (sorted(RTMRI.glob("unlabelled/lac*.avi")), 2.94),
+    "USC 75-speaker": ([MP4], 2.38),
+    "A palettised AVI": (sorted(RTMRI.glob("unlabelled/lac*.avi")), 2.94),
     "M3's clips, joined": (
         sorted([*RTMRI.glob("*/test/M3*.avi"), *RTMRI.glob("masks/M3*.avi")]),
         2.94,
@@ -27,20 +27,17 @@ def gaps(frames, pixel_mm):
 
 
 def agreement(ours, whole):
-    """Each figure is that of the gap that agrees least; the last is over all gaps."""
+    """Each figure is that of the gap that agrees least."""
     misses = np.abs(ours - whole)
-    narrower, wider = np.fmin(ours, whole), np.fmax(ours, whole)
     return {
         "RMS, mm": np.sqrt(np.nanmean(misses**2, axis=0)).max(),
         "Within 1 mm, %": 100 * (1 - (misses > 1).mean(0).max()),
         "Same verdict on closure, %": 100
         * ((ours <= CLOSED_MM) == (whole <= CLOSED_MM)).mean(0).min(),
-        "Closures under 1 mm in both, %": 100
-        * (wider[narrower <= CLOSED_MM] <= 2 * CLOSED_MM).mean(),
     }
 
 
-def main():
+def agreement_between_files():
     rows = {}
     for name, (paths, pixel_mm) in RECORDINGS.items():
         frames = np.concatenate([b.frames for p in paths for b in uvula.read_recording(p).blocks()])
@@ -56,4 +53,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    run_parts([agreement_between_files], needs=["rtmri"])

@@ -1,9 +1,7 @@
 """The default tracker against exact truth, on simulated speakers whose anatomy it never saw.
 
-python -m benchmarks.tracking_simulated [PART...], where a part is one of the functions in PARTS.
-
-The shipped SDs also allow for what real images add, and so are too wide here. "Held" is therefore
-without that allowance, unless it says otherwise.
+The shipped SDs also allow for what real images add, and so are too wide here. Coverage is therefore
+counted without that allowance, unless it says otherwise.
 """
 
 from dataclasses import replace
@@ -70,13 +68,16 @@ def contours():
         errors = np.concatenate(
             [errors_px(t, shapes_of(true)) for t, true in tracked(pixel_mm, True)]
         )
-        parts = ARTICULATORS | {"all points": slice(None)}
+        parts = {"all points": slice(None)} | ARTICULATORS
         table[f"Error at {pixel_mm} mm"] = {
-            k: errors[:, at].mean() * pixel_mm for k, at in parts.items()
+            name: errors[:, points].mean() * pixel_mm for name, points in parts.items()
         }
-        for bare, title in ((True, "Held"), (False, "Held as shipped")):
-            held = errors <= 1.645 * np.concatenate([t.sd_px for t, _ in tracked(pixel_mm, bare)])
-            table[f"{title} at {pixel_mm} mm"] = {k: held[:, at].mean() for k, at in parts.items()}
+        for bare, title in ((True, "Coverage"), (False, "As shipped")):
+            sd_px = np.concatenate([tracks.sd_px for tracks, _ in tracked(pixel_mm, bare)])
+            inside = errors <= 1.645 * sd_px
+            table[f"{title} at {pixel_mm} mm"] = {
+                name: inside[:, points].mean() for name, points in parts.items()
+            }
     show(pd.DataFrame(table))
 
 
@@ -92,7 +93,7 @@ def measures():
                 "Mean error": (found - right).abs().mean(),
                 "Bias": (found - right).mean(),
                 "Slope": np.polyfit(right, found, 1)[0],
-                "Held": ((found - right).abs() <= 1.645 * ours[sd_name(name)][given]).mean(),
+                "Coverage": ((found - right).abs() <= 1.645 * ours[sd_name(name)][given]).mean(),
                 "Closures found": (found[right < 0.1] <= CLOSED_MM).mean()
                 if name in GAPS
                 else np.nan,
@@ -118,12 +119,12 @@ def damage():
     errors, sds = np.array(errors), np.array(sds)
     ranks = {
         name: {
-            "By frame": spearmanr(errors[:, at].mean(1), sds[:, at].mean(1)).statistic,
-            "By point": spearmanr(errors[:, at].ravel(), sds[:, at].ravel()).statistic,
+            "Means per frame": spearmanr(errors[:, at].mean(1), sds[:, at].mean(1)).statistic,
+            "Single points": spearmanr(errors[:, at].ravel(), sds[:, at].ravel()).statistic,
         }
         for name, at in ARTICULATORS.items()
     }
-    show(pd.DataFrame(ranks).rename_axis(f"Rank correlation, {len(errors)} frames"))
+    show(pd.DataFrame(ranks))
 
 
 def speech(head, seed, n_frames):
@@ -141,18 +142,20 @@ def velocities():
     }
     ratios = {name: [] for name in gestures}
     for seed, head in enumerate(left_out_heads()):
-        said = speech(head, seed, 380)
-        tables = [uvula.tract_variables(t) for t in (uvula.track(said.recording), said.tracks)]
+        simulated = speech(head, seed, 380)
+        tables = [
+            uvula.tract_variables(t) for t in (uvula.track(simulated.recording), simulated.tracks)
+        ]
         for name, phones in gestures.items():
             options = {"variable": name, "labels": list(phones), "tier": "phones"}
             ours, true = (
-                uvula.gestures(t, said.textgrid, **options).peak_velocity_mm_s for t in tables
+                uvula.gestures(t, simulated.textgrid, **options).peak_velocity_mm_s for t in tables
             )
             ratios[name] += list((ours / true).dropna())
     rows = {
         name: {
-            "Median ratio": np.median(own),
-            "Within 10%": np.mean(np.abs(np.subtract(own, 1)) <= 0.1),
+            "Median ratio to the truth": np.median(own),
+            "Share of gestures within 10%": np.mean(np.abs(np.subtract(own, 1)) <= 0.1),
         }
         for name, own in ratios.items()
     }
@@ -163,19 +166,20 @@ def lone_closures():
     """Single frames of shut lips among 4,000 open ones."""
     apertures, places = [], np.arange(400, 4000, 800)
     for seed, head in enumerate(left_out_heads()):
-        said = speech(head, seed, 120)
-        true = uvula.tract_variables(said.tracks).lip_aperture_mm
+        simulated = speech(head, seed, 120)
+        true = uvula.tract_variables(simulated.tracks).lip_aperture_mm
         numbers = np.resize(np.flatnonzero(true > 4), 4000)
         numbers[places] = np.flatnonzero(true < 0.05)[:5]
-        source = uvula.Recording.from_array(said.recording.take(numbers)).source
-        tracks = uvula.track(replace(said.recording, source=source))
+        source = uvula.Recording.from_array(simulated.recording.take(numbers)).source
+        tracks = uvula.track(replace(simulated.recording, source=source))
         assert (tracks.flag == Flag.OK).all()
         apertures += list(uvula.tract_variables(tracks.isel(frame=places)).lip_aperture_mm)
     closed = np.sum(np.array(apertures) <= CLOSED_MM)
-    print(f"{closed} of {len(apertures)} close; the widest reads {max(apertures):.2f} mm")
+    row = {"Lip closures of one frame": len(apertures), "Found": closed}
+    show(pd.DataFrame([row], ["Count"]))
 
 
 PARTS = (contours, measures, damage, velocities, lone_closures)
 
 if __name__ == "__main__":
-    run_parts(PARTS)
+    run_parts(PARTS, needs=["palate/traces"])
