@@ -9,7 +9,7 @@ from scipy.ndimage import center_of_mass, map_coordinates
 from uvula.data.layout import AIRWAY, VOCAL_TRACT
 from uvula.data.tracks import shapes_of
 from uvula.shape.curves import nearest
-from uvula.simulate.canvas import Canvas
+from uvula.simulate.painter import Painter
 from uvula.simulate.scanner import Scanner
 from uvula.simulate.speech import simulate_speech
 
@@ -78,18 +78,18 @@ def test_the_tongue_is_drawn_where_the_truth_says(size_px, pixel_mm):
 def test_a_painted_outline_has_its_true_area_and_centre(seed):
     rng = np.random.default_rng(seed)
     radii, centre = rng.uniform(1, 9, 2), rng.uniform(10, 20, 2)
-    canvas = Canvas(np.zeros((32, 32), np.float32), np.eye(2, 3))
-    canvas.blob(centre, radii, rng.uniform(0, 3), 1)
-    assert canvas.pixels.sum() == pytest.approx(3 * radii.prod(), rel=1e-3)  # It has 12 corners.
-    assert center_of_mass(canvas.pixels)[::-1] == pytest.approx(centre, abs=0.03)
+    painter = Painter(np.zeros((32, 32), np.float32), np.eye(2, 3))
+    painter.blob(centre, radii, rng.uniform(0, 3), 1)
+    assert painter.pixels.sum() == pytest.approx(3 * radii.prod(), rel=1e-3)  # It has 12 corners.
+    assert center_of_mass(painter.pixels)[::-1] == pytest.approx(centre, abs=0.03)
 
 
 @pytest.mark.parametrize("pixel_mm", [1.0, 3.5])
 def test_the_scanner_leaves_an_edge_in_its_place(pixel_mm):
     scanner, centre = Scanner(48, pixel_mm, shading=0, texture=0, noise=0), np.array([20.3, 25.6])
-    canvas = Canvas(np.zeros((scanner.fine_size,) * 2, np.float32), scanner.to_fine(np.eye(2, 3)))
-    canvas.blob(centre, np.array([3, 3]), 0, 1)
-    image = scanner.scan(canvas.pixels, canvas.pixels, np.eye(2, 3), np.random.default_rng(0))
+    painter = Painter(np.zeros((scanner.fine_size,) * 2, np.float32), scanner.to_fine(np.eye(2, 3)))
+    painter.blob(centre, np.array([3, 3]), 0, 1)
+    image = scanner.scan(painter.pixels, painter.pixels, np.eye(2, 3), np.random.default_rng(0))
     assert center_of_mass(image * (image > 15))[::-1] == pytest.approx(centre, abs=0.1)
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import uvula
-from uvula.cli.measuring import Calibration
+from uvula.cli.measuring import CalibrationOptions
 from uvula.cli.reading import LabelOptions
 
 TITLES = {
@@ -24,7 +24,7 @@ def evaluate(
     *,
     json: Annotated[bool, Parameter(negative=())] = False,
     reading: LabelOptions | None = None,
-    calibration: Calibration | None = None,
+    calibration: CalibrationOptions | None = None,
 ) -> None:
     """Compare tracks with labels, on the frames that are labelled.
 
@@ -37,7 +37,7 @@ def evaluate(
     json
         Print the rows as JSON.
     """
-    calibration = calibration or Calibration()
+    calibration = calibration or CalibrationOptions()
     errors = uvula.evaluate_files(
         tracks,
         labels,

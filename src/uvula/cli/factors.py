@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import uvula
-from uvula.cli.measuring import Annotation, Calibration, measuring_options
+from uvula.cli.measuring import Annotation, CalibrationOptions, measuring_options
 from uvula.cli.options import Output
 
 
@@ -15,7 +15,7 @@ def factors(
     output: Output,
     annotation: Annotation | None = None,
     steps: Annotated[int | None, Parameter(group="Phones")] = None,
-    calibration: Calibration | None = None,
+    calibration: CalibrationOptions | None = None,
 ) -> None:
     """Find a speaker's factors of jaw, tongue, lips, velum and larynx.
 
@@ -40,7 +40,7 @@ def factors(
             output,
             textgrid=annotation.read(needed_for="--steps" if steps else None),
             steps=1 if steps is None else steps,
-            **measuring_options(annotation, calibration or Calibration()),
+            **measuring_options(annotation, calibration or CalibrationOptions()),
         )
         found = {sources[0].stem: of_speaker}
     for speaker, each in found.items():

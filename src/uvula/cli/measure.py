@@ -10,7 +10,7 @@ import uvula
 from uvula.cli.measuring import (
     SEVERAL,
     Annotation,
-    Calibration,
+    CalibrationOptions,
     Columns,
     GestureOptions,
     Paths,
@@ -39,7 +39,7 @@ def measure(
     alpha: Annotated[tuple[float, ...], _TUBE, SEVERAL] = (),
     beta: Annotated[tuple[float, ...], _TUBE, SEVERAL] = (),
     columns: Columns | None = None,
-    calibration: Calibration | None = None,
+    calibration: CalibrationOptions | None = None,
 ) -> None:
     """Turn tracks into a table in millimetres: a row per frame, per phone, or per gesture.
 
@@ -69,7 +69,7 @@ def measure(
     beta
         Give one β, or several from glottis to lips. By default Maeda's.
     """
-    annotation, calibration = annotation or Annotation(), calibration or Calibration()
+    annotation, calibration = annotation or Annotation(), calibration or CalibrationOptions()
     gestures, columns = gestures or GestureOptions(), columns or Columns()
     gesture = gestures.by_variable()
     inputs = tracks, annotation.textgrid, columns.columns, *reference

@@ -18,7 +18,7 @@ Paths = Annotated[tuple[Path, ...], SEVERAL]
 
 @Parameter(name="*", group=Group("Reading tracks", sort_key=9))
 @dataclass(frozen=True, kw_only=True)
-class Calibration:
+class CalibrationOptions:
     pixel_mm: float | None = None
     """The side of a pixel in mm, where the tracks lack it or have it wrong."""
     fps: float | None = None
@@ -98,7 +98,7 @@ class Columns(CorpusColumns):
 
 
 def measuring_options(
-    annotation: Annotation, calibration: Calibration, columns: Columns | None = None
+    annotation: Annotation, calibration: CalibrationOptions, columns: Columns | None = None
 ) -> dict[str, Any]:
     """These options as `uvula.measure_tracks` takes them, apart from the TextGrid itself."""
     columns = columns or Columns()

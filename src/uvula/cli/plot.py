@@ -7,7 +7,14 @@ from typing import Annotated, Any, Literal
 from cyclopts import Group, Parameter
 
 import uvula
-from uvula.cli.measuring import Annotation, Calibration, Columns, Paths, Words, measuring_options
+from uvula.cli.measuring import (
+    Annotation,
+    CalibrationOptions,
+    Columns,
+    Paths,
+    Words,
+    measuring_options,
+)
 from uvula.cli.options import Output
 from uvula.cli.render import read_chosen_audio
 
@@ -35,7 +42,7 @@ def plot(
     normalised: Annotated[bool, _MEANS, Parameter(negative=())] = False,
     annotation: Annotation | None = None,
     columns: Columns | None = None,
-    calibration: Calibration | None = None,
+    calibration: CalibrationOptions | None = None,
 ) -> None:
     """Draw a figure for print.
 
@@ -105,7 +112,7 @@ def plot(
             source,
             textgrid=annotation.read(needed_for=None if kind in OVER_TIME else f"--kind {kind}"),
             reference=reference,
-            **measuring_options(annotation, calibration or Calibration(), columns),
+            **measuring_options(annotation, calibration or CalibrationOptions(), columns),
         )
         if kind in OVER_TIME:
             video_name = Path(tables.tracks.attrs.get("recording", "")).name

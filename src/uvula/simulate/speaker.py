@@ -9,7 +9,7 @@ from uvula.shape.arrays import Array
 from uvula.simulate.anatomy import CENTRE_MM, Head
 from uvula.simulate.articulation import Posture, articulate
 from uvula.simulate.contrast import Contrast
-from uvula.simulate.painting import paint_head
+from uvula.simulate.head_picture import paint_head
 from uvula.simulate.scanner import Scanner
 from uvula.simulate.truth import true_shape
 

@@ -21,7 +21,10 @@ ROW_MULTIPLE = 8
 COLUMN_MULTIPLE = 32
 """Outputs come in whole tiles of rows and columns."""
 
-_BYTE, _SHORT, _INT, _FLOAT = ir.IntType(8), ir.IntType(16), ir.IntType(32), ir.FloatType()
+_BYTE = ir.IntType(8)
+_SHORT = ir.IntType(16)
+_INT = ir.IntType(32)
+_FLOAT = ir.FloatType()
 
 
 def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:

@@ -13,7 +13,7 @@ _CIRCLE = np.exp(1j * _ANGLES)
 
 
 @dataclass(frozen=True)
-class Canvas:
+class Painter:
     pixels: Array
     """(rows, columns)"""
     to_pixels: Array

@@ -10,8 +10,8 @@ from numpy.random import Generator
 from uvula.shape.arrays import Array
 from uvula.simulate import anatomy as at
 from uvula.simulate.anatomy import Head
-from uvula.simulate.canvas import Canvas
 from uvula.simulate.contrast import Contrast
+from uvula.simulate.painter import Painter
 from uvula.simulate.partial_volume import partial_volume
 from uvula.simulate.tissues import paint_tissues
 
@@ -24,8 +24,8 @@ def paint_head(
     `seed` sets every detail, so the frames of one speaker share it. No draw depends on the posture.
     """
     rng = np.random.default_rng(seed)
-    tissue = Canvas(np.ones((size, size), np.float32), to_pixels)
-    cover = Canvas(np.zeros((size, size), np.float32), to_pixels)
+    tissue = Painter(np.ones((size, size), np.float32), to_pixels)
+    cover = Painter(np.zeros((size, size), np.float32), to_pixels)
     windpipe = _windpipe(head, rng)
     skull, lower = _skull_outline(head, windpipe, rng), _lower_outline(head, windpipe, rng)
     cover.add(skull)
