@@ -18,9 +18,12 @@ from uvula.tracking.tracker import Tracker
 SHARDS = 20
 FINDER_STEPS = 5000
 DECOY_STEPS = 1500
+"""Of the finder, with real slices that show no tract mixed in."""
 SIMULATED_STEPS = 18000
-MIXED_STEPS = 24000
+MIXED_ROUNDS = ((24000, RATE / 2), (32000, RATE / 3))
+"""The steps and the learning rate of each round with real frames."""
 TWIN_STEPS = 3000
+"""Of the tracer, with each picture in two views that must agree."""
 REAL_IN_BATCH = 10
 CLIPS = TRAIN + [clip for clip in MASKS if speaker(clip) in map(speaker, TRAIN)]
 """Two of the eight speakers are left out, so that the shipped model can be scored on them."""
@@ -55,7 +58,8 @@ def build_tracker(clips=CLIPS):
     first = as_tracker(finder, tracer, {})
     real = [picture for own in real_pictures(first, clips).values() for picture in own.values()]
     sources = [(simulated, BATCH - REAL_IN_BATCH), (real, REAL_IN_BATCH)]
-    fit(tracer, TRACER, sources, MIXED_STEPS, rate=RATE / 2, seed=1)
+    for seed, (steps, rate) in enumerate(MIXED_ROUNDS, 1):
+        fit(tracer, TRACER, sources, steps, rate=rate, seed=seed)
     halves = [(simulated, BATCH // 2 - REAL_IN_BATCH), (real, REAL_IN_BATCH)]
     fit(tracer, TRACER, halves, TWIN_STEPS, rate=RATE / 10, seed=2, twins=True)
     tracker = as_tracker(finder, tracer, provenance(clips, len(real)))

@@ -27,6 +27,7 @@ GLOTTIS = [VOCAL_TRACT.indices(name)[-1] for name in ("larynx", "arytenoid")]
 """These points mark a height, so their place along the contour counts in full."""
 GLOTTIS_WEIGHT = 0.02
 TWIN_WEIGHT = 1.5
+CLOSED_MM = 0.15
 MAX_OVERLAP_MM = 3.0
 """A point further past a contour is behind a thin structure, not inside it."""
 OVERLAP_MM = 0.35
@@ -110,7 +111,7 @@ def _gap_loss(shapes, truth):
     steps = _at(shapes, places[..., 0]) - _at(shapes, places[..., 1])
     gaps = torch.from_numpy(signs) * _soft_length(steps, 0.01)
     true = torch.from_numpy(_narrowest(truth, GAPS)[2])
-    offsets = torch.where(true < 0.15, (gaps + OVERLAP_MM).clamp(min=0), gaps - true)
+    offsets = torch.where(true < CLOSED_MM, (gaps + OVERLAP_MM).clamp(min=0), gaps - true)
     return (GAP_WEIGHTS * (offsets.square() + 0.01).sqrt()).mean()
 
 

@@ -12,12 +12,12 @@ from uvula.simulate.speaker import Speaker
 
 
 def random_speaker(rng, head=None):
-    """One in eight is a child, and one in eight is shown with dark muscle."""
+    """One in eight is a child, and one in six is shown with dark muscle."""
     head = random_head(rng, variety=rng.uniform(0.7, 1.25)) if head is None else head
     is_child = rng.random() < 1 / 8
     return Speaker(
         with_short_pharynx(head, rng.uniform(0.72, 0.9)) if is_child else head,
-        random_contrast(rng, dark_muscle=rng.random() < 1 / 8),
+        random_contrast(rng, dark_muscle=rng.random() < 1 / 6),
         seed=rng.integers(2**32),
         size=rng.uniform(0.68, 0.9) if is_child else rng.uniform(0.94, 1.06),
         tilt=rng.normal(0, 0.15),

@@ -23,7 +23,7 @@ CARRY_REACHES = 2.5
 """A point is no longer carried along at this many times the `reach`."""
 LANES = 32
 """Segments that are tested at once. `x` and `y` have this many spare places at their ends."""
-CLEARANCE = 0.02
+CLEARANCE = 0.005
 """Left at a contact, as a share of the spacing of points, so that rounding cannot cross them."""
 MAX_DEPTH = 3.0
 """In the same unit. A point deeper than this is behind a thin structure, not inside it."""
