@@ -65,9 +65,15 @@ def thirds():
         place = np.interp(points[:, 0] - points[0, 0], BEHIND_TIP_MM, [0, 3], left=-1, right=-1)
         for number, third in enumerate(("Front", "Middle", "Back")):
             is_hidden = np.floor(place) == number
-            errors = predict(model, points[~is_hidden & (place >= 0)], points[is_hidden])
+            try:
+                errors = predict(model, points[~is_hidden & (place >= 0)], points[is_hidden])
+            except NoFitError:
+                continue
             rows.append({"Hidden third": third, **errors})
-    show(pd.DataFrame(rows).groupby("Hidden third", sort=False).mean(), digits=3)
+    by_third = pd.DataFrame(rows).groupby("Hidden third", sort=False)
+    table = by_third.mean()
+    table["Speakers fitted"] = [f"{count} of {DRAWN_SPEAKERS}" for count in by_third.size()]
+    show(table, digits=3)
 
 
 def predict(model, shown, hidden):
@@ -135,7 +141,7 @@ def speech():
     trace = uvula.read_trace(TRACES / "hprc_palates.csv", channel="F01")
     sensors = uvula.read_sensors(TRACES / "F01_B01_S01_R01_N.mat")
     fold = [each.name for each in speakers()].index("F01") % FOLDS
-    mesh = uvula.fit_palate(trace, model=without_fold(fold)).mesh
+    mesh = uvula.fit_palate(trace, facing="+x", model=without_fold(fold)).mesh
     table = uvula.palate_distances(sensors, mesh, names=["TT", "TB", "TR"])
     points = table[["x_mm", "z_mm"]].to_numpy()
     is_inside = points[:, 1] > np.interp(points[:, 0], *trace.points.T)

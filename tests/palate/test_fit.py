@@ -9,6 +9,7 @@ import trimesh
 import uvula
 from uvula.palate.closest import closest
 from uvula.palate.surface import folded_faces
+from uvula.simulate.palate import simulate_palate
 from uvula.simulate.speech import simulate_speech
 
 
@@ -126,7 +127,7 @@ def test_sampling_a_probe_faster_does_not_make_the_fit_much_surer(palate, clicke
 @pytest.mark.parametrize("seed", range(3))
 def test_a_fast_noisy_sweep_is_not_taken_for_a_scan(palate, error_mm, seed):
     points = np.random.default_rng(seed).normal(palate.trace(noise_mm=0).points.repeat(9, 0), 0.3)
-    assert error_mm(uvula.fit_palate(uvula.Points(points))) < 0.3
+    assert error_mm(uvula.fit_palate(uvula.Points(points), facing="+y")) < 0.3
 
 
 @pytest.mark.parametrize("kind", ["sweep", "scan"])
@@ -148,10 +149,10 @@ def test_a_2d_midline_may_face_either_way(palate, model, signs):
     assert side_to_middle(fit, model) > 4
 
 
-def test_facing_overrules_the_guess(palate):
-    midline = uvula.Points(palate.midline().points[:, 1:])
-    marks = uvula.fit_palate(midline, facing="-x").landmarks.positions
-    assert marks["FrontTeethCenter"][0] < marks["BackCenter"][0]
+def test_facing_overrules_the_shape_but_a_clear_conflict_is_told():
+    midline = uvula.Points(simulate_palate(2).midline(noise_mm=0.05).points[:, 1:])
+    with pytest.warns(uvula.UvulaWarning, match=r"suggests that it faces \+x"):
+        assert uvula.fit_palate(midline, facing="-x").directions["front"] == "-x"
 
 
 def test_tracks_give_a_palate_that_is_unsure_at_the_sides(model):

@@ -127,6 +127,19 @@ def test_a_jaw_needs_no_landmarks_but_a_whole_tract_does(data):
         uvula.fit_palate(uvula.read_mesh(data / "meshes/badinpalate.obj", unit="m"))
 
 
+@pytest.mark.filterwarnings("ignore::uvula.UvulaWarning")
+def test_a_threshold_and_the_authors_template_do_not_blame_right_landmarks(data):
+    volume = uvula.read_volume(data / "train/023/mri-thin.nii.gz")
+    fit = uvula.extract_palate(
+        volume,
+        landmarks=uvula.read_landmarks(data / "train/023/landmarks-clicked.json"),
+        template=uvula.read_mesh(data / "template/palate_template.ply"),
+        template_landmarks=uvula.read_landmarks(data / "template/landmarks.json"),
+        threshold="auto",
+    )
+    assert fit.summary()["residual_mm"] < 0.3
+
+
 def test_the_authors_template_with_its_extra_and_mirrored_landmarks(data):
     template, case = uvula.read_mesh(data / "template/palate_template.ply"), data / "train/003"
     scan, marks = uvula.read_mesh(case / "scan.ply"), uvula.read_landmarks(case / "landmarks.json")

@@ -66,7 +66,12 @@ def fit_with_landmarks(
     cloud = _cloud_round(start.mesh, model, data, threshold)
     # A rival may put the palate elsewhere, so it needs points from all over a scan.
     everywhere = from_scan(model.prior, data) if isinstance(data, Mesh) else cloud
-    others = [*rivals.by_layout(landmarks, start), *rivals.by_cloud(landmarks, start, everywhere)]
+    others = rivals.by_layout(landmarks, start)
+    if isinstance(data, Volume) and not model.people:
+        # A bare template and a threshold's points are too rough to judge landmarks by. Edges can.
+        mri.fit_with_landmarks(data, landmarks, surroundings.atlas)
+    else:
+        others += rivals.by_cloud(landmarks, start, everywhere)
     raise_if_beaten(others)
 
     trace = Trace(model, cloud.near(start.mesh).points)

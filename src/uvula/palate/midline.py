@@ -3,6 +3,7 @@
 The *lead* of one fit over another is the difference between their log probabilities.
 """
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -12,7 +13,8 @@ import numpy as np
 from scipy.spatial.distance import pdist
 from scipy.special import logsumexp
 
-from uvula.palate.anatomy import LEAST_FACING_COSINE, axis_name
+from uvula.errors import UvulaWarning
+from uvula.palate.anatomy import LEAST_FACING_COSINE, axis_name, direction_name
 from uvula.palate.curves import CurveFit, PlaneTrace, TraceEnd, fit_curve, start_pose
 from uvula.palate.model import MIDLINE_STEP_MM, PalateModel
 from uvula.palate.refusal import NoFitError, Remedy
@@ -60,14 +62,17 @@ that its shape alone needs. Tipped by 40°, a palate back to front is much like 
 frame may decide only if the shape agrees."""
 HALF_TURN_LEAD = 4.0
 """The least lead over a fit that is also upside down. An S-shaped midline is alike both ways."""
+CONTRADICTING_LEAD = 8.0
+"""A facing that the user gave is doubted if the other one leads by this much. In trials, the
+wrong facing of a whole trace led by up to 7."""
 OVER_TONGUE_LEADS_BY_TILT = ((-0.9, -0.4), (4.0, -2.5))
 """By the palate's log prior of tilt: the lead that it needs over a tongue, or the user is asked.
 Many a tongue passes for a tipped palate, while a level palate may even be a little less likely."""
-OVER_TONGUE_LEADS_BY_LENGTH = ((62.0, 70.0), (-2.5, 9.0))
+OVER_TONGUE_LEADS_BY_LENGTH = ((60.0, 66.0), (-2.5, 9.0))
 """The same, by the distance between the trace's ends in millimetres. With some noise, a whole
 tongue is much like a hard and a soft palate."""
-CLEAR_TONGUE_LEAD = 12.0
-"""A trace is refused as a tongue if a tongue leads by this much."""
+CLEAR_TONGUE_LEAD = 25.0
+"""A trace is refused as a tongue if a tongue leads by this much. For real palates it reached 24."""
 
 # The SDs of the surface's middle, against the completed curve.
 ACROSS_CURVE_SD_MM = 0.03
@@ -144,12 +149,19 @@ def fit_midline(
         palates += [MidlineFit(fit, plane) for fit in palate_fits(model, trace, *way)]
         fits = _fits(tongue, trace, *way, TONGUE_STARTS, (TONGUE_TIP, TONGUE_ROOT))
         tongues += [MidlineFit(fit, plane) for fit in fits]
+    likeliest = max(palates, key=lambda each: each.log_probability)
     if forwards is not None:
         palates = [each for each in palates if each.front @ forwards > LEAST_FACING_COSINE]
     if not palates:
         axis = axis_name(plane.rotation[:, 0])
         raise NoFitError(f"The midline runs along {axis}.", Remedy.FACING, axis)
     best = max(palates, key=lambda each: each.log_probability)
+    if likeliest.log_probability > best.log_probability + CONTRADICTING_LEAD:
+        message = (
+            f"The midline's shape suggests that it faces {direction_name(likeliest.front)}. It is "
+            "fitted as --facing says: check that."
+        )
+        warnings.warn(message, UvulaWarning, stacklevel=2)
 
     # A tongue's curve can take in a tooth, which the palate's does not reach.
     as_tongue = max(each.log_probability for each in tongues) - best.fit.teeth_cost

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class LandmarkOptions:
     landmarks: Path | None = None
-    """Any of the seven landmarks. They make the sizes surer; without data, give three or more."""
+    """Any of the seven landmarks. They narrow the sizes' SDs. Without data, give three or more."""
     landmark_sd_mm: float = 1.0
     """How far a landmark may be off, along each axis."""
     landmark_unit: Literal["m", "cm", "mm", "um"] | None = None
@@ -82,11 +82,11 @@ def fit(
     model
         A model from `uvula palate train`, in place of the shipped one.
     method
-        bounded is the paper's: ICP, then coefficients within limits. It gives no uncertainty.
+        bounded is the method of Hewer et al., for comparison. It is less accurate, and gives no SD.
     limit_sd
-        That limit, in standard deviations.
+        For --method bounded: how far each coefficient may go, in standard deviations.
     threshold
-        Read a volume as the paper does: tissue is what is brighter than this value, or auto.
+        Find a volume's surface by brightness alone: tissue is brighter than this value, or auto.
     facing
         The way to the front teeth along a trace without landmarks. It is usually found.
     pixel_mm
@@ -137,7 +137,7 @@ def extract(
     template_landmarks
         The landmarks on your template.
     threshold
-        Read a volume as the paper does: tissue is what is brighter than this value, or auto.
+        Find a volume's surface by brightness alone: tissue is brighter than this value, or auto.
     """
     marks, extras = marks or LandmarkOptions(), extras or Extras()
     inputs = (data, marks.landmarks, template, template_landmarks)

@@ -28,7 +28,7 @@ def measure(
     model
         The model that made the meshes, if its template is not the shipped one.
     template_landmarks
-        Or the landmarks of that template.
+        The landmarks of your own template, in place of --model.
     """
     files.check_outputs((*meshes, model, template_landmarks), tables=[output])
     palate_model, landmarks = files.read_model(model), files.read_landmarks(template_landmarks)

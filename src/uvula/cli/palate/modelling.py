@@ -32,7 +32,8 @@ def train(
     template_landmarks
         The landmarks of your own template, if the meshes were made with one.
     modes
-        How many modes to keep. The default, half the number of people, reproduces nobody.
+        How many modes to keep. By default half the number of people, so that no person's palate
+        can be rebuilt from the model.
     mirror
         Learn from each palate's mirror image too.
     report
