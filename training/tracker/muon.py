@@ -22,8 +22,9 @@ class Muon(torch.optim.Optimizer):
 
 def orthogonalise(matrix):
     """Pushes every singular value towards 1, by Newton-Schulz iteration."""
-    matrix = (matrix / (matrix.norm() + 1e-12)).bfloat16()
+    matrix = matrix / (matrix.norm() + 1e-12)
     for _ in range(5):
         gram = matrix @ matrix.T
-        matrix = 3.4445 * matrix + (2.0315 * gram @ gram - 4.775 * gram) @ matrix
-    return matrix.float()
+        polynomial = torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
+        matrix = torch.addmm(matrix, polynomial, matrix, beta=3.4445)
+    return matrix

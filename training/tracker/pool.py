@@ -1,5 +1,6 @@
 """A pool of simulated pictures with their truth, rendered once and kept in build/pool."""
 
+from concurrent.futures import ProcessPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from training.data import BUILD
 from training.tracker.scenes import random_moment, random_scanner, random_speaker
 
 FOLDER = BUILD / "pool"
-PICTURES_PER_SHARD = 4000
+PICTURES_PER_SHARD = 1000
 """Pictures in one file."""
 WHOLE_HEAD_SHARE = 0.06
 
@@ -30,8 +31,22 @@ def random_picture(rng, head=None, pixel_mm=None):
     return Picture(image, shape.astype(np.float32))
 
 
+def simulated_pictures(n_shards):
+    """Those of the first shards. The missing ones are rendered on all cores."""
+    with ProcessPoolExecutor() as cores:
+        list(cores.map(_render, range(n_shards)))
+    return [picture for seed in range(n_shards) for picture in shard(seed)]
+
+
 def shard(seed):
     """`PICTURES_PER_SHARD` pictures, the same ones for the same seed."""
+    with np.load(_render(seed)) as stored:
+        sides, shapes = stored["sides"], stored["shapes"]
+        images = np.split(stored["pixels"], np.cumsum(sides**2)[:-1])
+    return [Picture(i.reshape(n, n), s) for i, n, s in zip(images, sides, shapes, strict=True)]
+
+
+def _render(seed):
     path = FOLDER / f"{seed}.npz"
     if not path.exists():
         rng = np.random.default_rng(seed)
@@ -42,7 +57,4 @@ def shard(seed):
         sides, pixels = [len(image) for image in images], np.concatenate(images, axis=None)
         np.savez(path.with_suffix(".part.npz"), pixels=pixels, sides=sides, shapes=shapes)
         path.with_suffix(".part.npz").rename(path)
-    with np.load(path) as stored:
-        sides, shapes = stored["sides"], stored["shapes"]
-        images = np.split(stored["pixels"], np.cumsum(sides**2)[:-1])
-    return [Picture(i.reshape(n, n), s) for i, n, s in zip(images, sides, shapes, strict=True)]
+    return path
