@@ -6,20 +6,19 @@ import logging
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import ParamSpec, TypeVar, cast
+from typing import cast
 
 import numba
 from numba.core import event
 from numba.extending import is_jitted
 
-Parameters = ParamSpec("Parameters")
-Result = TypeVar("Result")
-
 # Everything in LLVM's fast-math except the assumption that no value is NaN or infinite.
 _FAST_MATH = {"contract", "reassoc", "arcp", "nsz", "afn"}
 
 
-def kernel(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+def kernel[**Parameters, Result](
+    function: Callable[Parameters, Result],
+) -> Callable[Parameters, Result]:
     """Compile on first call, cache on disk, and release the GIL.
 
     A kernel may call those of its own file, and those that the file imports by name at its top.

@@ -5,12 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 @contextmanager
@@ -20,7 +17,7 @@ def one_blas_thread() -> Iterator[None]:
         yield
 
 
-def map_in_threads(
+def map_in_threads[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> Iterator[Result]:
     """Results in order. Unlike an executor's `map`, it takes items only as threads come free."""

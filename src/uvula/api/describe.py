@@ -1,5 +1,7 @@
 """What a file holds, in a few facts."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from inspect import signature
 from pathlib import Path
@@ -82,7 +84,7 @@ def read_as(kind: str, path: Path, **options: Any) -> Any:
     return read(path, **given)
 
 
-def _recording(recording: "uvula.Recording") -> Facts:
+def _recording(recording: uvula.Recording) -> Facts:
     rows, columns = recording.image_shape
     recording.take([recording.n_frames - 1])  # A file that was cut short fails here.
     slots = recording.n_frames + recording.n_dropped
@@ -97,7 +99,7 @@ def _recording(recording: "uvula.Recording") -> Facts:
     } | {name: value for name, value in unusual.items() if value}
 
 
-def _labels(labels: "uvula.Labels") -> Facts:
+def _labels(labels: uvula.Labels) -> Facts:
     drawn = [item for contours in labels.frames.values() for item in contours.items()]
     articulators = [name for _, contour in drawn for name in contour.articulators]
     points = np.concatenate([contour.points for _, contour in drawn] or [np.zeros((1, 2))])
@@ -113,7 +115,7 @@ def _labels(labels: "uvula.Labels") -> Facts:
     }
 
 
-def _tracks(tracks: "xr.Dataset") -> Facts:
+def _tracks(tracks: xr.Dataset) -> Facts:
     quality = tracks.quality.values[np.isfinite(tracks.quality.values)]
     return {
         "frames": tracks.sizes["frame"],
@@ -130,7 +132,7 @@ def _tracks(tracks: "xr.Dataset") -> Facts:
     }
 
 
-def _volume(volume: "uvula.Volume") -> Facts:
+def _volume(volume: uvula.Volume) -> Facts:
     axes = volume.affine[:3, :3]
     return {
         "voxels": list(volume.voxels.shape),
@@ -147,7 +149,7 @@ def _direction_letter(axis: Any) -> str:
     return "LPI"[main] if axis[main] < 0 else "RAS"[main]
 
 
-def _surface(surface: "uvula.Mesh | uvula.Points") -> Facts:
+def _surface(surface: uvula.Mesh | uvula.Points) -> Facts:
     if isinstance(surface, uvula.Mesh):
         points = surface.vertices
         counts = {"vertices": len(points), "triangles": len(surface.faces)}
@@ -161,7 +163,7 @@ def _surface(surface: "uvula.Mesh | uvula.Points") -> Facts:
     }
 
 
-def _landmarks(landmarks: "uvula.Landmarks") -> Facts:
+def _landmarks(landmarks: uvula.Landmarks) -> Facts:
     positions = {name: _rounded(position) for name, position in landmarks.positions.items()}
     return {
         "landmarks": len(positions),
@@ -169,7 +171,7 @@ def _landmarks(landmarks: "uvula.Landmarks") -> Facts:
     }
 
 
-def _textgrid(grid: "uvula.TextGrid") -> Facts:
+def _textgrid(grid: uvula.TextGrid) -> Facts:
     tiers = {}
     for number, tier in enumerate(grid.tiers, 1):
         unit = "points" if tier.is_points else "intervals"
@@ -177,7 +179,7 @@ def _textgrid(grid: "uvula.TextGrid") -> Facts:
     return {"start_s": grid.start_s, "end_s": grid.end_s, "tiers": tiers}
 
 
-def _sound(audio: "uvula.Audio | None") -> Facts:
+def _sound(audio: uvula.Audio | None) -> Facts:
     if audio is None:
         return {"duration_s": 0}
     return {"rate_hz": audio.rate_hz, "duration_s": _rounded(len(audio.samples) / audio.rate_hz)}

@@ -4,7 +4,7 @@ import glob
 import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -104,7 +104,7 @@ class Inputs:
             merged = merged.under(labels)
         return merged
 
-    def links(self, tracks: Path, *, corrected: bool, absolute: bool = True) -> "list[Link]":
+    def links(self, tracks: Path, *, corrected: bool, absolute: bool = True) -> list[Link]:
         """From a tracks file to the label files. `corrected`: whether there are corrections."""
         from uvula.api.links import link_to
 
@@ -114,9 +114,6 @@ class Inputs:
             first = link_to(given, tracks, absolute=absolute, is_needed=True, reading=reading)
             links.insert(0, first)
         return links
-
-
-Paired = TypeVar("Paired", bound=Inputs)
 
 
 def check_not_overlay(video: Path) -> None:

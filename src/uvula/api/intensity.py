@@ -1,5 +1,7 @@
 """Measures of the pixels themselves, at places that follow the head."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 
 import numpy as np

@@ -55,7 +55,7 @@ class Link:
         }
 
     @classmethod
-    def from_stored(cls, stored: dict[str, Any]) -> "Link":
+    def from_stored(cls, stored: dict[str, Any]) -> Link:
         return cls(
             name=stored["name"],
             relative=stored["relative"],

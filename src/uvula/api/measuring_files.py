@@ -1,5 +1,7 @@
 """From a file of tracks, and the files that go with it, to its tables."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,16 +21,16 @@ if TYPE_CHECKING:
 def measure_tracks(
     path: PathLike,
     *,
-    textgrid: "uvula.TextGrid | PathLike | None" = None,
+    textgrid: uvula.TextGrid | PathLike | None = None,
     tier: str | None = None,
     word_tier: str | None = None,
     steps: int = 1,
     audio_offset_s: float = 0.0,
     reference: Sequence[PathLike] = (),
-    alpha: "Coefficients" = None,
-    beta: "Coefficients" = None,
+    alpha: Coefficients = None,
+    beta: Coefficients = None,
     intensity: bool = False,
-    regions: "Sequence[uvula.Region]" = (),
+    regions: Sequence[uvula.Region] = (),
     video: PathLike | None = None,
     columns: PathLike | None = None,
     pixel_mm: float | None = None,
@@ -77,7 +79,7 @@ def measure_tracks(
     >>> vowels = tables.tokens().query("label == 'a'")
     """
 
-    def read(file: PathLike) -> "xr.Dataset":
+    def read(file: PathLike) -> xr.Dataset:
         tracks = uvula.read_tracks(file, corrected=corrected)
         return uvula.calibrate(tracks, pixel_mm=pixel_mm, fps=fps, corpus=corpus)
 
@@ -111,7 +113,7 @@ def _video_beside(tracks: Path, name: Path) -> Path:
     return video
 
 
-def _own_columns(path: PathLike, recording: str) -> "pd.DataFrame":
+def _own_columns(path: PathLike, recording: str) -> pd.DataFrame:
     from uvula.io.tables.series import read_series, rows_of
 
     rows = rows_of(read_series(path), recording)

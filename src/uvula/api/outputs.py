@@ -1,14 +1,14 @@
 """Refusing a bad name for a result, before the work that would make it."""
 
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from uvula.errors import UvulaError
 from uvula.io import files, formats
 from uvula.io.files import PathLike
 from uvula.io.protect import check_not_labels
 
-OutputKind: TypeAlias = Literal["table", "tracks", "model", "mesh", "figure", "video", "textgrid"]
+type OutputKind = Literal["table", "tracks", "model", "mesh", "figure", "video", "textgrid"]
 
 
 def check_output(

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from uvula.api.inputs import Inputs, Paired
+from uvula.api.inputs import Inputs
 from uvula.data.names import folded
 from uvula.errors import UvulaError
 from uvula.io.files import stem_of
@@ -22,7 +22,9 @@ COMPANIONS = {
 """The suffixes of each kind of file that may go with a recording, the preferred ones first."""
 
 
-def pair_alone(inputs: Paired, kinds: Collection[str], *, use_labels: bool) -> Paired:
+def pair_alone[Paired: Inputs](
+    inputs: Paired, kinds: Collection[str], *, use_labels: bool
+) -> Paired:
     """One recording with the files of these kinds that lie beside it, unless it has its own."""
     folder, lacking = inputs.video.parent, [kind for kind in kinds if not getattr(inputs, kind)]
     files = sorted(folder.iterdir())
@@ -37,7 +39,7 @@ def sound_beside(video: Path) -> Path | None:
     return pair_alone(Inputs(video=video), ["audio"], use_labels=False).audio
 
 
-def pair(
+def pair[Paired: Inputs](
     entries: Sequence[Paired],
     files: Collection[Path],
     kinds: Collection[str],

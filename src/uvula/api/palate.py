@@ -1,10 +1,12 @@
 """Palates: read their data, fit, extract, measure and compare."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -31,7 +33,7 @@ from uvula.threads import one_blas_thread
 if TYPE_CHECKING:
     import xarray as xr
 
-PalateData: TypeAlias = "Volume | Mesh | Points | xr.Dataset"
+type PalateData = Volume | Mesh | Points | xr.Dataset
 
 
 def read_palate_data(
@@ -74,7 +76,7 @@ def read_palate_data(
 
 @one_blas_thread()
 def fit_palate(
-    data: "PalateData | None" = None,
+    data: PalateData | None = None,
     *,
     landmarks: Landmarks | None = None,
     model: PalateModel | None = None,
@@ -303,7 +305,7 @@ def require_positive(options: Mapping[str, float]) -> None:
 
 
 def _check_options(
-    data: "PalateData | None",
+    data: PalateData | None,
     landmarks: Landmarks | None,
     method: str,
     threshold: Threshold,
@@ -321,7 +323,7 @@ def _check_options(
 
 
 def _fit_without_landmarks(
-    model: PalateModel, data: "PalateData | None", surroundings: Surroundings, facing: str | None
+    model: PalateModel, data: PalateData | None, surroundings: Surroundings, facing: str | None
 ) -> PalateFit:
     if isinstance(data, Mesh | Points):
         forwards = DIRECTIONS[facing] if facing else None

@@ -1,5 +1,7 @@
 """The distance from EMA sensors to a palate, by sample and by phone."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -159,7 +161,7 @@ def plot_palate_distances(
     probe_mm: float = 0.0,
     model: PalateModel | None = None,
     template_landmarks: Landmarks | None = None,
-) -> "Figure":
+) -> Figure:
     """Draw the tongue's sensors under the palate, and their distances from it over time.
 
     Parameters

@@ -1,9 +1,11 @@
 """From a recording's files and tables to the sound and the figure that a user asks for."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import uvula
 from uvula.api.pairing import sound_beside
@@ -17,12 +19,12 @@ if TYPE_CHECKING:
     from uvula.plot.means import Kind
     from uvula.plot.timeline import TimelineOptions
 
-FigureKind: TypeAlias = Literal[
+type FigureKind = Literal[
     "variables", "aperture", "kymograph", "contours", "tongue", "area", "trajectories"
 ]
 
 
-def find_audio(recording: PathLike) -> "uvula.Audio | None":
+def find_audio(recording: PathLike) -> uvula.Audio | None:
     """Open the sound that goes with a recording.
 
     Parameters
@@ -41,19 +43,19 @@ def find_audio(recording: PathLike) -> "uvula.Audio | None":
 
 
 def plot_tables(
-    tables: "uvula.Tables",
+    tables: uvula.Tables,
     *,
     kind: FigureKind = "variables",
     variables: Sequence[str] = (),
     labels: Sequence[str] = (),
     line: int | None = None,
-    audio: "uvula.Audio | None" = None,
+    audio: uvula.Audio | None = None,
     start_s: float | None = None,
     end_s: float | None = None,
     by: str | Sequence[str] = "label",
     panels: str | None = None,
     normalised: bool = False,
-) -> "Figure":
+) -> Figure:
     """Draw any kind of figure of one recording, as `uvula plot` does.
 
     Parameters
@@ -121,16 +123,18 @@ def plot_tables(
             return _plot_means(
                 tables, kind, labels, variables, by=by, panels=panels, normalised=normalised
             )
-    raise UvulaError(f"There is no kind {kind!r}; there are {', '.join(get_args(FigureKind))}.")
+    raise UvulaError(
+        f"There is no kind {kind!r}; there are {', '.join(get_args(FigureKind.__value__))}."
+    )
 
 
 def _plot_means(
-    tables: "uvula.Tables",
-    kind: "Kind",
+    tables: uvula.Tables,
+    kind: Kind,
     labels: Sequence[str],
     variables: Sequence[str],
     **grouping: Any,
-) -> "Figure":
+) -> Figure:
     from uvula.measure.intervals import with_labels
     from uvula.plot.means import TRAJECTORY_STEPS, USUAL_TRAJECTORIES
 

@@ -7,6 +7,8 @@ A prediction never changes once it is made. Corrections live in the label file, 
 after them can be made again. A corpus takes the same steps as `track_inputs`, each as a job.
 """
 
+from __future__ import annotations
+
 import json
 from collections.abc import Sequence
 from contextlib import suppress
@@ -16,7 +18,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import uvula
-from uvula.api.inputs import Inputs, Paired, content_digest
+from uvula.api.inputs import Inputs, content_digest
 from uvula.data.fingerprint import fingerprint_of
 from uvula.data.labels import Labels
 from uvula.data.recording import Progress, Recording
@@ -35,7 +37,7 @@ class Tracking:
 
     method: Literal["auto", "snake"] | None = None
     smooth_s: float = 0.0
-    snake: "SnakeSettings | None" = None
+    snake: SnakeSettings | None = None
 
 
 @dataclass(frozen=True)
@@ -48,13 +50,13 @@ class ModelIdentity:
     adapted_to_frames: int = 0
 
     @classmethod
-    def of_file(cls, path: Path | None, tracking: Tracking) -> "ModelIdentity":
+    def of_file(cls, path: Path | None, tracking: Tracking) -> ModelIdentity:
         kind = "snake" if tracking.method == "snake" else "tracker"
         shipped = Path(str(files("uvula") / "models" / f"{kind}.h5"))
         return cls(content_digest(path or shipped), path is None)
 
     @classmethod
-    def of_tracks(cls, tracks: "xr.Dataset") -> "ModelIdentity | None":
+    def of_tracks(cls, tracks: xr.Dataset) -> ModelIdentity | None:
         return (
             cls.from_stored(json.loads(tracks.attrs["model"])) if "model" in tracks.attrs else None
         )
@@ -68,13 +70,13 @@ class ModelIdentity:
         }
 
     @classmethod
-    def from_stored(cls, stored: dict[str, Any]) -> "ModelIdentity":
+    def from_stored(cls, stored: dict[str, Any]) -> ModelIdentity:
         return cls(stored["digest"], stored["is_shipped"], stored.get("adapted_to_frames", 0))
 
 
 class Tracked(NamedTuple):
-    prediction: "xr.Dataset"
-    adapted_model: "uvula.Tracker | None"
+    prediction: xr.Dataset
+    adapted_model: uvula.Tracker | None
     notes: list[str]
     """What was done with the labels, in sentences for the user."""
 
@@ -97,7 +99,7 @@ def rejection_note(reason: str, *, has_given_labels: bool) -> str:
 
 def predict(
     recording: Recording, model: Any, identity: ModelIdentity, tracking: Tracking, **options: Any
-) -> "xr.Dataset":
+) -> xr.Dataset:
     """Tracks that say which model made them. `options` are further ones of `uvula.track`."""
     tracks: xr.Dataset = uvula.track(recording, model=model, **vars(tracking), **options)
     return tracks.assign_attrs(model=json.dumps(identity.to_stored()))
@@ -140,8 +142,8 @@ def track_inputs(
     return Tracked(tracks, adapted, notes)
 
 
-def as_tracked(
-    inputs: Paired, recording: Recording, tracks: "xr.Dataset"
+def as_tracked[Paired: Inputs](
+    inputs: Paired, recording: Recording, tracks: xr.Dataset
 ) -> tuple[Paired, Tracking]:
     """What it takes to track a recording again with the calibration and options of these tracks."""
     from uvula.data.layout import VOCAL_TRACT
@@ -158,8 +160,8 @@ def as_tracked(
     return replace(inputs, reading=changed | inputs.reading), Tracking(smooth_s=smooth_s)
 
 
-def with_linked_labels(
-    inputs: Paired, links: "Sequence[Link]", tracks: "xr.Dataset", path: Path
+def with_linked_labels[Paired: Inputs](
+    inputs: Paired, links: Sequence[Link], tracks: xr.Dataset, path: Path
 ) -> tuple[Paired, list[str]]:
     """The inputs with any labels that the tracks at `path` were made with, and any warnings."""
     from uvula.api.links import find_labels

@@ -1,5 +1,7 @@
 """A recording's tables. `uvula measure`, a corpus run and the studio all take them from here."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -59,23 +61,23 @@ class Tables:
         The methods `tokens` and `gestures` need it.
     """
 
-    tracks: "xr.Dataset"
+    tracks: xr.Dataset
     """With their corrections."""
-    textgrid: "uvula.TextGrid | None" = None
+    textgrid: uvula.TextGrid | None = None
     sampling: Sampling = Sampling()
     audio_offset_s: float = 0.0
-    reference: "Array | None" = None
+    reference: Array | None = None
     """By default the speaker's, if the tracks were pooled, or else their own."""
-    alpha: "Coefficients" = None
-    beta: "Coefficients" = None
-    recording: "uvula.Recording | None" = None
+    alpha: Coefficients = None
+    beta: Coefficients = None
+    recording: uvula.Recording | None = None
     """With it, the frames also have the intensity of the usual regions and of `regions`."""
-    regions: "Sequence[uvula.Region]" = ()
-    own_columns: "pd.DataFrame | None" = None
+    regions: Sequence[uvula.Region] = ()
+    own_columns: pd.DataFrame | None = None
     """The user's measures, by `frame`, or by `time_s` on the sound's clock."""
 
     @cached_property
-    def frames(self) -> "pd.DataFrame":
+    def frames(self) -> pd.DataFrame:
         """The tract variables and any further columns, with a row per frame."""
         from uvula.measure.intervals import with_columns
 
@@ -90,16 +92,16 @@ class Tables:
         return table
 
     @cached_property
-    def profile(self) -> "xr.Dataset":
+    def profile(self) -> xr.Dataset:
         """The aperture and area functions, over frames and grid lines."""
         return uvula.tract_profile(self.tracks, **self._geometry)
 
     @cached_property
-    def contours(self) -> "xr.Dataset":
+    def contours(self) -> xr.Dataset:
         """In millimetres, over frames and points."""
         return uvula.tract_contours(self.tracks, reference=self.reference)
 
-    def tokens(self, measured: "pd.DataFrame | xr.Dataset | None" = None) -> "pd.DataFrame":
+    def tokens(self, measured: pd.DataFrame | xr.Dataset | None = None) -> pd.DataFrame:
         """The frames, or another of these results, at each step of each labelled interval."""
         measured = self.frames if measured is None else measured
         return uvula.measure_intervals(measured, steps=self.sampling.steps, **self._intervals)
@@ -111,7 +113,7 @@ class Tables:
         towards: Literal["minimum", "maximum"] | None = None,
         threshold: float = 0.2,
         may_lack_labels: bool = False,
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """A row per gesture, as from `uvula.gestures`, for each variable and its `labels`.
 
         In a corpus, a recording `may_lack_labels` that others have.

@@ -1,9 +1,11 @@
 """Tracking, and making trackers."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pandas as pd
@@ -25,7 +27,7 @@ from uvula.tracking.tracker import Tracker
 if TYPE_CHECKING:
     from uvula.tracking.snake.tracker import SnakeTracker
 
-Method: TypeAlias = Literal["auto", "snake"]
+type Method = Literal["auto", "snake"]
 
 MIN_TRAINING_FRAMES = 5
 MAX_SUGGESTION_FRAMES = 20_000
@@ -39,7 +41,7 @@ OPENING_FRAMES = 48
 def track(
     recording: Recording | PathLike,
     *,
-    model: "Tracker | SnakeTracker | None" = None,
+    model: Tracker | SnakeTracker | None = None,
     method: Method | None = None,
     start: Labels | None = None,
     smooth_s: float = 0.0,
@@ -98,7 +100,7 @@ def track(
 
 def train(
     examples: Sequence[Example], *, method: Method = "auto", snake: SnakeSettings | None = None
-) -> "Tracker | SnakeTracker":
+) -> Tracker | SnakeTracker:
     """A tracker for contours of your own, under the names that the labels give them.
 
     Parameters
@@ -249,7 +251,7 @@ def _check_method(method: str | None) -> None:
         raise UvulaError(f"There is no method {method!r}; there are auto and snake.")
 
 
-def _first_frame(recording: Recording, snake: "SnakeTracker") -> Labels:
+def _first_frame(recording: Recording, snake: SnakeTracker) -> Labels:
     """The default tracker's contours on the best opening frame, for the snake to start from."""
     tracker: Tracker = shipped_model("tracker")
     if tracker.layout.points_of(snake.layout) is None:

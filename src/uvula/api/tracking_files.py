@@ -1,5 +1,7 @@
 """Tracking and training from files, with the checks that they belong together."""
 
+from __future__ import annotations
+
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -24,8 +26,8 @@ def track_file(
     smooth_s: float = 0.0,
     use_labels: bool = False,
     adapt: bool = True,
-    snake: "uvula.SnakeSettings | None" = None,
-    progress: "Progress | None" = None,
+    snake: uvula.SnakeSettings | None = None,
+    progress: Progress | None = None,
     **reading: Any,
 ) -> Tracked:
     """Track a recording's file and save the tracks, as `uvula track` does.
@@ -86,7 +88,7 @@ def track_file(
     )
 
 
-def read_example(path: PathLike, **reading: Any) -> "Example":
+def read_example(path: PathLike, **reading: Any) -> Example:
     """Open a label file with its recording, and refuse labels that were drawn on another one.
 
     Parameters

@@ -29,7 +29,7 @@ class CalibrationOptions:
     uncorrected: Annotated[bool, Parameter(negative=())] = False
     """Take the tracker's prediction alone, without any corrections."""
 
-    def read(self, path: Path) -> "xr.Dataset":
+    def read(self, path: Path) -> xr.Dataset:
         tracks = uvula.read_tracks(path, corrected=not self.uncorrected)
         return uvula.calibrate(tracks, pixel_mm=self.pixel_mm, fps=self.fps, corpus=self.corpus)
 
@@ -44,7 +44,7 @@ class Annotation:
     audio_offset: float = 0.0
     """Seconds by which the sound starts after the video, beyond what the video file says."""
 
-    def read(self, *, needed_for: str | None = None) -> "uvula.TextGrid | None":
+    def read(self, *, needed_for: str | None = None) -> uvula.TextGrid | None:
         needed_for = needed_for or (self.tier and "--tier")
         if self.textgrid is None and needed_for:
             raise uvula.UvulaError(f"{needed_for} needs a TextGrid. Give --textgrid.")

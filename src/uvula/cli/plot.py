@@ -123,7 +123,7 @@ def plot(
     print(f"Wrote {output}.")
 
 
-def _spectrogram_audio(chosen: Path | None, video: Path) -> "uvula.Audio | None":
+def _spectrogram_audio(chosen: Path | None, video: Path) -> uvula.Audio | None:
     if chosen:
         return read_chosen_audio(chosen)
     found = None if video.is_dir() else uvula.find_audio(video)

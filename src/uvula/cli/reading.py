@@ -25,7 +25,7 @@ class RecordingOptions:
     variable: str | None = None
     """Which MATLAB variable or HDF5 dataset, where a file holds several."""
 
-    def read(self, path: Path) -> "uvula.Recording":
+    def read(self, path: Path) -> uvula.Recording:
         return uvula.read_recording(path, **asdict(self))
 
 
@@ -39,12 +39,12 @@ class LabelOptions:
     pts_order: str | None = None
     """In .pts files: xy (x and y, from 1) or rc (row and column, from 0)."""
 
-    def read(self, path: Path) -> "uvula.Labels":
+    def read(self, path: Path) -> uvula.Labels:
         return uvula.read_labels(path, **asdict(self))
 
     def read_example(
         self, path: Path, recording: RecordingOptions
-    ) -> "tuple[uvula.Labels, uvula.Recording]":
+    ) -> tuple[uvula.Labels, uvula.Recording]:
         """Labels with the recording that lies beside them."""
         return uvula.read_example(path, **asdict(self), **asdict(recording))
 
@@ -61,7 +61,7 @@ class SpatialOptions:
     variable: str | None = None
     """Which MATLAB variable, where a file holds several."""
 
-    def read(self, path: Path) -> "uvula.Volume | uvula.Mesh | uvula.Points":
+    def read(self, path: Path) -> uvula.Volume | uvula.Mesh | uvula.Points:
         return uvula.read_spatial(path, **asdict(self))
 
 

@@ -69,7 +69,7 @@ def render(
     print(f"Wrote {output}.")
 
 
-def read_chosen_audio(path: Path) -> "uvula.Audio":
+def read_chosen_audio(path: Path) -> uvula.Audio:
     """The sound of the file that --audio names."""
     audio = uvula.read_audio(path)
     if audio is None:

@@ -1,5 +1,7 @@
 """Analyses of a finished run, which go through its recordings one at a time."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -29,7 +31,7 @@ def plot_results(
     labels: Sequence[str] = (),
     variables: Sequence[str] = USUAL_TRAJECTORIES,
     normalised: bool = False,
-) -> "Figure":
+) -> Figure:
     """Draw the mean tongue shapes, area functions or trajectories of a corpus's tokens.
 
     This is `plot_means` for a whole run. It holds only one recording in memory at a time.

@@ -175,7 +175,7 @@ def inspect_recording(
 
 def _read_textgrid(
     path: Path, tier: str | None, word_tier: str | None
-) -> tuple["uvula.TextGrid", str]:
+) -> tuple[uvula.TextGrid, str]:
     """The TextGrid, if it has the tiers, and the name or number of the tokens' tier."""
     textgrid = uvula.read_textgrid(path)
     try:

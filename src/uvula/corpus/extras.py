@@ -1,5 +1,7 @@
 """What a run measures besides the tract variables."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -23,7 +25,7 @@ class Extras:
     per_frame: bool = False
     gestures: Gestures = field(default_factory=Gestures)
     intensity: bool = False
-    regions: "tuple[Region, ...]" = ()
+    regions: tuple[Region, ...] = ()
 
     def tables(self, *, has_textgrid: bool) -> list[str]:
         """The names of the tables that a recording has rows in."""
@@ -37,7 +39,7 @@ class Extras:
         }
         return [name for name in wanted if wanted[name]]
 
-    def problems(self, entries: Sequence[Entry], own_columns: "pd.DataFrame | None") -> list[str]:
+    def problems(self, entries: Sequence[Entry], own_columns: pd.DataFrame | None) -> list[str]:
         """Faults in these options, which would otherwise show only after the tracking."""
         problems = []
         if own_columns is not None:

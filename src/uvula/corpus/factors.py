@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
@@ -23,7 +23,7 @@ from uvula.measure.factors import FACTORS, Factors
 SCORES = "scores.csv"
 TOKENS = "token-scores.csv"
 VARIANCE = "variance.csv"
-Source: TypeAlias = tuple[Entry, Callable[[], Tables]]
+type Source = tuple[Entry, Callable[[], Tables]]
 """Whose recording it is, and how to read it."""
 
 

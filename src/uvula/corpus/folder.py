@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from uvula.api.pairing import COMPANIONS, few, kind_if_readable, pair
 from uvula.corpus.results import Entry, is_results
@@ -16,7 +16,7 @@ from uvula.io.files import stem_of
 from uvula.io.guard import suffix_of
 from uvula.io.recordings.read import read_recording
 
-SpeakerRule: TypeAlias = Literal["each", "folder", "prefix", "one"]
+type SpeakerRule = Literal["each", "folder", "prefix", "one"]
 
 ARRAYS = (".mat", ".h5", ".hdf5", ".npy", ".nii", ".hdr", ".nrrd", ".nhdr", ".mha", ".mhd")
 """These may hold a recording, or else labels, a model or a volume."""

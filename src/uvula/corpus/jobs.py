@@ -110,7 +110,7 @@ def cached_outcome(job: CachedJob) -> Outcome | None:
     try:
         receipt = json.loads(job.receipt.read_bytes())
         intact = receipt["files"] == _stamps(job)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return Outcome(receipt["value"], receipt["notes"]) if intact else None
 

@@ -64,7 +64,7 @@ def measure_recording(
     unpooled: Path,
     reference: tuple[Path, int] | None,
     snapshot: Path,
-    links: "Sequence[Link]",
+    links: Sequence[Link],
     sampling: Sampling,
     extras: Extras,
     own_columns: pd.DataFrame | None,
@@ -176,7 +176,7 @@ def join_tables(output: Path, parquet_output: Path | None = None, *, parts: Sequ
             csv_to_parquet(output, partial)
 
 
-def _summary(tracks: "xr.Dataset") -> dict[str, Any]:
+def _summary(tracks: xr.Dataset) -> dict[str, Any]:
     from uvula.data.tracks import Flag
 
     counts = np.bincount(tracks.flag.values.astype(int), minlength=len(Flag))
@@ -189,7 +189,7 @@ def _summary(tracks: "xr.Dataset") -> dict[str, Any]:
     }
 
 
-def _worst_frames(tracks: "xr.Dataset") -> list[tuple[float, int]]:
+def _worst_frames(tracks: xr.Dataset) -> list[tuple[float, int]]:
     """(quality, frame) for the worst tracked frames that are not neighbours."""
     from uvula.api.moments import quality_of, worst_moments
     from uvula.data.tracks import Flag

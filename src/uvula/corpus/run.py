@@ -1,5 +1,7 @@
 """A whole corpus in one call."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -52,7 +54,7 @@ def run_corpus(
     adapt: bool = True,
     method: Literal["auto", "snake"] | None = None,
     smooth_s: float = 0.0,
-    snake: "SnakeSettings | None" = None,
+    snake: SnakeSettings | None = None,
     pixel_mm: float | None = None,
     fps: float | None = None,
     corpus: str | None = None,
@@ -70,10 +72,10 @@ def run_corpus(
     towards: Literal["minimum", "maximum"] | None = None,
     threshold: float = 0.2,
     intensity: bool = False,
-    regions: "Sequence[uvula.Region]" = (),
+    regions: Sequence[uvula.Region] = (),
     columns: PathLike | None = None,
     workers: int | None = None,
-    scheduler: "Scheduler | None" = None,
+    scheduler: Scheduler | None = None,
     check_only: bool = False,
     progress: StageProgress | None = None,
 ) -> Results:
@@ -256,7 +258,7 @@ def is_out_of_date(results: Results) -> bool:
         entries, problems = _list_recordings(results.source, results.settings)
         seen = (results.folder / WORK / LISTING).read_text()
         return bool(problems) or _listing_digest(entries, results.folder, results.settings) != seen
-    except (UvulaError, OSError):
+    except UvulaError, OSError:
         return True
 
 

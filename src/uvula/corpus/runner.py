@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -23,9 +23,8 @@ from uvula.corpus.results import WORK, is_results
 from uvula.corpus.workers import Workers
 from uvula.errors import UvulaError
 
-StageProgress: TypeAlias = Callable[[str, int, int], None]
+type StageProgress = Callable[[str, int, int], None]
 """Called with the stage, such as "Tracking frames", and its work done and expected."""
-Name = TypeVar("Name")
 LOCK = "lock"
 
 
@@ -68,7 +67,7 @@ class JobRunner:
             self._stamps[path] = stamp_of(path)
         return self._stamps[path]
 
-    def run(
+    def run[Name](
         self,
         stage: str,
         jobs: Mapping[Name, CachedJob],

@@ -12,16 +12,16 @@ _SNAKE_KEYS = STORED_NAMES["uvula.tracking.snake.settings:SnakeSettings"]
 """From each field to its key: the same as in a model file."""
 
 
-def snake_to_json(settings: "uvula.SnakeSettings") -> dict[str, Any]:
+def snake_to_json(settings: uvula.SnakeSettings) -> dict[str, Any]:
     return {key: getattr(settings, field) for field, key in _SNAKE_KEYS.items()}
 
 
-def snake_from_json(stored: dict[str, Any]) -> "uvula.SnakeSettings":
+def snake_from_json(stored: dict[str, Any]) -> uvula.SnakeSettings:
     fields = {field: stored[key] for field, key in _SNAKE_KEYS.items() if key in stored}
     return uvula.SnakeSettings(**fields)
 
 
-def region_to_json(region: "uvula.Region") -> dict[str, Any]:
+def region_to_json(region: uvula.Region) -> dict[str, Any]:
     return {
         "name": region.name,
         "x": region.x,
@@ -31,5 +31,5 @@ def region_to_json(region: "uvula.Region") -> dict[str, Any]:
     }
 
 
-def region_from_json(stored: dict[str, Any]) -> "uvula.Region":
+def region_from_json(stored: dict[str, Any]) -> uvula.Region:
     return uvula.Region(stored["name"], stored["x"], stored["y"], stored["radius"], stored["unit"])

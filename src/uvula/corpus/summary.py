@@ -18,12 +18,12 @@ def count(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
-def total(entries: "Sequence[Entry]", figure: str) -> int:
+def total(entries: Sequence[Entry], figure: str) -> int:
     """The sum of one of the figures in the recordings' summaries."""
     return sum(entry.summary.get(figure, 0) for entry in entries)
 
 
-def summarise(results: "Results") -> str:
+def summarise(results: Results) -> str:
     measured = [entry for entry in results.recordings if entry.tracks]
     done = measured or [entry for entry in results.recordings if entry.n_frames]
     frames = count(sum(entry.n_frames for entry in done), "frame")
@@ -32,8 +32,8 @@ def summarise(results: "Results") -> str:
     return "\n".join(lines)
 
 
-def _findings(results: "Results", done: "Sequence[Entry]") -> Iterator[tuple[str, str]]:
-    def names_where(condition: "Callable[[Entry], object]") -> str:
+def _findings(results: Results, done: Sequence[Entry]) -> Iterator[tuple[str, str]]:
+    def names_where(condition: Callable[[Entry], object]) -> str:
         return few([entry.name for entry in done if condition(entry)])
 
     speakers = sorted({entry.speaker for entry in done})

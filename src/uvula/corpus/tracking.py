@@ -59,7 +59,7 @@ def track_recording(
         np.savez(partial, allow_pickle=False, about=about, **head, **arrays)
 
 
-def read_unpooled(path: Path) -> "tuple[xr.Dataset, Head]":
+def read_unpooled(path: Path) -> tuple[xr.Dataset, Head]:
     """What `track_recording` saved."""
     import xarray as xr
 
@@ -71,7 +71,7 @@ def read_unpooled(path: Path) -> "tuple[xr.Dataset, Head]":
     return xr.Dataset(variables, coords, about["attrs"]), head
 
 
-def head_in(file: Mapping[str, Any]) -> "Head":
+def head_in(file: Mapping[str, Any]) -> Head:
     """From the open file of `track_recording`."""
     from uvula.api.speaker import Head
 

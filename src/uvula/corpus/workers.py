@@ -12,7 +12,7 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, 
 from contextlib import suppress
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol
 
 from uvula.corpus.jobs import CachedJob, Outcome, RunError, run_job
 from uvula.errors import UvulaError, UvulaWarning
@@ -20,7 +20,7 @@ from uvula.errors import UvulaError, UvulaWarning
 if TYPE_CHECKING:
     from distributed.deploy.cluster import Cluster as DaskCluster
 
-Scheduler: TypeAlias = "str | DaskCluster"
+type Scheduler = str | DaskCluster
 """An address, or a cluster such as dask-jobqueue's, which brings its own keys for TLS."""
 
 CRASHED = Outcome(error="Its worker died. The file may be damaged, or too large for the memory.")
@@ -44,9 +44,7 @@ class Workers(Protocol):
     def close(self) -> None: ...
 
 
-def choose_workers(
-    count: int | None, scheduler: "Scheduler | None", *, n_recordings: int
-) -> Workers:
+def choose_workers(count: int | None, scheduler: Scheduler | None, *, n_recordings: int) -> Workers:
     """From the options `--workers` and `--scheduler`."""
     if scheduler is not None:
         if count is not None:

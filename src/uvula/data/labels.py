@@ -74,7 +74,7 @@ class Labels:
         """What is drawn on a frame, even on an unusable one. It may be nothing."""
         return self.frames.get(frame) or self.shelved.get(frame) or {}
 
-    def with_frame(self, frame: int, drawn: Mapping[str, Contour], *, unusable: bool) -> "Labels":
+    def with_frame(self, frame: int, drawn: Mapping[str, Contour], *, unusable: bool) -> Labels:
         """These labels with another drawing on one frame, and that frame usable or not."""
         rejected = self.unusable | {frame} if unusable else self.unusable - {frame}
         drawings = sorted({**self.frames, **self.shelved, frame: drawn}.items())
@@ -85,7 +85,7 @@ class Labels:
             shelved={number: kept for number, kept in drawings if kept and number in rejected},
         )
 
-    def only(self, frames: Collection[int]) -> "Labels":
+    def only(self, frames: Collection[int]) -> Labels:
         """The labels of these frames."""
         return replace(
             self,
@@ -93,7 +93,7 @@ class Labels:
             unusable=frozenset(number for number in self.unusable if number in frames),
         )
 
-    def under(self, newer: "Labels") -> "Labels":
+    def under(self, newer: Labels) -> Labels:
         """These labels, except where `newer` ones draw the same thing or judge the same frame."""
         unusable = self.unusable.difference(newer.frames) | newer.unusable
         frames = {}

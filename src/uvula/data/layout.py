@@ -18,7 +18,7 @@ class Layout:
     articulators: tuple[str, ...]
 
     @classmethod
-    def from_counts(cls, counts: Mapping[str, Mapping[str, int]]) -> "Layout":
+    def from_counts(cls, counts: Mapping[str, Mapping[str, int]]) -> Layout:
         """From the number of points per contour and articulator."""
         names = [
             (contour, articulator)
@@ -50,13 +50,13 @@ class Layout:
             ]
         )
 
-    def with_only(self, contours: Collection[str]) -> "Layout":
+    def with_only(self, contours: Collection[str]) -> Layout:
         """The points of these contours."""
         names = zip(self.contours, self.articulators, strict=True)
         kept = [(contour, articulator) for contour, articulator in names if contour in contours]
         return Layout(*zip(*kept, strict=True))
 
-    def points_of(self, part: "Layout") -> Array | None:
+    def points_of(self, part: Layout) -> Array | None:
         """The points that make up `part`, if it is some of these contours; else None."""
         is_part = part.slices.keys() <= self.slices.keys() and part == self.with_only(part.slices)
         return np.flatnonzero(np.isin(self.contours, part.contours)) if is_part else None

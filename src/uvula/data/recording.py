@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from uvula.shape.arrays import Array
 BLOCK_PIXELS = 2**21
 """Roughly how many pixels a source puts in one block: a few megabytes."""
 
-Progress: TypeAlias = Callable[[int, int], None]
+type Progress = Callable[[int, int], None]
 """Called with the frames done and the frames expected."""
 
 
@@ -122,7 +122,7 @@ class Recording:
     @classmethod
     def from_array(
         cls, frames: Array, *, pixel_mm: float | None = None, fps: float | None = None
-    ) -> "Recording":
+    ) -> Recording:
         """From grey frames (frames, rows, columns), or one image (rows, columns)."""
         if frames.ndim not in (2, 3) or frames.size == 0:
             raise UvulaError(f"Frames must have shape (frames, rows, columns), not {frames.shape}.")

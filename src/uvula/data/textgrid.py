@@ -1,5 +1,7 @@
 """Praat's annotations, in seconds of the audio."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from typing import NamedTuple

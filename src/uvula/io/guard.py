@@ -36,7 +36,7 @@ def reading(path: Path, what: str) -> Iterator[None]:
     """Turn whatever a library raises about a damaged or mislabelled file into one message."""
     try:
         yield
-    except (UvulaError, PermissionError, ImportError):
+    except UvulaError, PermissionError, ImportError:
         raise
     except Exception as error:  # Parsers raise anything at all on bytes that they do not expect.
         raise UvulaError(

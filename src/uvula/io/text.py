@@ -36,7 +36,7 @@ def text_encoding(encoding: str | None) -> Iterator[None]:
     """
     try:
         " ".encode(encoding or _WINDOWS)  # Only to see whether Python knows the name.
-    except (LookupError, UnicodeError):
+    except LookupError, UnicodeError:
         raise UvulaError(f"--encoding must name one, such as cp1250, not {encoding!r}.") from None
     token = _given_encoding.set(encoding or given_encoding())
     try:

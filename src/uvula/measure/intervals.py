@@ -74,7 +74,7 @@ def describe_intervals(tier: Tier, words: Tier | None) -> pd.DataFrame:
     return table.assign(duration_s=table.end_s - table.start_s)
 
 
-def has_label(intervals: pd.DataFrame, labels: Sequence[str]) -> "pd.Series[bool]":
+def has_label(intervals: pd.DataFrame, labels: Sequence[str]) -> pd.Series[bool]:
     """Whether each row has one of these labels, however their accents were typed."""
     wanted = _tidied_labels(labels)
     return intervals["label"].isin([k for k in intervals["label"].unique() if tidied(k) in wanted])

@@ -3,6 +3,8 @@
 After Lammert et al. (2013). No contour of the frame enters it, only the head's position.
 """
 
+from __future__ import annotations
+
 import math
 import re
 from dataclasses import dataclass
@@ -64,7 +66,7 @@ class Region:
             )
 
     @classmethod
-    def from_text(cls, text: str) -> "Region":
+    def from_text(cls, text: str) -> Region:
         """From `hyoid:-40,-45,4` in millimetres, or `hyoid:31,44,1.5px`."""
         number = r"\s*([-+]?(?:\d+\.?\d*|\.\d+))\s*"
         found = re.fullmatch(rf"(.+):{number},{number},{number}(mm|px)?\s*", text.replace("−", "-"))

@@ -99,7 +99,7 @@ class FixedFrames(NamedTuple):
     quality: Array
     """(frames, points)"""
 
-    def only(self, points: Array) -> "FixedFrames":
+    def only(self, points: Array) -> FixedFrames:
         """The same frames with only these points."""
         return FixedFrames(*(field.take(points, axis=1) for field in self))
 

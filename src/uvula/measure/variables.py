@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from functools import partial
-from typing import TypeAlias
 
 import numpy as np
 
@@ -74,7 +73,7 @@ ALONG_CONTOUR_SD_RATIO = 1.7
 ARC_SD_SHARE = 0.035
 """The SD of a distance along the tract, as a share of it: every bend adds its own error."""
 
-ValuesWithSd: TypeAlias = dict[str, Array]
+type ValuesWithSd = dict[str, Array]
 """Each variable's values and SD (2, frames)."""
 
 

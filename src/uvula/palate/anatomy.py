@@ -1,7 +1,6 @@
 """The seven landmarks, and the frame that they define."""
 
 from collections.abc import Mapping
-from typing import TypeVar
 
 import numpy as np
 
@@ -30,8 +29,6 @@ DIRECTIONS = {
 }
 LEAST_FACING_COSINE = 0.3
 """Between a fit's front and the direction that a user gave for it: about 73°."""
-
-Value = TypeVar("Value")
 
 
 def anatomical_frame(positions: Mapping[str, Array]) -> Similarity:
@@ -63,7 +60,7 @@ def is_mirrored(positions: Mapping[str, Array]) -> bool:
     return bool(anatomical_frame(positions)(positions["BackCenter"])[2] < 0)
 
 
-def swap_sides(named: Mapping[str, Value]) -> dict[str, Value]:
+def swap_sides[Value](named: Mapping[str, Value]) -> dict[str, Value]:
     """The same values, with Left and Right exchanged in their names."""
     return {
         name.replace("Left", "Right") if "Left" in name else name.replace("Right", "Left"): value

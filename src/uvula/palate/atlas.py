@@ -8,7 +8,7 @@ the palate from the floor of the nose, and which way is up.
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from scipy import fft
@@ -77,7 +77,7 @@ are scored again with bumps, less this gain, which is more than bumps give to a 
 AGREEING_MM = 7.0
 """Two matches are of one palate if their landmarks are this near, on average."""
 
-Atlas: TypeAlias = tuple[AtlasPicture, ...]
+type Atlas = tuple[AtlasPicture, ...]
 
 
 class AtlasMatch(NamedTuple):

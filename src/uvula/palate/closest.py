@@ -1,7 +1,6 @@
 """The closest place on a triangle mesh, exactly, through a tree of bounding boxes."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from uvula.compiled import kernel
 from uvula.data.spatial import Mesh
 from uvula.shape.arrays import Array
 
-Point: TypeAlias = tuple[float, float, float]
+type Point = tuple[float, float, float]
 """Kernels pass points as tuples, since each slice of an array costs more than the sums on it."""
 
 BITS_PER_AXIS = 10  # Of a Morton code: cells of a thousandth of the mesh's size.

@@ -79,7 +79,7 @@ class Cloud:
     is_from_volume: bool = False
     """Then the normals point into the tissue. A scan's may point either way."""
 
-    def __getitem__(self, rows: Array | slice) -> "Cloud":
+    def __getitem__(self, rows: Array | slice) -> Cloud:
         normals = None if self.normals is None else self.normals[rows]
         return replace(self, points=self.points[rows], normals=normals)
 
@@ -96,7 +96,7 @@ class Cloud:
         is_near[is_near] = gaps < reach_mm
         return is_near
 
-    def near(self, mesh: Mesh, reach_mm: float = NEAR_MM) -> "Cloud":
+    def near(self, mesh: Mesh, reach_mm: float = NEAR_MM) -> Cloud:
         return self[self.is_near(mesh, reach_mm)]
 
     def normals_agree(self, normals: Array) -> Array:
@@ -137,7 +137,7 @@ class Cloud:
         closeness = np.exp(-0.5 * (projection.heights / width_mm) ** 2)
         return np.where(projection.is_over, closeness, 0.0)
 
-    def on_surface(self, mesh: Mesh) -> "Cloud":
+    def on_surface(self, mesh: Mesh) -> Cloud:
         return self[self.agreement(self.project(mesh)) > ON_SURFACE]
 
     def misfit_error(self, mesh: Mesh) -> NoFitError | None:

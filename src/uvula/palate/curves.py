@@ -85,7 +85,7 @@ class PlaneTrace:
     """The length of trace that each point stands for."""
 
     @classmethod
-    def of(cls, points: Array, least_noise_mm: float) -> "PlaneTrace":
+    def of(cls, points: Array, least_noise_mm: float) -> PlaneTrace:
         gaps = cdist(points, points)
         within_reach = np.median(np.count_nonzero(gaps < NOISE_REACH_MM, axis=1))
         n_neighbours = int(min(max(within_reach, FEWEST_NEIGHBOURS), len(points)))
@@ -163,7 +163,9 @@ def fit_curve(
         places, normals, heights, is_over = _project(curve, points)
         strayness = (heights / (STRAY_SD * noise_mm)) ** 2
         ahead_mm = np.array([points[:, 0].max(), points[:, 0].min()]) - curve[end_places, 0]
-        end_means_mm, end_sds_mm = np.transpose(list(map(TraceEnd.local_gaussian, ends, ahead_mm)))
+        end_means_mm, end_sds_mm = np.transpose(
+            list(map(TraceEnd.local_gaussian, ends, ahead_mm, strict=True))
+        )
 
         # One row for each point over the curve, and one for each end.
         places = np.concatenate([places[is_over], end_places])
@@ -182,7 +184,7 @@ def fit_curve(
     costs = np.where(is_over, STRAY_SD**2 / 2 * strayness / (1 + strayness), past_end_cost)
     is_other_surface = np.abs(heights) > OTHER_SURFACE_MM + STRAY_SD * noise_mm
     costs[is_other_surface] = past_end_cost + OTHER_SURFACE_COST
-    log_likelihood = sum(map(TraceEnd.log_density, ends, ahead_mm)) - costs.sum()
+    log_likelihood = sum(map(TraceEnd.log_density, ends, ahead_mm, strict=True)) - costs.sum()
     log_evidence = log_likelihood - latent @ latent / 2 - np.log(np.diag(cholesky)).sum()
     is_on_curve = is_over & (np.abs(heights) < max(2 * trace.noise_mm, ON_CURVE_MM))
     is_ahead = points[:, 0] > curve[0, 0]

@@ -66,7 +66,7 @@ class OrientedPalate:
     """How far forwards FrontTeethCenter is, in the anatomical frame."""
 
     @classmethod
-    def of(cls, mesh: Mesh, vertices: Mapping[str, int], probe_mm: float) -> "OrientedPalate":
+    def of(cls, mesh: Mesh, vertices: Mapping[str, int], probe_mm: float) -> OrientedPalate:
         """From each landmark's vertex. The mesh is moved `probe_mm` into the tissue."""
         frame = anatomical_frame({name: mesh.vertices[vertex] for name, vertex in vertices.items()})
         teeth_mm = float(frame(mesh.vertices[vertices["FrontTeethCenter"]])[1])

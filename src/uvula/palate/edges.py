@@ -62,7 +62,7 @@ class EdgeEvidence:
     expected_sd_mm: Array
 
     @classmethod
-    def around(cls, start: Estimate, volume: Volume) -> "EdgeEvidence":
+    def around(cls, start: Estimate, volume: Volume) -> EdgeEvidence:
         block = crop(volume, start.mesh.vertices, MARGIN_MM)
         air, tissue = np.percentile(block.voxels, AIR_AND_TISSUE_PERCENTILES)
         steps = np.diff(block.voxels, axis=spacing_mm(block).argmin())

@@ -104,7 +104,7 @@ def fit_without_landmarks(
     return _finish(model, *_refine(model, start, cloud, constraints))
 
 
-def fit_tracks(model: PalateModel, tracks: "xr.Dataset") -> PalateFit:
+def fit_tracks(model: PalateModel, tracks: xr.Dataset) -> PalateFit:
     points, up = tracked_midline(tracks)
     noise_mm = TRACKED_SD_PX * tracks.attrs["pixel_mm"]
     midline = fit_oriented_midline(model, points, points[0] - points[-1], up, noise_mm)

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -50,8 +49,6 @@ FEWEST_WITH_A_STRAY = 5
 NEAR_STRAY_SHARE = 1.25
 """Among fewer, one may be a stray within this share of that distance."""
 
-Value = TypeVar("Value")
-
 
 @dataclass(frozen=True)
 class LandmarkEvidence:
@@ -82,10 +79,10 @@ class LandmarkEvidence:
         """The SD by which the landmarks are judged."""
         return max(self.sd_mm, CLICK_SD_MM)
 
-    def swapped(self) -> "LandmarkEvidence":
+    def swapped(self) -> LandmarkEvidence:
         return replace(self, positions=swap_sides(self.positions))
 
-    def moved(self, shift_mm: Array) -> "LandmarkEvidence":
+    def moved(self, shift_mm: Array) -> LandmarkEvidence:
         positions = {name: place + shift_mm for name, place in self.positions.items()}
         return replace(self, positions=positions)
 
@@ -154,7 +151,7 @@ def sliding_mm(landmarks: LandmarkEvidence | None, rivals: Sequence[Rival]) -> f
     return landmarks.sd_mm
 
 
-def respell(named: Mapping[str, Value], known: Collection[str]) -> dict[str, Value]:
+def respell[Value](named: Mapping[str, Value], known: Collection[str]) -> dict[str, Value]:
     """Under the `known` names, where they differ only in case, punctuation or "centre"."""
 
     def key(name: str) -> str:

@@ -66,7 +66,7 @@ class MeasureSampler:
     """(draws, coarse vertices, 3): random ways in which a palate differs from the mean"""
 
     @classmethod
-    def of(cls, prior: Prior, landmarks: Mapping[str, int]) -> "MeasureSampler":
+    def of(cls, prior: Prior, landmarks: Mapping[str, int]) -> MeasureSampler:
         parts = [prior.evenly_spaced[:COARSE_VERTICES], np.flatnonzero(prior.rim)[::RIM_STRIDE]]
         chosen = np.union1d(np.concatenate(parts), list(landmarks.values()))
         factors = prior.factors.reshape(len(prior.mean), 3, -1)[chosen]

@@ -61,7 +61,7 @@ class PartialVolumeEvidence:
     """(vertices, 3): the grey of air and of tissue there, and the confidence in them"""
 
     @classmethod
-    def near(cls, edges: EdgeEvidence, mesh: Mesh) -> "PartialVolumeEvidence":
+    def near(cls, edges: EdgeEvidence, mesh: Mesh) -> PartialVolumeEvidence:
         volume = edges.volume
         centres = voxel_centres(volume)
         reach_mm = REACH_VOXELS * extent_mm(volume, vertex_normals(mesh)) + REACH_MM

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -45,7 +45,7 @@ FINE = (
     Step(0.0, RELIEF_MODES, 3000),
 )
 
-Observer: TypeAlias = Callable[[Mesh, Step], Observations]
+type Observer = Callable[[Mesh, Step], Observations]
 """Gives what one kind of data shows near the present surface, with an SD for each row."""
 
 
@@ -65,7 +65,7 @@ class Estimate:
     """The lower Cholesky factor of the precision of pose and `latent`."""
 
     @classmethod
-    def at(cls, prior: Prior, start: Similarity) -> "Estimate":
+    def at(cls, prior: Prior, start: Similarity) -> Estimate:
         """The prior's mean, at this place and size."""
         rigid = replace(start, scale=1.0)
         return cls(prior, rigid, start.scale * prior.mean, 0, np.zeros(0), np.eye(POSE_TERMS))
@@ -80,14 +80,14 @@ class Estimate:
         broad = self.latent[: len(self.latent) - self.relief_modes]
         return float(broad @ broad)
 
-    def moved(self, shift_mm: Array) -> "Estimate":
+    def moved(self, shift_mm: Array) -> Estimate:
         return replace(self, pose=replace(self.pose, translation=self.pose.translation + shift_mm))
 
-    def with_prior(self, prior: Prior) -> "Estimate":
+    def with_prior(self, prior: Prior) -> Estimate:
         """The same palate, under a prior with more or fewer rows of vertices behind it."""
         return replace(self, prior=prior, shape=prior.generate(self.latent, self.relief_modes))
 
-    def with_precision_of(self, observed: Observations) -> "Estimate":
+    def with_precision_of(self, observed: Observations) -> Estimate:
         """The same palate, but only as certain as these observations make it."""
         return replace(self, cholesky=update(self, observed, self.relief_modes).cholesky)
 

@@ -19,7 +19,7 @@ MOST_FRAMES = 500
 COARSEST_PIXEL_MM = 100
 
 
-def tracked_midline(tracks: "xr.Dataset") -> tuple[Array, Array]:
+def tracked_midline(tracks: xr.Dataset) -> tuple[Array, Array]:
     """The midline (points, 3) from the front, in the image's plane, and the way up."""
     from uvula.data.tracks import Flag, layout_of, shapes_of
 

@@ -1,6 +1,6 @@
 """Between a volume's voxels and millimetres, and the paper's surface points (section 2.1.1)."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 from scipy.ndimage import gaussian_filter, map_coordinates, uniform_filter
@@ -10,7 +10,7 @@ from uvula.errors import UvulaError
 from uvula.palate.surface import normalised
 from uvula.shape.arrays import Array
 
-Threshold: TypeAlias = float | Literal["auto"] | None
+type Threshold = float | Literal["auto"] | None
 
 FEWEST_SLICES = 3
 """Along each axis, for a gradient."""
@@ -60,7 +60,7 @@ def crop(volume: Volume, points: Array, margin_mm: float) -> Volume:
     high = np.ceil(indices.max(0) + margin).astype(int).clip(0) + 1
     affine = volume.affine.astype(float)
     affine[:3, 3] = to_world(volume, low)
-    block = volume.voxels[tuple(map(slice, low, high))].astype(float)
+    block = volume.voxels[tuple(map(slice, low, high, strict=True))].astype(float)
     return Volume(np.nan_to_num(block, posinf=0, neginf=0), affine)
 
 

@@ -1,5 +1,7 @@
 """Chosen frames with their contours, side by side."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from math import ceil
 from typing import TYPE_CHECKING
@@ -36,7 +38,7 @@ def contact_sheet(
     textgrid: TextGrid | None = None,
     tier: str | None = None,
     audio_offset_s: float = 0.0,
-) -> "Figure":
+) -> Figure:
     """Draw some frames side by side, with their contours.
 
     Parameters

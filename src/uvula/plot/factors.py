@@ -1,5 +1,7 @@
 """The modes of a guided factor analysis."""
 
+from __future__ import annotations
+
 from math import ceil
 from typing import TYPE_CHECKING
 
@@ -17,7 +19,7 @@ LEGEND_IN = 0.5
 SHOWN_SD = 2
 
 
-def plot_factors(factors: Factors) -> "Figure":
+def plot_factors(factors: Factors) -> Figure:
     """Draw how each factor moves the articulators.
 
     Parameters

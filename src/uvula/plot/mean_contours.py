@@ -1,5 +1,7 @@
 """The mean shape of the whole tract for each phone of one recording."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from math import ceil
 from typing import TYPE_CHECKING
@@ -37,7 +39,7 @@ def plot_mean_contours(
     labels: Sequence[str] | None = None,
     reference: Array | None = None,
     audio_offset_s: float = 0.0,
-) -> "Figure":
+) -> Figure:
     """Draw each phone's mean shape, taken at the midpoints of its tokens.
 
     Parameters
@@ -82,7 +84,7 @@ def plot_mean_contours(
     return _in_a_panel_each(tokens_by_caption, contours, typical)
 
 
-def _in_one_panel(tokens_by_caption: Mapping[str, Array], contours: Sequence[slice]) -> "Figure":
+def _in_one_panel(tokens_by_caption: Mapping[str, Array], contours: Sequence[slice]) -> Figure:
     width_in = PAGE_WIDTH_IN / 2
     with new_figure(width_in, width_in * PANEL_ASPECT + AXIS_TITLE_IN) as figure:
         axes = figure.add_subplot()
@@ -98,7 +100,7 @@ def _in_one_panel(tokens_by_caption: Mapping[str, Array], contours: Sequence[sli
 
 def _in_a_panel_each(
     tokens_by_caption: Mapping[str, Array], contours: Sequence[slice], typical: Array
-) -> "Figure":
+) -> Figure:
     count = len(tokens_by_caption)
     columns = 4 if count <= 16 else 6
     rows, width_in = ceil(count / columns), PAGE_WIDTH_IN / columns
@@ -115,7 +117,7 @@ def _in_a_panel_each(
     return figure
 
 
-def _draw_mean(axes: "Axes", curves: Array, colour: str) -> None:
+def _draw_mean(axes: Axes, curves: Array, colour: str) -> None:
     """The mean of curves (tokens, points, 2), with their SD at right angles to it."""
     mean = curves.mean(0)
     axes.plot(*mean.T, color=colour, linewidth=1)

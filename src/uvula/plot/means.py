@@ -1,9 +1,11 @@
 """Mean tongue shapes, area functions and trajectories of groups of tokens, with bands of one SD."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from itertools import product
 from math import ceil
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, get_args
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
@@ -29,7 +31,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from matplotlib.lines import Line2D
 
-Kind: TypeAlias = Literal["tongue", "area", "trajectories"]
+type Kind = Literal["tongue", "area", "trajectories"]
 USUAL_TRAJECTORIES = ("lip_aperture", "tongue_tip_degree", "tongue_body_degree", "jaw_opening")
 TRAJECTORY_STEPS = 21  # A sample at every 5% of an interval.
 OUTLINE = ("upper_lip", "hard_palate", "velum", "pharynx")
@@ -64,7 +66,7 @@ def plot_means(
     panels: str | None = None,
     variables: Sequence[str] = USUAL_TRAJECTORIES,
     normalised: bool = False,
-) -> "Figure":
+) -> Figure:
     """Draw the mean tongue shape, area function or trajectories of each group of tokens.
 
     Tokens that are doubtful, bad or unusable are left out.
@@ -98,7 +100,7 @@ def plot_means(
     >>> [text.get_text() for text in figure.legends[0].texts]
     ['a', 'i']
     """
-    if kind not in get_args(Kind):
+    if kind not in get_args(Kind.__value__):
         raise UvulaError(f"There is no kind {kind!r}; there are tongue, area and trajectories.")
     by = [by] if isinstance(by, str) else by
     group_columns = list(dict.fromkeys(map(_column_name, by)))
@@ -153,7 +155,7 @@ def _sums(
     }
 
 
-def _figure(means: Means, kind: Kind) -> "Figure":
+def _figure(means: Means, kind: Kind) -> Figure:
     keys = {key[:-1] for table in means.by_quantity.values() for key in table.index}
     titles, groups = sorted({key[0] for key in keys}), sorted({key[1:] for key in keys})
     if len(groups) > len(LINE_STYLES) or len(titles) > MOST_PANELS:
@@ -205,9 +207,7 @@ def _usual_columns(panels: int) -> int:
     return 4 if panels <= 16 else MOST_COLUMNS
 
 
-def _draw_mean(
-    axes: "Axes", mean: pd.DataFrame, kind: Kind, quantity: str, colour: str
-) -> "Line2D":
+def _draw_mean(axes: Axes, mean: pd.DataFrame, kind: Kind, quantity: str, colour: str) -> Line2D:
     """`mean` is of one group. Its columns are the count, the means, and their covariances."""
     if kind == "tongue":
         points = mean.iloc[:, 1:3].to_numpy()

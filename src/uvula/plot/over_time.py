@@ -1,5 +1,7 @@
 """Figures of measures over time, under the spectrogram and the tiers of a TextGrid."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from textwrap import fill
 from typing import TYPE_CHECKING, Unpack
@@ -37,7 +39,7 @@ def plot_variables(
     *,
     names: Sequence[str] = USUAL_VARIABLES,
     **timeline: Unpack[TimelineOptions],
-) -> "Figure":
+) -> Figure:
     """Draw tract variables, or any other columns, over time.
 
     Time is counted from the start of the sound, as in Praat.
@@ -88,7 +90,7 @@ def plot_variables(
     return figure
 
 
-def plot_aperture(profile: xr.Dataset, **timeline: Unpack[TimelineOptions]) -> "Figure":
+def plot_aperture(profile: xr.Dataset, **timeline: Unpack[TimelineOptions]) -> Figure:
     """Draw the aperture along the whole tract over time.
 
     Parameters
@@ -117,7 +119,7 @@ def plot_aperture(profile: xr.Dataset, **timeline: Unpack[TimelineOptions]) -> "
     return figure
 
 
-def plot_kymograph(kymograph: xr.Dataset, **timeline: Unpack[TimelineOptions]) -> "Figure":
+def plot_kymograph(kymograph: xr.Dataset, **timeline: Unpack[TimelineOptions]) -> Figure:
     """Draw the grey values along one grid line over time.
 
     Parameters

@@ -1,5 +1,7 @@
 """Pictures of palates: a fit over its data, a comparison, and a model's modes and quality."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
@@ -40,8 +42,8 @@ MOST_MODES = 4
 
 
 def plot_palate_fit(
-    fit: PalateFit, data: "Volume | Mesh | Points | Landmarks | xr.Dataset"
-) -> "Figure":
+    fit: PalateFit, data: Volume | Mesh | Points | Landmarks | xr.Dataset
+) -> Figure:
     """Draw a fit and its 90% band over five cuts through the data, and a map of its uncertainty.
 
     Parameters
@@ -86,7 +88,7 @@ def plot_palate_fit(
     return figure
 
 
-def plot_palate_comparison(comparison: PalateComparison) -> "Figure":
+def plot_palate_comparison(comparison: PalateComparison) -> Figure:
     """Draw the heat map and the cumulative error curve (the paper's figures 3 and 4).
 
     Parameters
@@ -111,7 +113,7 @@ def plot_palate_comparison(comparison: PalateComparison) -> "Figure":
     return figure
 
 
-def plot_palate_model(model: PalateModel, quality: Mapping[str, Array]) -> "Figure":
+def plot_palate_model(model: PalateModel, quality: Mapping[str, Array]) -> Figure:
     """Draw a model's first modes at ±2 SD, over the curves of its quality.
 
     Parameters
@@ -147,7 +149,7 @@ def plot_palate_model(model: PalateModel, quality: Mapping[str, Array]) -> "Figu
     return figure
 
 
-def _points_of(data: "Points | Landmarks | xr.Dataset") -> Array:
+def _points_of(data: Points | Landmarks | xr.Dataset) -> Array:
     if isinstance(data, Landmarks):
         return np.array(list(data.positions.values()))
     return data.in_space() if isinstance(data, Points) else tracked_midline(data)[0]
@@ -166,7 +168,7 @@ def _window(mesh: Mesh, axis: int) -> tuple[float, float, float, float]:
 
 
 def _draw_data(
-    panel: "Axes", data: Volume | Mesh | Points, mesh: Mesh, frame: Similarity, axis: int, at: float
+    panel: Axes, data: Volume | Mesh | Points, mesh: Mesh, frame: Similarity, axis: int, at: float
 ) -> None:
     if isinstance(data, Mesh):
         draw_cut(panel, Mesh(frame(data.vertices), data.faces), axis, at, BLACK, 2.0)
@@ -183,7 +185,7 @@ def _draw_data(
         panel.imshow(grey, "gray", vmin=black, vmax=white, origin="lower", extent=window)
 
 
-def draw_cut(panel: "Axes", mesh: Mesh, axis: int, at: float, colour: str, width: float) -> None:
+def draw_cut(panel: Axes, mesh: Mesh, axis: int, at: float, colour: str, width: float) -> None:
     """The mesh's cut at this place on the `SAGITTAL` or `CORONAL` axis."""
     from matplotlib.collections import LineCollection
 
@@ -193,9 +195,7 @@ def draw_cut(panel: "Axes", mesh: Mesh, axis: int, at: float, colour: str, width
     panel.autoscale_view()
 
 
-def heat_map(
-    panel: "Axes", mesh: Mesh, values: Array, label: str, colours: str = "viridis"
-) -> None:
+def heat_map(panel: Axes, mesh: Mesh, values: Array, label: str, colours: str = "viridis") -> None:
     x, y, _ = mesh.vertices.T
     shades = panel.tripcolor(
         x, y, values, triangles=mesh.faces, vmin=0, cmap=colours, rasterized=True

@@ -24,7 +24,7 @@ MOST_LABELS = 80
 """More phones than this would overlap, so none is drawn."""
 
 
-def plot_distances(table: "pd.DataFrame", palate: OrientedPalate, phones: Tier | None) -> "Figure":
+def plot_distances(table: pd.DataFrame, palate: OrientedPalate, phones: Tier | None) -> Figure:
     """From the side and from above in the palate's own frame, and the distances over time.
 
     Where some of the table's sensors are on the tongue, only those are drawn.
@@ -71,7 +71,7 @@ def plot_distances(table: "pd.DataFrame", palate: OrientedPalate, phones: Tier |
     return figure
 
 
-def _draw_phones(panel: "Axes", phones: Tier) -> None:
+def _draw_phones(panel: Axes, phones: Tier) -> None:
     first, last = panel.get_xlim()
     for start_s, end_s, label in phones.intervals:
         middle = (start_s + end_s) / 2

@@ -1,5 +1,7 @@
 """What all pictures share: colours, grey levels, and settings for print."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import cycle
@@ -43,7 +45,7 @@ def grey_range(frames: Array) -> tuple[float, float]:
 
 
 @contextmanager
-def new_figure(width_in: float, height_in: float) -> Iterator["Figure"]:
+def new_figure(width_in: float, height_in: float) -> Iterator[Figure]:
     """A figure to draw on, unknown to pyplot. Text drawn meanwhile is never read as TeX."""
     from matplotlib import rc_context
     from matplotlib.figure import Figure
@@ -52,7 +54,7 @@ def new_figure(width_in: float, height_in: float) -> Iterator["Figure"]:
         yield Figure((width_in, height_in), layout="constrained")
 
 
-def save_figure(figure: "Figure", path: PathLike, *, dpi: float = PRINT_DPI) -> None:
+def save_figure(figure: Figure, path: PathLike, *, dpi: float = PRINT_DPI) -> None:
     """Save a figure as PNG, SVG or PDF.
 
     Parameters
@@ -81,7 +83,7 @@ def save_figure(figure: "Figure", path: PathLike, *, dpi: float = PRINT_DPI) -> 
 
 
 @contextmanager
-def _laid_out(figure: "Figure", dpi: float) -> Iterator[None]:
+def _laid_out(figure: Figure, dpi: float) -> Iterator[None]:
     """Place the panels now. Left to `savefig`, that would draw the whole figure twice."""
     from matplotlib import rc_context
 

@@ -68,7 +68,7 @@ class Timeline:
         start_s: float | None = None,
         end_s: float | None = None,
         audio_offset_s: float = 0.0,
-    ) -> "Timeline":
+    ) -> Timeline:
         """The options are those of `plot_variables`."""
         time_s = audio_times(measured, audio_offset_s)
         start_s = float(time_s[0] if start_s is None else start_s)
@@ -87,7 +87,7 @@ class Timeline:
         return cls(start_s, end_s, frames, time_s[frames], audio, tiers)
 
     @contextmanager
-    def figure(self, panels_in: Sequence[float]) -> Iterator[tuple["Figure", list["Axes"]]]:
+    def figure(self, panels_in: Sequence[float]) -> Iterator[tuple[Figure, list[Axes]]]:
         """A figure with the spectrogram and the tiers, and empty panels of these heights below."""
         heights_in = [SPECTROGRAM_IN] if self.audio else []
         heights_in += [TIER_IN] * len(self.tiers) + list(panels_in)
@@ -104,7 +104,7 @@ class Timeline:
             self._draw_boundaries_behind(panels)
             yield figure, panels
 
-    def _draw_spectrogram(self, axes: "Axes", audio: Audio) -> None:
+    def _draw_spectrogram(self, axes: Axes, audio: Audio) -> None:
         sound = spectrogram(audio, start_s=self.start_s, end_s=self.end_s)
         axes.imshow(
             sound.level.astype(np.float32),
@@ -121,7 +121,7 @@ class Timeline:
         times = np.unique([(interval.start_s, interval.end_s) for interval in tier.intervals])
         return times[(times > self.start_s) & (times < self.end_s)]
 
-    def _draw_boundaries_behind(self, panels: Sequence["Axes"]) -> None:
+    def _draw_boundaries_behind(self, panels: Sequence[Axes]) -> None:
         if not self.tiers:
             return
         times = self._boundaries_s(max(self.tiers, key=lambda tier: len(tier.intervals)))
@@ -130,7 +130,7 @@ class Timeline:
                 full_height = axes.get_xaxis_transform()
                 axes.vlines(times, 0, 1, "0.8", transform=full_height, linewidth=0.4, zorder=0)
 
-    def _draw_tier(self, axes: "Axes", tier: Tier) -> None:
+    def _draw_tier(self, axes: Axes, tier: Tier) -> None:
         times = self._boundaries_s(tier)
         axes.vlines(times, 0, 1, "black", linewidth=0.5)
         axes.set(ylim=(0, 1), yticks=[])

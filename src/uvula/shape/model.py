@@ -39,7 +39,7 @@ class ShapeModel:
         density: Array = -0.5 * (coefficients**2 + np.log(2 * np.pi)).sum(-1)
         return density
 
-    def truncate(self, n_modes: int) -> "ShapeModel":
+    def truncate(self, n_modes: int) -> ShapeModel:
         return ShapeModel(self.mean, self.modes[:n_modes], self.sd[:n_modes])
 
     def modes_for(self, variance: float) -> int:

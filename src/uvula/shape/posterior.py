@@ -29,7 +29,7 @@ class Observations:
     def __len__(self) -> int:
         return len(self.values)
 
-    def __getitem__(self, rows: Array | slice) -> "Observations":
+    def __getitem__(self, rows: Array | slice) -> Observations:
         return Observations(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     def matrix(self, n_points: int) -> sparse.csr_array:

@@ -23,7 +23,7 @@ class Similarity:
         moved: Array = points @ (self.scale * self.rotation.T) + self.translation
         return moved
 
-    def inverse(self) -> "Similarity":
+    def inverse(self) -> Similarity:
         back = self.rotation.T
         return Similarity(back, 1 / self.scale, -back @ self.translation / self.scale)
 

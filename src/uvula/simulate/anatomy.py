@@ -6,13 +6,12 @@ upper incisor is the origin. `models/anatomy.md` credits the data behind the sta
 
 from functools import cache
 from importlib.resources import files
-from typing import TypeAlias
 
 import numpy as np
 
 from uvula.shape.arrays import Array
 
-Head: TypeAlias = dict[str, Array]
+type Head = dict[str, Array]
 
 CURVES = {
     "upper_incisor": 12,  # Down its front, and up its back to the gum.

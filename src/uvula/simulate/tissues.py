@@ -49,7 +49,7 @@ def _paint_spine(painter: Painter, head: Head, contrast: Contrast, rng: Generato
     painter.layer(front, -depth - 3, -depth - 11, contrast.nerve)
     for _ in range(7):
         centre = rng.uniform([130, -30], [190, 110])
-        value = rng.choice([contrast.fat, contrast.bone, contrast.vertebra])
+        value = float(rng.choice([contrast.fat, contrast.bone, contrast.vertebra]))
         painter.blob(centre, rng.uniform([2, 6], [7, 25]), rng.normal(0, 0.7), value, rng.random())
     painter.layer(front, 0, -depth - 1.5, contrast.bone, rng.uniform(0.3, 1))
     painter.layer(front, -rng.uniform(1, 2.5), -depth, contrast.vertebra)
@@ -63,7 +63,7 @@ def _paint_spine(painter: Painter, head: Head, contrast: Contrast, rng: Generato
         painter.blob(centre, np.array([depth / 2, thickness]), angle, contrast.disc)
     for _ in range(5):  # The atlas, the clivus, and the fat and muscles before them.
         centre = points_at(front, rng.uniform(0, 35, 1))[0] + rng.normal([1, -6], 3)
-        value = rng.choice([contrast.fat, contrast.bone, contrast.marrow])
+        value = float(rng.choice([contrast.fat, contrast.bone, contrast.marrow]))
         painter.blob(centre, rng.uniform([1.5, 3], [4, 9]), rng.normal(0, 0.5), value, rng.random())
     painter.layer(wall, 1, -rng.uniform(1.5, 3.5), contrast.mucosa * rng.uniform(0.8, 1.2))
     painter.layer(wall, 1, -rng.uniform(0.4, 1), 0, random_opacity(rng, 0.25, 0.5))
@@ -75,7 +75,7 @@ def _paint_nose(painter: Painter, head: Head, contrast: Contrast, rng: Generator
     painter.blob(septum, rng.uniform([26, 11], [38, 19]), 0, contrast.gland * rng.uniform(0.3, 1.2))
     for _ in range(9):
         centre = septum + rng.uniform([-38, -28], [35, 9])
-        value = rng.choice([0, 0, contrast.gland, contrast.cartilage])
+        value = float(rng.choice([0, 0, contrast.gland, contrast.cartilage]))
         painter.blob(centre, rng.uniform([5, 1], [20, 5]), rng.normal(0, 0.25), value, rng.random())
     meatus = np.array([[2, floor_y], [25, floor_y - 2.5], head["velum"][-1], head["velum"][-4]])
     painter.layer(meatus, -1, -rng.uniform(2, 8), 0, random_opacity(rng, 0.55, 1.5))
@@ -128,7 +128,9 @@ def _paint_roof(painter: Painter, head: Head, contrast: Contrast, rng: Generator
     painter.fill(tooth, contrast.bone * 0.5, rng.uniform(0.6, 1))
     # The midline runs between the incisors, so the slice holds some gum, and a canal behind it.
     canal = np.array([incisor[-1] + [0, -1], root + [4, 3], root + [8, -7]])
-    painter.layer(canal, -1.2, 1.2, rng.choice([contrast.mucosa, 0.1]), random_opacity(rng, 0.6, 1))
+    painter.layer(
+        canal, -1.2, 1.2, float(rng.choice([contrast.mucosa, 0.1])), random_opacity(rng, 0.6, 1)
+    )
 
 
 def _paint_upper_lip(painter: Painter, head: Head, contrast: Contrast, rng: Generator) -> None:
@@ -161,7 +163,7 @@ def _paint_tongue(painter: Painter, head: Head, contrast: Contrast, rng: Generat
         first, near = rng.integers(0, 50), rng.uniform(0.05, 0.6)
         bundle = rays[first : first + rng.integers(2, 14)]
         far = rng.uniform(near + 0.1, 0.88)
-        value = rng.choice([marbled, rng.uniform(0.5, 1.3)])
+        value = float(rng.choice([marbled, rng.uniform(0.5, 1.3)]))
         painter.fill(
             tubercle + np.vstack([near * bundle, far * bundle[::-1]]), value, rng.random() * 0.6
         )
@@ -203,7 +205,7 @@ def _paint_throat(painter: Painter, head: Head, contrast: Contrast, rng: Generat
     painter.fill(fat, contrast.fat, rng.random())
     for _ in range(4):  # Ligaments and strap muscles, which all run about as the epiglottis does.
         centre = epiglottis[rng.integers(12, 23)] + rng.uniform([-14, -4], [-3, 3])
-        value = rng.choice([contrast.fat, contrast.bone, 0.6])
+        value = float(rng.choice([contrast.fat, contrast.bone, 0.6]))
         painter.blob(
             centre, rng.uniform([0.7, 4], [3, 11]), rng.normal(0.3, 0.3), value, rng.random()
         )

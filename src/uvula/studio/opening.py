@@ -1,5 +1,7 @@
 """From a path to the studio that suits it."""
 
+from __future__ import annotations
+
 import os
 import sys
 import webbrowser
@@ -72,7 +74,7 @@ def _has_desktop() -> bool:
     return sys.platform != "linux" or bool({"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys())
 
 
-def open_studio(path: PathLike, **options: Any) -> "Studio":
+def open_studio(path: PathLike, **options: Any) -> Studio:
     """For a recording, a results folder, or a palate's data, with the options of `run_studio`."""
     path = existing(path).absolute()
     given = {k: value for k, value in options.items() if value is not None and value is not False}

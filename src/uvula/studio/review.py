@@ -47,7 +47,7 @@ def review_queue(
         progress(done, len(entries))
         try:
             tracks = tracks_of(index)
-        except (UvulaError, OSError):
+        except UvulaError, OSError:
             if len(entries) == 1:
                 raise
             unread.append(entry.name)

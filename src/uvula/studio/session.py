@@ -73,7 +73,7 @@ class Session:
         self.version = digest(state_of(replace(entry, tracks=None)), numbers, facts)
         """Changes with anything that the page shows, other than the corrections."""
 
-    def uncorrected(self, frames: "range | list[int]") -> xr.Dataset:
+    def uncorrected(self, frames: range | list[int]) -> xr.Dataset:
         """What lies under the corrections: the prediction, and any labels that came with it."""
         return uvula.with_corrections(self.predicted.isel(frame=frames), self.given.only(frames))
 

@@ -37,7 +37,7 @@ class Detection(NamedTuple):
     view: View
     prediction: Prediction
 
-    def only(self, kept: Array) -> "Detection":
+    def only(self, kept: Array) -> Detection:
         if kept.all():
             return self
         prediction = self.prediction.rows(kept)

@@ -40,7 +40,7 @@ class Stack:
     buffers: list[Array]
 
     @classmethod
-    def of(cls, layers: Sequence[Layer], places: int, channels: int) -> "Stack":
+    def of(cls, layers: Sequence[Layer], places: int, channels: int) -> Stack:
         batched, buffers = [], [np.empty((BATCH * places + 1, channels), np.uint8)]
         for layer in layers:
             (rows, n_taps), outputs = layer.taps.shape, len(layer.scales)
@@ -66,7 +66,7 @@ class Stack:
             places, channels = rows, outputs
         return cls(batched, buffers)
 
-    def with_new_buffers(self) -> "Stack":
+    def with_new_buffers(self) -> Stack:
         """So that threads share nothing."""
         buffers = [np.empty_like(buffer) for buffer in self.buffers]
         for buffer in buffers:

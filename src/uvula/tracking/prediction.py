@@ -22,12 +22,12 @@ class Prediction(NamedTuple):
     """(patches,): that the patch shows an upright tract that faces left"""
 
     @classmethod
-    def empty(cls, n_patches: int, n_points: int) -> "Prediction":
+    def empty(cls, n_patches: int, n_points: int) -> Prediction:
         per_point = (n_patches, n_points)
         sizes = ((*per_point, 2), per_point, per_point, n_patches)
         return cls(*(np.zeros(size, np.float32) for size in sizes))
 
-    def rows(self, chosen: Array | slice) -> "Prediction":
+    def rows(self, chosen: Array | slice) -> Prediction:
         return Prediction(*(values[chosen] for values in self))
 
 

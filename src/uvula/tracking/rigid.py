@@ -30,7 +30,7 @@ class Bone:
     @classmethod
     def learn(
         cls, shapes: Array, curves: Sequence[Array], steadied_by: Array | None = None
-    ) -> "Bone":
+    ) -> Bone:
         """From shapes (frames, points, 2) and the indices of the bone's curves."""
         curves = [curve for curve in curves if len(curve) > 1]
         n_rigid = sum(map(len, curves))
@@ -51,7 +51,7 @@ class Bone:
         turn, shift = bone._poses(traced)
         return replace(bone, shape=((traced - shift) / turn).mean(0))
 
-    def starting_with(self, curve: Array) -> "Bone":
+    def starting_with(self, curve: Array) -> Bone:
         """With this curve (points, 2), in any pose, in place of its first."""
         given, shape = as_complex(curve), self.shape.copy()
         turn, shift = plain_poses(given, shape[None, : len(given)])

@@ -40,7 +40,7 @@ class _Traces(NamedTuple):
     """0 for a frame that shows no tract"""
 
     @classmethod
-    def empty(cls, n_frames: int, n_points: int) -> "_Traces":
+    def empty(cls, n_frames: int, n_points: int) -> _Traces:
         per_point = (n_frames, n_points)
         sizes = ((*per_point, 2), per_point, per_point, n_frames)
         return cls(*(np.zeros(size, np.float32) for size in sizes))

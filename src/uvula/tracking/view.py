@@ -34,7 +34,7 @@ class View:
         moved: Array = (points - self.offset) @ np.linalg.inv(self.linear).T
         return moved
 
-    def moved(self, standard: Array, found: Array) -> "View":
+    def moved(self, standard: Array, found: Array) -> View:
         """The view in which points `found` in this one lie closest to `standard`."""
         step = align(standard, found)
         return View(self.linear @ step.rotation * step.scale, self.to_image(step.translation))

@@ -11,15 +11,15 @@ PICTURE_DPI = 150
 """Enough for a check on a screen."""
 
 
-def read_model(path: Path | None) -> "uvula.PalateModel | None":
+def read_model(path: Path | None) -> uvula.PalateModel | None:
     return uvula.read_model(path, "palate") if path else None
 
 
-def read_landmarks(path: Path | None, unit: str | None = None) -> "uvula.Landmarks | None":
+def read_landmarks(path: Path | None, unit: str | None = None) -> uvula.Landmarks | None:
     return uvula.read_landmarks(path, unit=unit) if path else None
 
 
-def read_surface(path: Path, unit: str | None = None) -> "uvula.Mesh":
+def read_surface(path: Path, unit: str | None = None) -> uvula.Mesh:
     mesh = uvula.read_mesh(path, unit=unit)
     if not isinstance(mesh, uvula.Mesh):
         raise uvula.UvulaError(f"{path} holds only points; this needs a mesh with faces.")

@@ -27,7 +27,7 @@ class LandmarkOptions:
     landmark_unit: Literal["m", "cm", "mm", "um"] | None = None
     """The unit of the landmarks' file, if it is not millimetres."""
 
-    def read(self) -> "uvula.Landmarks | None":
+    def read(self) -> uvula.Landmarks | None:
         return files.read_landmarks(self.landmarks, self.landmark_unit)
 
 
@@ -158,8 +158,8 @@ def extract(
 
 
 def _write(
-    fit: "uvula.PalateFit",
-    data: "uvula.Volume | uvula.Mesh | uvula.Points | uvula.Landmarks | xr.Dataset | None",
+    fit: uvula.PalateFit,
+    data: uvula.Volume | uvula.Mesh | uvula.Points | uvula.Landmarks | xr.Dataset | None,
     output: Path,
     extras: Extras,
 ) -> None:
@@ -178,7 +178,7 @@ def _write(
     _print_summary(fit, measures, output)
 
 
-def _print_summary(fit: "uvula.PalateFit", measures: Mapping[str, float], output: Path) -> None:
+def _print_summary(fit: uvula.PalateFit, measures: Mapping[str, float], output: Path) -> None:
     front, top = fit.directions["front"], fit.directions["top"]
     print(f"Wrote {output}. The palate's front is towards {front}, and its top towards {top}.")
     lines = {}

@@ -77,7 +77,7 @@ def read_deeplabcut(path: Path) -> Labels:
     return Labels({frame: contours for frame, contours in frames.items() if contours})
 
 
-def _deeplabcut_curves(path: Path, table: "pd.DataFrame", kinds: list[str]) -> dict[str, Array]:
+def _deeplabcut_curves(path: Path, table: pd.DataFrame, kinds: list[str]) -> dict[str, Array]:
     """By name, (rows, points, 2), with NaN where a body part was not placed."""
     headings = list(zip(table.columns, kinds, strict=True))
     places = {heading: place for place, heading in enumerate(headings)}

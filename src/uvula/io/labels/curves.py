@@ -99,6 +99,6 @@ def _directions(ends: list[list[list[float]]]) -> tuple[int, ...]:
     ]
 
     def total(steps: tuple[int, ...]) -> float:
-        return sum(map(getitem, jumps, pairwise(steps)))
+        return sum(map(getitem, jumps, pairwise(steps), strict=True))
 
     return min(product((1, -1), repeat=len(ends)), key=total)

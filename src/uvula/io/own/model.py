@@ -15,7 +15,7 @@ from importlib.metadata import version
 from importlib.resources import files
 from pkgutil import resolve_name
 from types import NoneType, UnionType
-from typing import TYPE_CHECKING, Any, get_args, get_type_hints
+from typing import TYPE_CHECKING, Any, TypeAliasType, get_args, get_type_hints
 
 import numpy as np
 
@@ -145,6 +145,8 @@ def _load(group: h5py.Group, name: str, annotation: Any, **added: object) -> Any
     if isinstance(item, h5py.Dataset):
         return item[()]
     present = {*item, *item.attrs}
+    if isinstance(annotation, TypeAliasType):
+        annotation = annotation.__value__
     if isinstance(annotation, UnionType):
         annotation = next(one for one in get_args(annotation) if _could_hold(one, present))
     if not (isinstance(annotation, type) and is_dataclass(annotation)):

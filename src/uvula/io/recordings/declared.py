@@ -33,7 +33,7 @@ class Turn(NamedTuple):
     flip_y: bool = False
 
     @classmethod
-    def from_exif(cls, orientation: int) -> "Turn":
+    def from_exif(cls, orientation: int) -> Turn:
         """TIFF and EXIF number the eight turns from 1."""
         return cls(
             transpose=orientation in (5, 6, 7, 8),

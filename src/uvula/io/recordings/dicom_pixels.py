@@ -91,7 +91,7 @@ def storage_of(
 class Pixels:
     """Given the numbers of slices, their rescaled values, with the highest white."""
 
-    def __init__(self, slices: Sequence["Slice"]) -> None:
+    def __init__(self, slices: Sequence[Slice]) -> None:
         self.slices = slices
         self.rescales = np.array([item.rescale for item in slices], np.float32)
         self.last_decoded: dict[Path, Array] = {}

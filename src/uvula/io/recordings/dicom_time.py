@@ -37,7 +37,7 @@ class Clocks(NamedTuple):
     """Its number in order of time."""
     interval_s: float
 
-    def later(self, offset_s: float) -> "Clocks":
+    def later(self, offset_s: float) -> Clocks:
         """For a frame this long after the first of its file; NaN if the file does not say."""
         shift_s = 0.0 if math.isnan(offset_s) else offset_s
         return self._replace(

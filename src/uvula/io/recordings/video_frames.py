@@ -106,7 +106,7 @@ def list_packets(container: InputContainer) -> Listing:
 
 def packets(
     container: InputContainer, stream: av.VideoStream | av.AudioStream
-) -> Iterator["av.Packet[Any]"]:
+) -> Iterator[av.Packet[Any]]:
     try:
         yield from container.demux(stream)
     except av.InvalidDataError:  # Where a file was cut short; the frames before it are good.

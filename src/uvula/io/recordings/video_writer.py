@@ -72,7 +72,7 @@ class _Soundtrack:
     def written_s(self) -> float:
         return self.written / self.audio.rate_hz
 
-    def encode_until(self, end_s: float) -> "list[av.Packet[AudioStream]]":
+    def encode_until(self, end_s: float) -> list[av.Packet[AudioStream]]:
         samples, rate_hz = self.audio.samples, self.audio.rate_hz
         delay = round(self.audio.start_s * rate_hz)
         wanted = np.arange(self.written, round(end_s * rate_hz)) - delay

@@ -135,7 +135,7 @@ def _landmarks(
             raise UvulaError(f"{path} needs one name for each landmark; {found}.")
         try:
             positions[name] = np.asarray_chkfinite(position, float).reshape(3)
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise UvulaError(f"{path} needs three numbers for {name}.") from None
         if vertex is not None and np.isfinite(float(vertex)):
             vertices[name] = int(vertex)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 KEYS = {"recording": (), "frame": (), "time_s": ("time", "time (s)")}
 
 
-def read_series(path: PathLike) -> "pd.DataFrame":
+def read_series(path: PathLike) -> pd.DataFrame:
     """`frame` or else `time_s`, `recording` if it is there, and all other columns as numbers."""
     import pandas as pd
 
@@ -32,7 +32,7 @@ def read_series(path: PathLike) -> "pd.DataFrame":
     return series
 
 
-def rows_of(series: "pd.DataFrame", recording: str) -> "pd.DataFrame":
+def rows_of(series: pd.DataFrame, recording: str) -> pd.DataFrame:
     """One recording's rows of `read_series`. Without the column `recording`, all are its own."""
     if "recording" not in series:
         return series

@@ -1,5 +1,7 @@
 """Any result table, by its suffix."""
 
+from __future__ import annotations
+
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,7 +20,7 @@ def check_table_output(path: PathLike) -> None:
     check_not_labels(path)
 
 
-def write_table(frame: "pd.DataFrame", path: PathLike) -> None:
+def write_table(frame: pd.DataFrame, path: PathLike) -> None:
     """Save a table's columns, without its index.
 
     Parameters

@@ -18,7 +18,7 @@ class Appearance:
     whitening: Array
     """(length, length, points): W, lower triangular, with WᵀW the inverse covariance"""
 
-    def towards(self, profile: Array, share: float) -> "Appearance":
+    def towards(self, profile: Array, share: float) -> Appearance:
         """With the mean moved this share of the way to one speaker's profiles."""
         return replace(self, mean=self.mean + share * (profile - self.mean))
 

@@ -27,7 +27,7 @@ class Canvas:
     """(columns, rows)"""
 
     @classmethod
-    def around(cls, shape: Array, mean: Array) -> "Canvas":
+    def around(cls, shape: Array, mean: Array) -> Canvas:
         """The canvas on which `shape`, mirrored if it faces the other way, lies over `mean`."""
         mirror = facing_like(shape, mean)
         back = align(shape * mirror, mean).inverse()

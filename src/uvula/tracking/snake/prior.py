@@ -33,7 +33,7 @@ class SpeakerPrior:
         """The likeliest z, given that the points lie at `found` ± `sd` along the normals."""
         return _posterior_mean(self.basis, found - self.centre, normals, sd)
 
-    def with_head(self, head: Array) -> "SpeakerPrior":
+    def with_head(self, head: Array) -> SpeakerPrior:
         """With the centre moved by these coefficients of the head's modes."""
         return SpeakerPrior(
             self.centre + np.vecdot(self.basis[..., -HEAD_MODES:], head), self.basis
