@@ -13,7 +13,7 @@ from benchmarks.common import DATA
 from benchmarks.pages import run_parts, show
 from training.data import ALL, FPS, PIXEL_MM, speaker
 from uvula.api.inputs import check_labels
-from uvula.api.speaker import MOST_MISFIT_MM, head_of, matching_groups, misfits_mm
+from uvula.api.speaker import MAX_MISFIT_MM, head_of, matching_groups, misfits_mm
 from uvula.data.fingerprint import fingerprint_of, is_same_recording
 from uvula.data.tracks import layout_of
 from uvula.io.labels.read import read_example
@@ -21,7 +21,7 @@ from uvula.io.recordings.video_writer import write_video
 
 VIDEOS = {path.stem: path for path in sorted((DATA / "rtmri").glob("[cm]*/**/*.avi"))}
 """Every USC-TIMIT clip: eight speakers, most of them in several sessions."""
-MOST_PAIRS = 200
+MAX_PAIRS = 200
 """Of labels and another speaker's clip, for each kind of label."""
 
 
@@ -73,7 +73,7 @@ def labels(paths, count):
         return True
 
     others = [(a, b) for a, b in permutations(paths, 2) if speaker(a) != speaker(b)]
-    refused = [not accepted(*pair) for pair in others[:: len(others) // MOST_PAIRS + 1]]
+    refused = [not accepted(*pair) for pair in others[:: len(others) // MAX_PAIRS + 1]]
     return [accepted(path, path) for path in paths], refused
 
 
@@ -108,7 +108,7 @@ def palate_limits():
         return [misfits_mm(a.typical_mm[None], b.typical_mm[None], points).item() for a, b in pairs]
 
     rows = {}
-    for parts, most in MOST_MISFIT_MM.items():
+    for parts, most in MAX_MISFIT_MM.items():
         points = heads()[1].indices(*parts)
         rows[" and ".join(f"`{part}`" for part in parts)] = {
             "Largest within a speaker": max(misfits(points, True)),

@@ -24,7 +24,7 @@ from benchmarks.pages import run_parts, show
 
 SIZES = {"usual": 1, "10×": 10}
 REPEAT_BELOW_S = 0.15  # A shorter job is run again, and its best time counts.
-MOST_REPEATS = 5
+MAX_REPEATS = 5
 ROOT = Path(__file__).resolve().parents[1]
 
 # A process inherits its parent's peak memory, so a small one goes between.
@@ -58,7 +58,7 @@ def write_inputs(writer):
 def cpu_s(job):
     times = []
     gc.collect()
-    while sum(times) < REPEAT_BELOW_S and len(times) < MOST_REPEATS:
+    while sum(times) < REPEAT_BELOW_S and len(times) < MAX_REPEATS:
         start = time.process_time()
         job()
         times.append(time.process_time() - start)

@@ -31,7 +31,7 @@ WORSE_MM = 0.7
 """A mesh is wrong if it is this much further from the truth than that from the right landmarks."""
 SLID_MM = 5.0
 """Or if its landmarks are this far from the right ones."""
-LEAST_IN_BAND = 0.75
+MIN_IN_BAND = 0.75
 """A slid mesh is not wrong if it says so, and its 90% band holds this share of the truth."""
 RIGHT = "Right mesh"
 WIDENED = "Fitted with a message and wider SDs"
@@ -73,7 +73,7 @@ def outcomes(label, data, landmarks, names, shifts, model, truth):
             )
             # The wider SDs allow for a slide along the palate, and for no other fault.
             is_slide = outcome == WIDENED and fault.endswith("forwards or back")
-            is_excused = is_slide and share_in_band(fit, truth) >= LEAST_IN_BAND
+            is_excused = is_slide and share_in_band(fit, truth) >= MIN_IN_BAND
             outcome = WRONG if is_wrong and not is_excused else outcome or RIGHT
         if outcome == WRONG or (fault, outcome) == ("Right", REFUSED):
             print(label, len(names), fault, shifts, outcome, file=sys.stderr)

@@ -48,8 +48,8 @@ FIRST_SD_PER_MM = 0.25
 """These three draw a rear to start from."""
 
 # Chosen by trial, with speakers left out.
-LEAST_SD_PER_MM = 0.1
-LEAST_NOISE_MM = 0.04
+MIN_SD_PER_MM = 0.1
+MIN_NOISE_MM = 0.04
 PRIOR_PEOPLE = 6
 TRACED_PRIOR_PEOPLE = 1.5
 """The surface's prior counts as so many people; as fewer for traces, which hardly show rugae."""
@@ -102,7 +102,7 @@ def with_rear(model, chosen):
     from_the_back = [traced.generate(fit.latent)[::-1] for fit in fits]
     heights = np.array([np.interp(places, *curve.T) for curve in from_the_back])
     drops = heights[:, 1:] - heights[:, :1]
-    sd = np.maximum(drops.std(0), LEAST_SD_PER_MM * behind)
+    sd = np.maximum(drops.std(0), MIN_SD_PER_MM * behind)
     return _with_rows(model, edge, behind, drops.mean(0), sd)
 
 
@@ -148,7 +148,7 @@ def _started_traces(model, chosen):
     """Each trace with its rough pose and its ends. A probe's front is not known, and is sought."""
     found, (front, back) = [], palate_ends(model)
     for each in chosen:
-        trace = PlaneTrace.of(each.midline, LEAST_NOISE_MM)
+        trace = PlaneTrace.of(each.midline, MIN_NOISE_MM)
         if each.tongue is None:
             fits = palate_fits(model, trace, [1, 0], [0, 1])
             pose = max(fits, key=lambda fit: fit.log_evidence).pose

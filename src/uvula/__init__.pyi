@@ -19,14 +19,14 @@ from .api.measure import tract_profile as tract_profile
 from .api.measure import tract_variables as tract_variables
 from .api.measuring_files import measure_tracks as measure_tracks
 from .api.outputs import check_output as check_output
-from .api.palate import compare_palates as compare_palates
 from .api.palate import extract_palate as extract_palate
 from .api.palate import fit_palate as fit_palate
-from .api.palate import palate_measures as palate_measures
 from .api.palate import read_palate_data as read_palate_data
 from .api.palate_distance import palate_distances as palate_distances
 from .api.palate_distance import phone_distances as phone_distances
 from .api.palate_distance import plot_palate_distances as plot_palate_distances
+from .api.palate_measuring import compare_palates as compare_palates
+from .api.palate_measuring import palate_measures as palate_measures
 from .api.palate_model import palate_coefficients as palate_coefficients
 from .api.palate_model import palate_model_quality as palate_model_quality
 from .api.palate_model import sample_palates as sample_palates

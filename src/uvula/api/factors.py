@@ -14,7 +14,7 @@ from uvula.measure.factors import Factors, guided_factors
 from uvula.measure.speaker import FixedFrames, fixed_blocks, name_of, pixel_mm_of, reference_mm
 from uvula.threads import one_blas_thread
 
-MOST_FRAMES = 5000
+MAX_FRAMES = 5000
 """An even sample of a speaker's frames is thinned to stay under this, so that memory is flat."""
 
 
@@ -46,7 +46,7 @@ def guided_factor_analysis(recordings: xr.Dataset | Iterable[xr.Dataset]) -> Fac
         places = count + np.arange(len(good))
         count += len(good)
         samples.append(tracks.isel(frame=good).assign_coords(place=("frame", places)))
-        while count > every * MOST_FRAMES:
+        while count > every * MAX_FRAMES:
             every *= 2
         thinned = (_every(sample, every) for sample in samples)
         samples = [sample for sample in thinned if sample.sizes["frame"]]

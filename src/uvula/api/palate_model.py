@@ -15,7 +15,7 @@ from uvula.palate.model import PalateModel
 from uvula.shape.arrays import Array
 from uvula.threads import one_blas_thread
 
-MOST_SAMPLES = 10_000
+MAX_SAMPLES = 10_000
 """So many meshes take about 600 MB."""
 
 
@@ -127,8 +127,8 @@ def sample_palates(
     """
     model = model or shipped_model("palate")
     modes = len(model.shape.sd)
-    if not 0 < count <= MOST_SAMPLES or seed < 0:
-        raise UvulaError(f"--count must be from 1 to {MOST_SAMPLES:,}, and --seed not negative.")
+    if not 0 < count <= MAX_SAMPLES or seed < 0:
+        raise UvulaError(f"--count must be from 1 to {MAX_SAMPLES:,}, and --seed not negative.")
     if coefficients is None:
         given = np.random.default_rng(seed).standard_normal((count, modes))
     else:

@@ -21,12 +21,12 @@ SHIFTED_MM = 4.0
 """A head that lies this far from the speaker's usual place was repositioned. Set by hand."""
 TURNED_DEG = 4.0
 """So was one that is turned this far."""
-MOST_MISFIT_MM = {("hard_palate",): 0.6, ("hard_palate", "pharynx"): 3.0}
+MAX_MISFIT_MM = {("hard_palate",): 0.6, ("hard_palate", "pharynx"): 3.0}
 """How far these parts may differ (RMS, after a rigid fit) between recordings of one person.
 Just above the most that `benchmarks/belonging.py` finds within a speaker, across sessions."""
 HEAD_FRAMES = 256
 """A `Head` is the median of at most this many frames."""
-MOST_CANDIDATES = 200
+MAX_CANDIDATES = 200
 """How many of a speaker's recordings are tried as the typical one, to bound the time."""
 
 
@@ -112,10 +112,10 @@ def matching_groups(heads: Sequence[Head], layout: Layout) -> list[list[int]]:
     typical = np.array([head.typical_mm for head in heads])
     left, groups = np.arange(len(heads)), []
     while len(left):
-        candidates = left[:: len(left) // MOST_CANDIDATES + 1]
+        candidates = left[:: len(left) // MAX_CANDIDATES + 1]
         shares = [
             misfits_mm(typical[candidates], typical[left], layout.indices(*parts)) / most
-            for parts, most in MOST_MISFIT_MM.items()
+            for parts, most in MAX_MISFIT_MM.items()
         ]
         misfit = np.max(shares, axis=0)
         # A misfit of 1 is the limit. The group forms round the candidate that fits most others.

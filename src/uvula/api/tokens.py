@@ -17,7 +17,7 @@ from uvula.measure.gestures import RISING_ENDINGS, gesture_table, landmark_tier
 from uvula.measure.variables import find_variable, without_unit
 from uvula.shape.arrays import Array
 
-MOST_STEPS = 1000
+MAX_STEPS = 1000
 """Time points per interval. A generous limit, so that a slip of typing cannot fill the memory."""
 
 
@@ -64,8 +64,8 @@ def measure_intervals(
     >>> bool(lips["p"] < lips["a"])
     True
     """
-    if not 1 <= steps <= MOST_STEPS:
-        raise UvulaError(f"--steps must be from 1 to {MOST_STEPS}, not {steps}.")
+    if not 1 <= steps <= MAX_STEPS:
+        raise UvulaError(f"--steps must be from 1 to {MAX_STEPS}, not {steps}.")
     frame_s = intervals.audio_times(variables, audio_offset_s)
     rows = intervals.at_steps(_intervals(textgrid, tier, word_tier), frame_s, steps)
     if isinstance(variables, pd.DataFrame):

@@ -6,7 +6,7 @@ from uvula.shape.arrays import Array
 
 TICKS_S = (1.0, 0.1, 0.01, 0.0025, 0.001)
 """What clocks count in: decimal places of a second, and the 2.5 ms of Siemens scanners."""
-FEWEST_SLIPS = 3
+MIN_SLIPS = 3
 """A slip is a step that the clock's rounding made longer. Fewer long steps than this are drops."""
 SAME_RATE = 2e-4
 """The share by which two rates may differ and be one, such as 83.28 and 83.278."""
@@ -52,9 +52,9 @@ def steady_times(time_s: Array) -> tuple[Array, float] | None:
     n_long = (steps_s > UNEVEN_RATIO * steps_s.min()).sum()
     n_short = (steps_s < steps_s.max() / UNEVEN_RATIO).sum()
     slips = min(n_long, n_short)
-    if slips < FEWEST_SLIPS or _fit_line(slots, time_s)[1] > ROUNDING_TICKS * tick_s:
+    if slips < MIN_SLIPS or _fit_line(slots, time_s)[1] > ROUNDING_TICKS * tick_s:
         # Where a slip would be as long as a drop, only longer steps are surely drops.
-        slips_often = slips > max(FEWEST_SLIPS, FREQUENT_SLIPS_SHARE * len(steps_s))
+        slips_often = slips > max(MIN_SLIPS, FREQUENT_SLIPS_SHARE * len(steps_s))
         slip_s = SLIP_TICKS * tick_s if slips_often else 0.0
         is_single = steps_s < max(DROP_RATIO * usual_s, usual_s + slip_s)
         frames = np.where(is_single, 1, np.rint(steps_s / steps_s[is_single].mean()))

@@ -14,7 +14,7 @@ FRAMES = 4
 """Evenly spread over the recording."""
 COEFFICIENTS = 12
 """Along each side of a frame."""
-MOST_CHANGED_SHARE = 0.2
+MAX_CHANGED_SHARE = 0.2
 """The share of signs that may differ. H.264 changes fewer in `benchmarks.belonging`."""
 ANY = "any"
 """What a user writes in place of a fingerprint, to vouch for a label file."""
@@ -38,7 +38,7 @@ def is_same_recording(one: str, other: str) -> bool:
         return True
     if one.partition("-")[0] != other.partition("-")[0] or len(one) != len(other):
         return False
-    return bool((_signs(one) != _signs(other)).mean(1).max() <= MOST_CHANGED_SHARE)
+    return bool((_signs(one) != _signs(other)).mean(1).max() <= MAX_CHANGED_SHARE)
 
 
 def _cosines(count: int, length: int) -> Array:

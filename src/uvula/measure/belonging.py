@@ -28,10 +28,10 @@ FAR_STEPS = 2.0
 """The larger shift."""
 FAINT_EDGE_SHARE = 0.3
 """An edge with this share of the image's mean slope counts half, so that noise counts little."""
-FEWEST_SAMPLES = 8
+MIN_SAMPLES = 8
 """On one articulator."""
-MOST_SAMPLES = 400
-LEAST_AGREEMENT_OF_TRACKS = 0.57
+MAX_SAMPLES = 400
+MIN_AGREEMENT_OF_TRACKS = 0.57
 """What tracks without a fingerprint need. Over their own images they reach 0.7."""
 
 
@@ -65,7 +65,7 @@ def check_tracks_fit(tracks: xr.Dataset, recording: Recording, name: str = "The 
         seen = tracks.isel(frame=frames_to_check(predicted))
         contours = map(layout_of(seen).split, shapes_of(seen).astype(float))
         frames = dict(zip(seen.frame.values.tolist(), contours, strict=True))
-        fits = edge_agreement(frames, recording).near >= LEAST_AGREEMENT_OF_TRACKS
+        fits = edge_agreement(frames, recording).near >= MIN_AGREEMENT_OF_TRACKS
     if not fits:
         source = "another recording" if source == recording.name else source
         raise UvulaError(f"{name} were made from {source}, not from {recording.name}. {remedy}")
@@ -116,7 +116,7 @@ def _agreement(image: Array, curves: list[Array], shifts: Array) -> Array:
     faint = FAINT_EDGE_SHARE * np.abs(slopes).mean()
     totals, count = np.zeros(len(shifts)), 0
     for curve in curves:
-        n_samples = np.clip(arc_length(curve)[-1] / step_px, FEWEST_SAMPLES, MOST_SAMPLES)
+        n_samples = np.clip(arc_length(curve)[-1] / step_px, MIN_SAMPLES, MAX_SAMPLES)
         points = resample(curve, int(n_samples))
         normals = 1j * unit_tangents([as_complex(points)])
         x, y = (points + step_px * shifts[:, None]).transpose(2, 0, 1)

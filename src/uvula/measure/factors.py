@@ -17,7 +17,7 @@ from uvula.measure.speaker import FixedFrames
 from uvula.shape.arrays import Array
 from uvula.shape.model import principal_components
 
-FEWEST_FRAMES = 20
+MIN_FRAMES = 20
 """In which a part must be seen to get factors. Set by hand."""
 
 
@@ -104,9 +104,9 @@ def guided_factors(sample: FixedFrames, reference_mm: Array, layout: Layout) -> 
     seen = {
         name: sample.quality[:, indices].mean(1) >= CONFIDENT for name, indices in points.items()
     }
-    if seen["jaw"].sum() < FEWEST_FRAMES:
+    if seen["jaw"].sum() < MIN_FRAMES:
         raise UvulaError(
-            f"Factors need {FEWEST_FRAMES} or more good frames that show the jaw, and there are "
+            f"Factors need {MIN_FRAMES} or more good frames that show the jaw, and there are "
             f"{seen['jaw'].sum()}. Give more recordings of this speaker."
         )
     shapes, mean = sample.shapes[seen["jaw"]], sample.shapes[seen["jaw"]].mean(0)
@@ -115,7 +115,7 @@ def guided_factors(sample: FixedFrames, reference_mm: Array, layout: Layout) -> 
     jaw = np.zeros(len(shapes))
     for name, part in PARTS.items():
         indices, rows = points[name], seen[name][seen["jaw"]]
-        if rows.sum() < FEWEST_FRAMES:
+        if rows.sum() < MIN_FRAMES:
             continue
         residual = shapes[rows][:, indices]
         total = residual.var(0, ddof=1).sum()

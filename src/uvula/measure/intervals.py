@@ -22,7 +22,7 @@ BETWEEN_FRAMES = "between_frames"
 """The flag of a value that is interpolated where no frame saw: a brief phone, or dropped frames."""
 LONGEST_GAP_STEPS = 2.5
 """A user's samples are interpolated across one missing sample, but not across two."""
-MOST_LISTED_LABELS = 40
+MAX_LISTED_LABELS = 40
 """In an error message. That is about a language's phonemes."""
 _TOKEN_COLUMNS = (
     *("interval", "label", "previous", "next", "word", "start_s", "end_s", "duration_s"),
@@ -86,7 +86,7 @@ def with_labels(intervals: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
     wanted = _tidied_labels(labels)
     absent = ", ".join(repr(label) for label in wanted if label not in present.values)
     if not present.isin(wanted).any():
-        usual = " ".join(present.value_counts().index[:MOST_LISTED_LABELS])
+        usual = " ".join(present.value_counts().index[:MAX_LISTED_LABELS])
         raise UvulaError(f"No interval has the label {absent}. Give --labels some of: {usual}")
     if absent:
         warnings.warn(f"No interval has the label {absent}.", UvulaWarning, stacklevel=3)

@@ -28,7 +28,7 @@ SMOOTHING_LINES = 3.0
 """The SD of the centre line's smoothing, set by hand. Without it, noise would add length."""
 NARROWEST_CM2 = 0.1
 """A tube needs an opening to resonate, and one this small is far below a pixel."""
-MOST_UNSEEN_LINES = 5
+MAX_UNSEEN_LINES = 5
 """About a centimetre of the tract."""
 BISECTIONS = 14
 """They find each resonance to within 0.3 Hz, in an adult's tract."""
@@ -68,7 +68,7 @@ def unseen_lines(quality: Array, sides: Array) -> Array:
 
 def has_blind_stretch(quality: Array, sides: Array) -> Array:
     """(frames,): whether too much of the tube is not seen to estimate its resonances."""
-    return np.asarray(unseen_lines(quality, sides).sum(1) > MOST_UNSEEN_LINES)
+    return np.asarray(unseen_lines(quality, sides).sum(1) > MAX_UNSEEN_LINES)
 
 
 def power_law(alpha: Coefficients, beta: Coefficients) -> tuple[Array, Array]:

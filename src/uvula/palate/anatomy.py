@@ -27,7 +27,7 @@ DIRECTIONS = {
     "-y": np.array([0.0, -1.0, 0.0]),
     "-z": np.array([0.0, 0.0, -1.0]),
 }
-LEAST_FACING_COSINE = 0.3
+MIN_FACING_COSINE = 0.3
 """Between a fit's front and the direction that a user gave for it: about 73°."""
 
 

@@ -20,7 +20,7 @@ from uvula.palate.anatomy import LANDMARKS
 from uvula.palate.curves import plane_rotation
 from uvula.palate.surface import normalised
 from uvula.palate.symmetry import Plane, mirror_planes
-from uvula.palate.voxels import FEWEST_SLICES, coarsen, crop, to_world
+from uvula.palate.voxels import MIN_SLICES, coarsen, crop, to_world
 from uvula.palate.warp import (
     GRID_CORNER_MM,
     GRID_SHAPE,
@@ -39,8 +39,8 @@ GRID_CENTRE = (np.array(GRID_SHAPE) - 1) / 2
 # Chosen by trial on the real heads and the training people's simulated MRI.
 SAMPLED_MM = 1.6
 """Finer voxels are averaged first."""
-MOST_PLANES = 3
-LEAST_SYMMETRY_SHARE = 0.75
+MAX_PLANES = 3
+MIN_SYMMETRY_SHARE = 0.75
 """A further plane is searched only if it has this share of the best one's symmetry."""
 NEARBY_STEPS = 6
 """How far the search round a user's landmarks goes, in grid steps."""
@@ -67,7 +67,7 @@ FINALISTS = 6
 AFFINE_BLURS = (1.5, 1.0, 1.0, 0.6, 0.0)
 BUMP_BLURS = (1.0, 0.6, 0.6, 0.0, 0.0)
 """In grid steps, for each round."""
-LEAST_SCORE = 0.65
+MIN_SCORE = 0.65
 """At which a match is believed."""
 SURE_SCORE = 0.8
 HOPELESS_SCORE = 0.3
@@ -112,12 +112,12 @@ class AtlasMatch(NamedTuple):
 def find_head(volume: Volume, atlas: Atlas) -> list[AtlasMatch]:
     """The best few matches anywhere in the volume, in any pose, from the best on."""
     volume = coarsen(volume, SAMPLED_MM)
-    planes = mirror_planes(volume)[:MOST_PLANES]
-    planes = [each for each in planes if each.symmetry >= LEAST_SYMMETRY_SHARE * planes[0].symmetry]
+    planes = mirror_planes(volume)[:MAX_PLANES]
+    planes = [each for each in planes if each.symmetry >= MIN_SYMMETRY_SHARE * planes[0].symmetry]
     for scale in SEARCHED_SIZES:
         starts = [start for plane in planes for start in _search_plane(volume, atlas, plane, scale)]
         matches = _aligned(volume, _best_first(starts)[:FINALISTS])
-        if matches[0].score >= LEAST_SCORE:
+        if matches[0].score >= MIN_SCORE:
             break
     return matches
 
@@ -129,7 +129,7 @@ def find_head_near(volume: Volume, atlas: Atlas, landmarks: Array) -> AtlasMatch
     places = pose(grid(corner_mm, tuple(count + 2 * NEARBY_STEPS for count in GRID_SHAPE)))
     corners = np.array([places[index] for index in product((0, -1), repeat=3)])
     block = crop(volume, corners, GRID_STEP_MM)
-    if min(block.voxels.shape) < FEWEST_SLICES:
+    if min(block.voxels.shape) < MIN_SLICES:
         return None
     block = coarsen(block, SAMPLED_MM)
 
@@ -165,12 +165,12 @@ def _aligned(volume: Volume, starts: Sequence[AtlasMatch]) -> list[AtlasMatch]:
         other
         for other in others
         if other.picture is not best.picture
-        and other.score > LEAST_SCORE
+        and other.score > MIN_SCORE
         and np.linalg.norm(other.landmarks - best.landmarks, axis=1).mean() < AGREEING_MM
     ]
     averaged = [best, *agreeing[:1]]
     warps = [each.picture.align(volume, each.warp, BUMP_BLURS, bumps=True) for each in averaged]
-    weights = [max(each.score - LEAST_SCORE, 1e-6) for each in averaged]
+    weights = [max(each.score - MIN_SCORE, 1e-6) for each in averaged]
     return [best._replace(warp=np.average(warps, axis=0, weights=weights)), *others]
 
 

@@ -13,7 +13,7 @@ type Point = tuple[float, float, float]
 
 BITS_PER_AXIS = 10  # Of a Morton code: cells of a thousandth of the mesh's size.
 DEEPEST_TREE = 64  # Levels; enough for any number of triangles.
-LEAST_SQUARED_SINE = 1e-12  # Of a triangle's angle. A flatter triangle counts as its three edges.
+MIN_SQUARED_SINE = 1e-12  # Of a triangle's angle. A flatter triangle counts as its three edges.
 TINY_MM2 = 1e-30  # Keeps an edge of no length from dividing by zero.
 
 
@@ -129,7 +129,7 @@ def _to_triangle(triangles: Array, face: int, point: Point) -> tuple[float, floa
         up, vp, pp = up + u * p, vp + v * p, pp + p * p
     determinant = uu * vv - uv * uv
     s, t = (vv * up - uv * vp) / determinant, (uu * vp - uv * up) / determinant
-    if determinant > LEAST_SQUARED_SINE * uu * vv and s >= 0 and t >= 0 and s + t <= 1:
+    if determinant > MIN_SQUARED_SINE * uu * vv and s >= 0 and t >= 0 and s + t <= 1:
         return pp - s * up - t * vp, s, t
     # The point is not over the triangle, so the closest place is some way along an edge.
     first = min(max(up / (uu + TINY_MM2), 0.0), 1.0)

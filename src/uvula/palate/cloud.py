@@ -31,7 +31,7 @@ NEAR_MM = 7.0
 """Points that are further from the mesh are left out."""
 
 # How much each point counts.
-LEAST_NOISE_MM = 0.2
+MIN_NOISE_MM = 0.2
 ANOTHER_SURFACE_MM = 2.5
 """A point that is further from the mesh may be of something else, such as the floor of the nose."""
 COARSE_ABOVE_MM = 0.3
@@ -46,15 +46,15 @@ AGREEMENT_MM = 0.7
 """The width of the Gaussian that `agreement` is."""
 ON_SURFACE = 0.3
 """The least `agreement` of a point that lies on the surface."""
-FEWEST_ON_SURFACE = 3
-LEAST_ON_SURFACE = 0.4
+MIN_POINTS_ON_SURFACE = 3
+MIN_SHARE_ON_SURFACE = 0.4
 """Of the points near the mesh."""
-MOST_NOISE_MM = 1.0
+MAX_NOISE_MM = 1.0
 SCANNED_BEHIND_MM = 2.5
 """Few scans reach further behind BackCenter, so only what is in front must be covered."""
 COVERED_MM = 2.5
 """A vertex is covered if a point lies this near."""
-LEAST_COVERED = 0.5
+MIN_COVERED = 0.5
 WELL_COVERED = 0.85
 
 
@@ -75,7 +75,7 @@ class Cloud:
     """(points, 3), in an order such that the first few stand for all"""
     normals: Array | None = None
     """A probe trace has none."""
-    least_noise_mm: float = LEAST_NOISE_MM
+    least_noise_mm: float = MIN_NOISE_MM
     is_from_volume: bool = False
     """Then the normals point into the tissue. A scan's may point either way."""
 
@@ -148,8 +148,8 @@ class Cloud:
         is_near = is_over & (np.abs(heights) < (NEAR_MM if self.is_trace else ANOTHER_SURFACE_MM))
         share = n_on / max(int(is_near.sum()), 1)
         noise_mm = robust_sd(heights[is_near & (heights > 0)])
-        is_smooth = noise_mm <= max(MOST_NOISE_MM, self.least_noise_mm)
-        if n_on >= FEWEST_ON_SURFACE and share >= LEAST_ON_SURFACE and is_smooth:
+        is_smooth = noise_mm <= max(MAX_NOISE_MM, self.least_noise_mm)
+        if n_on >= MIN_POINTS_ON_SURFACE and share >= MIN_SHARE_ON_SURFACE and is_smooth:
             return None
         found = f"only {share:.0%} of those near the best one lie on it"
         return NoFitError(f"No palate fits these points: {found}.", Remedy.READING)
@@ -165,7 +165,7 @@ class Cloud:
         found = f"The data covers {covered:.0%} of the fitted palate."
         if covered >= WELL_COVERED:
             return DataCheck()
-        if covered < LEAST_COVERED:
+        if covered < MIN_COVERED:
             return DataCheck(NoFitError(found, Remedy.FRAME if has_landmarks else Remedy.LANDMARKS))
         if has_landmarks:
             return DataCheck(warning=f"{found} The rest comes from the model.")

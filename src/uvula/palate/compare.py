@@ -15,12 +15,12 @@ from uvula.shape.arrays import Array
 # Chosen by eye.
 PAST_EDGE_MM = 0.1
 """A vertex is past the reference's edge if it is this much further from it than from its plane."""
-MOST_PAST_EDGE = 0.7
-MOST_MEDIAN_MM = 5.0
+MAX_PAST_EDGE = 0.7
+MAX_MEDIAN_MM = 5.0
 """With a larger share past the edge, or a larger distance, the two are in different frames."""
-MOST_ICP_ROUNDS = 30
+MAX_ICP_ROUNDS = 30
 ICP_POINTS = 2000
-LEAST_NOISE_MM = 0.1
+MIN_NOISE_MM = 0.1
 SETTLED_MM = 1e-3
 
 
@@ -59,7 +59,7 @@ def compare(mesh: Mesh, reference: Mesh) -> PalateComparison:
     to_plane = np.abs(dot(offsets, normalised(area_vectors(reference))[nearest.faces]))
     is_past = nearest.on_rim(on_rim(reference.faces)) & (nearest.distance > to_plane + PAST_EDGE_MM)
     median_mm = np.median(nearest.distance)
-    if is_past.mean() > MOST_PAST_EDGE or median_mm > MOST_MEDIAN_MM:
+    if is_past.mean() > MAX_PAST_EDGE or median_mm > MAX_MEDIAN_MM:
         raise UvulaError(
             f"The mesh is about {median_mm:.1f} mm from the reference, and they hardly overlap. "
             "Give --align if their frames differ, and check their units."
@@ -71,12 +71,12 @@ def align_to_surface(mesh: Mesh, reference: Mesh) -> Mesh:
     """Point-to-plane ICP without scale, so that the mesh keeps its shape and size."""
     face_normals, rim = normalised(area_vectors(reference)), on_rim(reference.faces)
     vertices = mesh.vertices
-    for _ in range(MOST_ICP_ROUNDS):
+    for _ in range(MAX_ICP_ROUNDS):
         points = vertices[:: max(1, len(vertices) // ICP_POINTS)]
         nearest = closest(reference, points)
         normals = face_normals[nearest.faces]
         gaps = dot(nearest.interpolate(reference.vertices) - points, normals)
-        weights = 1 / robust_widening(gaps, max(robust_sd(gaps), LEAST_NOISE_MM)) ** 2
+        weights = 1 / robust_widening(gaps, max(robust_sd(gaps), MIN_NOISE_MM)) ** 2
         weights[nearest.on_rim(rim)] = 0
         centre = points.mean(0)
         rotation, shift = rigid_step(points - centre, normals, gaps, weights)

@@ -31,7 +31,7 @@ MODES = 36
 TOLERANCES_MM = (2.0, 1.2, 0.7, 0.4, 0.2, 0.1, 0.0, 0.0)
 """How far from the curve the trace is still expected to be, in each round."""
 NOISE_REACH_MM = 2.0
-FEWEST_NEIGHBOURS = 5
+MIN_NEIGHBOURS = 5
 """A point's noise is judged from its neighbours within that reach, or from so many."""
 SPACING_GAIN = 1.5
 """A point stands for at most this many times the distance to its second neighbour."""
@@ -88,7 +88,7 @@ class PlaneTrace:
     def of(cls, points: Array, least_noise_mm: float) -> PlaneTrace:
         gaps = cdist(points, points)
         within_reach = np.median(np.count_nonzero(gaps < NOISE_REACH_MM, axis=1))
-        n_neighbours = int(min(max(within_reach, FEWEST_NEIGHBOURS), len(points)))
+        n_neighbours = int(min(max(within_reach, MIN_NEIGHBOURS), len(points)))
         noise_mm = _scatter_about_parabolas(points[np.argsort(gaps, axis=1)[:, :n_neighbours]])
         to_second_neighbour = float(np.median(np.sort(gaps)[:, 2]))
         spacing_mm = min(2 * NOISE_REACH_MM / within_reach, SPACING_GAIN * to_second_neighbour)

@@ -20,7 +20,7 @@ DENSE_CELLS = 1000
 COUNTED_POINTS = 20_000
 PATCHES = 40
 PATCH_RADIUS_MM = 2.5
-LEAST_PATCH_WIDTH = 0.6
+MIN_PATCH_WIDTH = 0.6
 """Against its length. On a surface a patch is a disc, and along a probe's path it is a strip."""
 OFFSET_SD_MM = 2.0
 """Of a vertex's move."""
@@ -49,7 +49,7 @@ def is_dense(points: Array) -> bool:
         centred = patch - patch.mean(0)
         _, across, along = np.linalg.eigvalsh(centred.T @ centred).clip(1e-12)
         widths.append(np.sqrt(across / along))
-    return bool(np.median(widths) > LEAST_PATCH_WIDTH)
+    return bool(np.median(widths) > MIN_PATCH_WIDTH)
 
 
 def add_detail(mesh: Mesh, observed: Observations) -> Mesh:

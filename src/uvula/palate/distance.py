@@ -29,12 +29,12 @@ TONGUE_BEHIND_TEETH_MM = 1.0
 INSIDE_MM = 3.0
 INSIDE_SD = 3
 """Through head movement, a sensor may seem this far inside the tissue, plus so many SD."""
-MOST_INSIDE = 0.05
+MAX_INSIDE = 0.05
 """The share of the samples that may be deeper."""
-LEAST_MOTION_MM = 1.0
+MIN_MOTION_MM = 1.0
 PLANAR_RATIO = 1.5
 """Motion shows a plane if its second principal SD is this large, and this many times its third."""
-MOST_SIDEWAYS_DEGREES = 40
+MAX_SIDEWAYS_DEGREES = 40
 """The tongue moves in the sagittal plane. Its plane may be turned this far from the palate's."""
 NO_CONTACT_MM = 6.0
 OTHER_FRAME = (
@@ -124,7 +124,7 @@ class OrientedPalate:
         distances = {name: self.distances(points) for name, points in tongue.items()}
         for name, found in distances.items():
             share = np.mean(found.signed_mm < -INSIDE_MM - INSIDE_SD * np.nan_to_num(found.sd_mm))
-            if share > MOST_INSIDE:
+            if share > MAX_INSIDE:
                 raise UvulaError(
                     f"Sensor {name} is inside the palate for {share:.0%} of the time, by up to "
                     f"{-found.signed_mm.min():.0f} mm. {OTHER_FRAME}"
@@ -145,9 +145,9 @@ class OrientedPalate:
             return
         axes = principal_axes(moves)
         _, second_sd, third_sd = np.std(moves @ axes.T, axis=0)
-        is_planar = second_sd > max(LEAST_MOTION_MM, PLANAR_RATIO * third_sd)
+        is_planar = second_sd > max(MIN_MOTION_MM, PLANAR_RATIO * third_sd)
         degrees = np.degrees(np.arccos(min(abs(axes[2] @ self.frame.rotation[0]), 1)))
-        if is_planar and degrees > MOST_SIDEWAYS_DEGREES:
+        if is_planar and degrees > MAX_SIDEWAYS_DEGREES:
             raise UvulaError(
                 f"The sensors move in a plane that is turned {degrees:.0f}° from the palate's "
                 f"midsagittal one. {OTHER_FRAME}"

@@ -28,7 +28,7 @@ REACH_MM = 0.8
 SETTLED_TOLERANCE_MM = 0.2
 """The tolerance round a surface that is fitted already."""
 CEILING_SD = 3.0
-LEAST_CEILING_SD_MM = 0.9
+MIN_CEILING_SD_MM = 0.9
 """No edge is believed that lies so many SD, of at least this size, above the expected surface."""
 
 # How the finished fit is judged.
@@ -43,12 +43,12 @@ VOID_GREY = 0.15
 """The mouth side is brighter where the tongue touches. In a signal void both sides are darker."""
 LIFTED_MM = 2.5
 """Where the tongue hides the palate, a fit may rise this far to the floor of the nose."""
-LEAST_SEEN = 0.06
+MIN_SEEN = 0.06
 """Of the surface. A thin gap shows a strip along the middle, which is a tenth of it or more."""
-LEAST_SEEN_WITHOUT_ATLAS = 0.3
+MIN_SEEN_WITHOUT_ATLAS = 0.3
 """Where the atlas does not know the head, nothing else says that the edges are the palate's."""
 WELL_SEEN = 0.7
-LEAST_NAMED_SHARE = 0.1
+MIN_NAMED_SHARE = 0.1
 """A cause that hides more of the surface than this is named to the user."""
 
 
@@ -78,7 +78,7 @@ class EdgeEvidence:
         # The step from bone to the floor of the nose looks just like the one from air to mucosa.
         # Only the landmarks tell them apart, so nothing far above what they suggest is believed.
         above_mm, sd_mm = self._above_expected(places, normals)
-        highest_mm = CEILING_SD * sd_mm.clip(LEAST_CEILING_SD_MM) - above_mm
+        highest_mm = CEILING_SD * sd_mm.clip(MIN_CEILING_SD_MM) - above_mm
         highest_mm[~inside(self.volume, places)] = -np.inf
         profiles = sample(self.volume, places[:, None] + OFFSETS_MM[:, None] * normals[:, None])
         # The search aims low, where the tongue's edge has the wrong sign to mislead it.
@@ -104,11 +104,11 @@ class EdgeEvidence:
         causes = [
             f"{cause} hides {share:.0%}"
             for cause, share in self._hidden_shares(places, normals, is_seen).items()
-            if share > LEAST_NAMED_SHARE
+            if share > MIN_NAMED_SHARE
         ]
         found = f"The image shows {seen:.0%} of the palate's surface"
         found += f": {', and '.join(causes)}." if causes else "."
-        if seen_in_place < LEAST_SEEN or (seen < LEAST_SEEN_WITHOUT_ATLAS and not has_atlas_match):
+        if seen_in_place < MIN_SEEN or (seen < MIN_SEEN_WITHOUT_ATLAS and not has_atlas_match):
             return DataCheck(NoFitError(f"{found} That is too little to fit.", Remedy.OTHER_SCAN))
         if causes or seen < WELL_SEEN:
             return DataCheck(warning=f"{found} The rest comes from the model, and is less certain.")

@@ -10,7 +10,7 @@ from uvula.data.spatial import Mesh, Points, Volume
 from uvula.errors import UvulaError
 from uvula.palate import mri, rivals
 from uvula.palate.bounded import fit_bounded
-from uvula.palate.checks import FEWEST_POINTS
+from uvula.palate.checks import MIN_POINTS
 from uvula.palate.closest import closest
 from uvula.palate.cloud import Cloud, from_points, from_scan, from_threshold
 from uvula.palate.detail import DETAIL_REACH_MM, DETAIL_STEP, add_detail, detail_sd_mm, is_dense
@@ -35,9 +35,9 @@ if TYPE_CHECKING:
 # Chosen by trial.
 TRACKED_SD_PX = 0.4
 """The error that all the points of a tracked hard palate share."""
-MOST_BOUNDED_ERROR_MM = 2.0
+MAX_BOUNDED_ERROR_MM = 2.0
 """How far the paper's fit may be from the default one, on average."""
-MOST_TRACE_POINTS = 3000
+MAX_TRACE_POINTS = 3000
 REACHING_POINTS = 2
 """A row behind the hard palate is kept if so many points of a trace lie on it or behind it."""
 MIDLINE_RELIEF_MODES = (0, 60, RELIEF_MODES)
@@ -95,7 +95,7 @@ def fit_without_landmarks(
         cloud = from_scan(model.prior, data, start.mesh)
         return _finish(model, *_refine(model, start, cloud, []))
     cloud = from_points(model.prior, data.in_space())
-    trace = Trace(model, cloud.points[:MOST_TRACE_POINTS])
+    trace = Trace(model, cloud.points[:MAX_TRACE_POINTS])
     if is_flat(trace.points):
         midline = fit_midline(model, surroundings.tongue, trace.points, forwards)
         return _finish(model, *_through_midline(model, midline, cloud))
@@ -129,7 +129,7 @@ def fit_as_paper(
         cloud = _cloud_round(checked, model, data, threshold).near(checked)
     fit = fit_bounded(cloud, landmarks, limit_sd)
     error_mm = closest(fit.mesh, checked.vertices).distance.mean()
-    if error_mm > MOST_BOUNDED_ERROR_MM:
+    if error_mm > MAX_BOUNDED_ERROR_MM:
         raise UvulaError(
             f"Within its limits the model stays {error_mm:.1f} mm from this palate. Raise "
             "--limit-sd, or use the default method."
@@ -147,7 +147,7 @@ def _cloud_round(
         cloud = from_scan(model.prior, data, mesh)
     else:
         cloud = from_points(model.prior, data.points)
-    if np.count_nonzero(cloud.is_near(mesh, rivals.REACH_MM)) < FEWEST_POINTS:
+    if np.count_nonzero(cloud.is_near(mesh, rivals.REACH_MM)) < MIN_POINTS:
         raise NoFitError("No data lies near the landmarks.", Remedy.FRAME)
     return cloud
 

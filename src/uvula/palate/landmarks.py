@@ -25,7 +25,7 @@ PLAUSIBLE_SIZES = (0.3, 3.0)
 """Against an average palate. Units are ten times apart, so only one gives a size in this range."""
 FIXING_POSE = 3
 """So many landmarks fix the pose."""
-MOST_NAMES_SHOWN = 12
+MAX_NAMES_SHOWN = 12
 LANDMARK_STEPS = (Step(99, 0, 0), Step(99, 60, 0), Step(99, 60, 0))
 """Of a fit to landmarks alone. The tolerance is so wide that none is an outlier."""
 
@@ -44,7 +44,7 @@ STRAY_MM = 2.5
 """A landmark is a stray if it is this far from the fitted surface, plus two SD."""
 MEAN_STRAY_SHARE = 0.55
 """On average, the landmarks may be this share of that distance away."""
-FEWEST_WITH_A_STRAY = 5
+MIN_WITH_A_STRAY = 5
 """From so many landmarks on, one of them may be a stray at any distance."""
 NEAR_STRAY_SHARE = 1.25
 """Among fewer, one may be a stray within this share of that distance."""
@@ -130,7 +130,7 @@ class LandmarkEvidence:
         worst = f"{list(self.positions)[gaps.argmax()]} is {gaps.max():.1f} mm from the surface"
         strays = np.count_nonzero(gaps > allowed_mm)
         is_near_stray = gaps.max() < NEAR_STRAY_SHARE * allowed_mm
-        allowed_strays = 1 if len(gaps) >= FEWEST_WITH_A_STRAY or is_near_stray else 0
+        allowed_strays = 1 if len(gaps) >= MIN_WITH_A_STRAY or is_near_stray else 0
         are_all_off = (
             len(gaps) >= FIXING_POSE
             and gaps.clip(max=allowed_mm).mean() > MEAN_STRAY_SHARE * allowed_mm
@@ -194,7 +194,7 @@ def likely_unit(size: float) -> str | None:
 
 
 def _listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:MOST_NAMES_SHOWN])
+    return ", ".join(names[:MAX_NAMES_SHOWN])
 
 
 def _principal_extents(points: Array) -> Array:

@@ -25,7 +25,7 @@ BAND_GAIN = 2.0
 """A band does not say which vertices err together, so SDs that rest on it alone are widened."""
 INFORMED_SHARE = 0.62
 """The data informed a measure if its SD fell to this share of the prior's."""
-LEAST_SD = 1e-3
+MIN_SD = 1e-3
 """A smaller SD, such as that of a height which is zero by definition, counts as informed."""
 
 
@@ -126,4 +126,4 @@ def with_sliding(
 
 def uninformed(sd: Mapping[str, float], prior_sd: Mapping[str, float]) -> dict[str, float]:
     """An infinite SD for each measure that is still the model's own guess."""
-    return {name: math.inf for name in sd if sd[name] > INFORMED_SHARE * prior_sd[name] + LEAST_SD}
+    return {name: math.inf for name in sd if sd[name] > INFORMED_SHARE * prior_sd[name] + MIN_SD}

@@ -14,8 +14,10 @@ PROFILE_PERCENT = range(0, 101, 10)
 """The midline's height is given at these shares of the length, from the front."""
 DOMING_AT = 0.25
 """The cross-section for doming lies this share of the length in front of BackCenter."""
-SAGITTAL, CORONAL = 0, 1
-"""The axis that each kind of cut lies across."""
+SAGITTAL = 0
+"""The axis that a sagittal cut lies across."""
+CORONAL = 1
+"""The axis that a coronal cut lies across."""
 
 
 def measure(mesh: Mesh, vertices: Mapping[str, int]) -> dict[str, float]:

@@ -14,7 +14,7 @@ from scipy.spatial.distance import pdist
 from scipy.special import logsumexp
 
 from uvula.errors import UvulaWarning
-from uvula.palate.anatomy import LEAST_FACING_COSINE, axis_name, direction_name
+from uvula.palate.anatomy import MIN_FACING_COSINE, axis_name, direction_name
 from uvula.palate.curves import CurveFit, PlaneTrace, TraceEnd, fit_curve, start_pose
 from uvula.palate.model import MIDLINE_STEP_MM, PalateModel
 from uvula.palate.refusal import NoFitError, Remedy
@@ -34,8 +34,8 @@ class Start(NamedTuple):
 
 
 # Chosen by trial on the training people, the real midlines and the same speakers' tongues.
-MOST_POINTS = 120
-LEAST_NOISE_MM = 0.025
+MAX_POINTS = 120
+MIN_NOISE_MM = 0.025
 """Of a drawn curve, which has next to none of its own."""
 PALATE_STARTS = (Start(0, 0), Start(7, 0), Start(15, 0), Start(0, 6), Start(0, 13))
 TONGUE_STARTS = (Start(0, 0), Start(0, 12))
@@ -52,7 +52,7 @@ ANY_TILT_DENSITY = 0.03
 """Of a palate that is tipped in any way, against that of a level one."""
 UPSIDE_DOWN_LOG_PRIOR = -1.6
 """Of a top towards the low end of an axis, as in a picture's rows."""
-LEAST_EXPLAINED = 0.6
+MIN_EXPLAINED = 0.6
 """The share of a trace that must lie on the palate."""
 
 # Each of these tables is for `np.interp`: the cases, then the lead for each.
@@ -151,7 +151,7 @@ def fit_midline(
         tongues += [MidlineFit(fit, plane) for fit in fits]
     likeliest = max(palates, key=lambda each: each.log_probability)
     if forwards is not None:
-        palates = [each for each in palates if each.front @ forwards > LEAST_FACING_COSINE]
+        palates = [each for each in palates if each.front @ forwards > MIN_FACING_COSINE]
     if not palates:
         axis = axis_name(plane.rotation[:, 0])
         raise NoFitError(f"The midline runs along {axis}.", Remedy.FACING, axis)
@@ -201,7 +201,7 @@ def _check_is_palate(
     """`is_vouched` says that the user gave the facing, and so has answered the question."""
     if lead_over_tongue < -CLEAR_TONGUE_LEAD:
         raise NoFitError("The trace has the shape of a tongue, not of a palate.", Remedy.READING)
-    if best.fit.explained < LEAST_EXPLAINED:
+    if best.fit.explained < MIN_EXPLAINED:
         cause = f"No palate fits these points: only {best.fit.explained:.0%} lie on the best one."
         raise NoFitError(cause, Remedy.READING)
     needed = max(
@@ -229,10 +229,10 @@ def _check_facing(best: MidlineFit, palates: Sequence[MidlineFit]) -> None:
         raise NoFitError(cause, Remedy.FACING, axis_name(best.front))
 
 
-def _in_plane(points: Array, noise_mm: float = LEAST_NOISE_MM) -> tuple[PlaneTrace, Similarity]:
+def _in_plane(points: Array, noise_mm: float = MIN_NOISE_MM) -> tuple[PlaneTrace, Similarity]:
     """A flat trace in two columns, and the map that puts it back."""
     plane = Similarity(principal_axes(points).T, 1.0, points.mean(0))
-    return PlaneTrace.of(plane.inverse()(points[:MOST_POINTS])[:, :2], noise_mm), plane
+    return PlaneTrace.of(plane.inverse()(points[:MAX_POINTS])[:, :2], noise_mm), plane
 
 
 def _fits(

@@ -7,7 +7,7 @@ import numpy as np
 from uvula.data.spatial import Mesh, Volume
 from uvula.palate import rivals, sliding
 from uvula.palate.anatomy import LANDMARKS, anatomical_frame
-from uvula.palate.atlas import LEAST_SCORE, Atlas, AtlasMatch, find_head, find_head_near
+from uvula.palate.atlas import MIN_SCORE, Atlas, AtlasMatch, find_head, find_head_near
 from uvula.palate.edges import EdgeEvidence
 from uvula.palate.landmarks import LANDMARK_STEPS, LandmarkEvidence, sliding_mm
 from uvula.palate.model import PalateModel
@@ -54,7 +54,7 @@ ATLAS_OUTLIER_SCALE_MM = 1.0
 
 def fit_without_landmarks(model: PalateModel, volume: Volume, atlas: Atlas) -> PalateFit:
     best, *others = find_head(volume, atlas)
-    if best.score < LEAST_SCORE:
+    if best.score < MIN_SCORE:
         cause = (
             "No palate was found in the volume. It must show the upper jaw, with air and bone "
             "darker than muscle, and with no signal void there."
@@ -70,7 +70,7 @@ def fit_without_landmarks(model: PalateModel, volume: Volume, atlas: Atlas) -> P
 def fit_with_landmarks(volume: Volume, landmarks: LandmarkEvidence, atlas: Atlas) -> PalateFit:
     tried = [landmarks, landmarks.swapped()] if rivals.may_be_swapped(landmarks) else [landmarks]
     matches = [find_head_near(volume, atlas, _all_seven(each)) for each in tried]
-    believed = [match for match in matches if match and match.score >= LEAST_SCORE]
+    believed = [match for match in matches if match and match.score >= MIN_SCORE]
     best = max(believed, key=lambda match: match.score, default=None)
     others = rivals.by_layout(landmarks, landmarks.estimate())
     if best and not landmarks.found_pose:

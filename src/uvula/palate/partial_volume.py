@@ -26,7 +26,7 @@ VOXEL_STEPS = (Step(0, 60, 0), Step(0, RELIEF_MODES, 0), Step(0, RELIEF_MODES, 0
 REACH_VOXELS = 0.6
 REACH_MM = 0.7
 """A voxel is near the surface if its centre is within the sum of these two from a vertex."""
-MOST_VOXELS = 6000
+MAX_VOXELS = 6000
 MIXED_WITHIN = 0.38
 """A voxel counts if its share of tissue is within this of a half."""
 
@@ -35,7 +35,7 @@ EDGE_WITHIN_MM = 1.5
 NEAR_SMOOTHING_ROUNDS = 4
 WIDE_SMOOTHING_ROUNDS = 120
 SHARPNESS_POWER = 3
-LEAST_CONTRAST = 0.05
+MIN_CONTRAST = 0.05
 
 # The prediction of a voxel.
 BLUR_SD_VOXELS = 0.42
@@ -46,7 +46,7 @@ FINEST_SIDE_MM = 1.0
 SURE_CONFIDENCE = 0.3
 """The noise is taken from voxels by edges with this confidence."""
 NOISE_GAIN = 1.3
-LEAST_NOISE = 0.04
+MIN_NOISE = 0.04
 """As a share of the contrast between air and tissue."""
 
 
@@ -68,7 +68,7 @@ class PartialVolumeEvidence:
         gaps, vertices = cKDTree(mesh.vertices).query(centres, distance_upper_bound=reach_mm.max())
         voxels = np.flatnonzero(np.isfinite(gaps))
         share_of_reach = gaps[voxels] / reach_mm[vertices[voxels]]
-        count = min(np.count_nonzero(share_of_reach < 1), MOST_VOXELS)
+        count = min(np.count_nonzero(share_of_reach < 1), MAX_VOXELS)
         voxels = voxels[np.argsort(share_of_reach)[:count]]
         return cls(edges, centres[voxels], volume.voxels.ravel()[voxels], _grey_levels(edges, mesh))
 
@@ -87,7 +87,7 @@ class PartialVolumeEvidence:
         depth_sd = dot(parts - nearest.interpolate(mesh.vertices), normals) / blur_mm
         predicted = by_voxel(ndtr(depth_sd)).mean(1)  # The share of tissue.
         air, tissue, confidence = by_voxel(nearest.interpolate(self.levels)).mean(1).T
-        excess = predicted - (self.grey - air) / (tissue - air).clip(LEAST_CONTRAST)
+        excess = predicted - (self.grey - air) / (tissue - air).clip(MIN_CONTRAST)
 
         # How fast that share changes as the surface moves, and how much each part adds to that.
         slopes = by_voxel(np.exp(-0.5 * depth_sd**2) / (blur_mm * np.sqrt(2 * np.pi)) + 1e-9)
@@ -98,7 +98,7 @@ class PartialVolumeEvidence:
         is_over = ~by_voxel(nearest.on_rim(self.edges.prior.rim)).all(1)
         is_used = is_over & (np.abs(predicted - 0.5) < MIXED_WITHIN) & (confidence > 0)
         is_sure = is_used & (confidence > SURE_CONFIDENCE)
-        noise = max(NOISE_GAIN * robust_sd((excess * confidence)[is_sure]), LEAST_NOISE)
+        noise = max(NOISE_GAIN * robust_sd((excess * confidence)[is_sure]), MIN_NOISE)
         sd_mm = noise / slope / confidence.clip(1e-6)
         moves = Observations(
             points=nearest.corners.reshape(n_voxels, 3 * n_parts),

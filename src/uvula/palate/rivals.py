@@ -15,7 +15,7 @@ from uvula.palate.refusal import shifted_error, swapped_error
 from uvula.palate.search import ROUGH, data_score, prior_score
 from uvula.palate.solver import Estimate, Observer, Step, combine, refine
 from uvula.palate.trace import Trace, is_flat
-from uvula.palate.verdict import MOST_MAHALANOBIS, Rival
+from uvula.palate.verdict import MAX_MAHALANOBIS, Rival
 
 # Chosen by trial on the training people, with right, swapped and shifted landmarks.
 LAYOUT_LEAD = 5.0
@@ -23,7 +23,7 @@ DATA_LEAD = 8.0
 """The lead that a rival needs: from the landmarks alone, and with data."""
 SWAP_TRIED_MM = 2.0
 """Exchanged names are tried unless they are this much further from a palate's layout."""
-LEAST_SHIFT_SD = 3.2
+MIN_SHIFT_SD = 3.2
 """Landmarks that are all off by less than this still mean the same palate."""
 USUAL_SHIFT_SD = 6.0
 LEAD_PER_SHIFT_SD = 2.0
@@ -62,7 +62,7 @@ def by_cloud(landmarks: LandmarkEvidence, start: Estimate, cloud: Cloud) -> list
     is_stray_midline = is_flat(trace.points) and not trace.is_midsagittal(as_given.mesh)
 
     def lead(rival: Estimate, its_landmarks: LandmarkEvidence) -> float:
-        is_improbable = rival.squared_mahalanobis > MOST_MAHALANOBIS
+        is_improbable = rival.squared_mahalanobis > MAX_MAHALANOBIS
         if is_improbable or cloud.near(rival.mesh).misfit_error(rival.mesh):
             return -np.inf  # Only a rival that could itself stand counts.
         shared = cloud[cloud.is_near(rival.mesh) | cloud.is_near(as_given.mesh)]
@@ -86,7 +86,7 @@ def by_cloud(landmarks: LandmarkEvidence, start: Estimate, cloud: Cloud) -> list
     shift_sd = float(np.linalg.norm(offset)) / landmarks.check_sd_mm
     aside, along, up = offset @ start.pose.rotation
     # A shift along the palate changes the surface little, and needs the closer test of `sliding`.
-    if shift_sd > LEAST_SHIFT_SD and np.hypot(aside, up) > abs(along):
+    if shift_sd > MIN_SHIFT_SD and np.hypot(aside, up) > abs(along):
         needed = DATA_LEAD - LEAD_PER_SHIFT_SD * (shift_sd - USUAL_SHIFT_SD)
         found.append(Rival(lead(fit, relative) - needed, shifted_error(offset)))
     if all(rival.margin <= 0 for rival in found):

@@ -8,7 +8,7 @@ from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 
 from uvula.data.spatial import Mesh
-from uvula.palate.anatomy import LEAST_FACING_COSINE, axis_name
+from uvula.palate.anatomy import MIN_FACING_COSINE, axis_name
 from uvula.palate.cloud import Cloud
 from uvula.palate.prior import Prior
 from uvula.palate.refusal import NoFitError, Remedy
@@ -42,7 +42,7 @@ ROUGH = (*COARSE[1:], Step(0.4, 20, 600))
 SCORED_POINTS = 1500
 FULL_AGREEMENT_SCORE = 150.0
 """The log likelihood of a fit that explains all the points, against one that explains none."""
-LEAST_SCORE = 3.0
+MIN_SCORE = 3.0
 FACING_LEAD = 7.0
 """The score by which a sweep's fit must beat any that faces the other way. A very short palate is
 much like its own rear, tipped and turned round."""
@@ -63,7 +63,7 @@ def find_surface(
         for start in starts
     ]
     scores = np.array([data_score(fit, cloud) + prior_score(fit, constraints) for fit in fits])
-    if scores.max(initial=-np.inf) < LEAST_SCORE:
+    if scores.max(initial=-np.inf) < MIN_SCORE:
         cause = (
             "No palate was found. Either the unit or the probe's channel is wrong, or the data is "
             "neither an upper jaw nor a sweep of the palate."
@@ -128,7 +128,7 @@ def _start_poses(cloud: Cloud, forwards: Array | None) -> list[Similarity]:
 
     chosen: list[int] = []
     for index in np.argsort(-scores):
-        if forwards is not None and rotations[index, 1] @ axes @ forwards < LEAST_FACING_COSINE:
+        if forwards is not None and rotations[index, 1] @ axes @ forwards < MIN_FACING_COSINE:
             continue
         differences = np.linalg.norm(rotations[chosen] - rotations[index], axis=(1, 2))
         if np.all(differences > DISTINCT_ROTATIONS):

@@ -6,7 +6,7 @@ from scipy import sparse
 from uvula.data.spatial import Mesh
 from uvula.shape.arrays import Array
 
-MOST_SAMPLES = 200_000
+MAX_SAMPLES = 200_000
 """Of `sample_surface`, so that a huge scan costs no more than a usual one."""
 
 # Chosen by eye on fits to the training scans.
@@ -16,7 +16,7 @@ FOLDED_COSINE = 0.1
 """A face is folded if the cosine of its angle to those normals is below this."""
 UNFOLDED_COSINE = 0.5
 """And if, on the original mesh, it was above this."""
-MOST_UNFOLDING_ROUNDS = 30
+MAX_UNFOLDING_ROUNDS = 30
 SMOOTHING_ROUNDS_PER_UNFOLDING = 5
 
 
@@ -108,7 +108,7 @@ def sample_surface(mesh: Mesh, per_mm2: float) -> tuple[Array, Array]:
     vectors = area_vectors(mesh)
     cumulative_area = np.cumsum(np.linalg.norm(vectors, axis=1))
     area = cumulative_area.max(initial=0)
-    places = np.linspace(0, area, min(round(area * per_mm2), MOST_SAMPLES), endpoint=False)
+    places = np.linspace(0, area, min(round(area * per_mm2), MAX_SAMPLES), endpoint=False)
     generator = np.random.default_rng(0)
     faces = generator.permutation(np.searchsorted(cumulative_area, places))
     weights = generator.dirichlet(np.ones(3), len(faces))
@@ -148,7 +148,7 @@ def unfold(mesh: Mesh, original: Mesh) -> Mesh:
     """Remove folds, by smoothing the vertices' moves from the `original` round each."""
     neighbours = neighbour_mean(mesh.faces)
     is_smoothed = np.zeros(len(mesh.vertices), bool)
-    for _ in range(MOST_UNFOLDING_ROUNDS):
+    for _ in range(MAX_UNFOLDING_ROUNDS):
         is_folded = folded_faces(mesh, original)
         if not is_folded.any():
             break

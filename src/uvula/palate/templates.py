@@ -13,11 +13,11 @@ from uvula.palate.landmarks import respell
 from uvula.palate.model import PalateModel
 from uvula.shape.arrays import Array
 
-MOST_VERTICES = 20_000
+MAX_VERTICES = 20_000
 """Of a user's template. The prior's memory grows with them."""
 ON_TEMPLATE_MM = 2.0
 """A landmark that is given by its place must be this near to a vertex."""
-FEWEST_PEOPLE = 3
+MIN_PEOPLE = 3
 
 
 def landmark_vertices(
@@ -36,8 +36,8 @@ def landmark_vertices(
                 "give its --template-landmarks."
             )
         return dict(model.landmarks)
-    if len(mesh.vertices) > MOST_VERTICES:
-        raise UvulaError(f"A template may have {MOST_VERTICES:,} vertices. Simplify this one.")
+    if len(mesh.vertices) > MAX_VERTICES:
+        raise UvulaError(f"A template may have {MAX_VERTICES:,} vertices. Simplify this one.")
     vertices = dict(landmarks.vertices)
     if by_place:
         gaps, nearest = cKDTree(mesh.vertices).query(list(landmarks.positions.values()))
@@ -82,7 +82,7 @@ def template_parts(meshes: Mapping[str, Mesh], model: PalateModel) -> dict[str, 
 
 def stack(meshes: Mapping[str, Mesh]) -> Array:
     """(people, vertices, 3), from named meshes that must share their faces."""
-    if len(meshes) < FEWEST_PEOPLE:
+    if len(meshes) < MIN_PEOPLE:
         raise UvulaError(f"A model needs the meshes of three or more people; found {len(meshes)}.")
     first_name, first = next(iter(meshes.items()))
     for name, mesh in meshes.items():

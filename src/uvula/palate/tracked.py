@@ -7,14 +7,14 @@ import numpy as np
 
 from uvula.data.spatial import Points
 from uvula.errors import UvulaError
-from uvula.palate.checks import FEWEST_POINTS
+from uvula.palate.checks import MIN_POINTS
 from uvula.shape.arrays import Array
 from uvula.shape.procrustes import align
 
 if TYPE_CHECKING:
     import xarray as xr
 
-MOST_FRAMES = 500
+MAX_FRAMES = 500
 """The median of so many evenly spaced frames is as good as that of all."""
 COARSEST_PIXEL_MM = 100
 
@@ -29,12 +29,12 @@ def tracked_midline(tracks: xr.Dataset) -> tuple[Array, Array]:
         raise UvulaError(f"--pixel-mm must be a pixel's side, not {tracks.attrs['pixel_mm']}.")
     layout = layout_of(tracks)
     palate, tongue = layout.indices("hard_palate"), layout.indices("tongue")
-    if len(palate) < FEWEST_POINTS or not len(tongue):
+    if len(palate) < MIN_POINTS or not len(tongue):
         raise UvulaError("The tracks need a tongue and five or more points of hard_palate.")
     good = np.flatnonzero(np.isin(tracks.flag.values, (Flag.OK, Flag.CORRECTED)))
     if not len(good):
         raise UvulaError("No frame of the tracks is flagged ok. Correct some in `uvula studio`.")
-    chosen = tracks.isel(frame=good[:: math.ceil(len(good) / MOST_FRAMES)])
+    chosen = tracks.isel(frame=good[:: math.ceil(len(good) / MAX_FRAMES)])
     shapes = shapes_of(chosen).astype(float) * tracks.attrs["pixel_mm"]
 
     # The head may move, so each frame's palate is brought back to the usual place first.

@@ -19,9 +19,9 @@ FOLDS = 8
 SPECIFICITY_SAMPLES = 30
 
 # Chosen by cross-validation over the training people. Pairs are for the swells and the rugae.
-LEAST_SIZE_SD = 0.05
+MIN_SIZE_SD = 0.05
 RELIEF_GAIN = (1.0, 1.4)
-LEAST_RELIEF_MM = (0.37, 0.03)
+MIN_RELIEF_MM = (0.37, 0.03)
 RUGAE_SMOOTHING_ROUNDS = 4
 """What `low_pass` removes in so many rounds counts as rugae."""
 VARIANCE_SMOOTHING_ROUNDS = 10
@@ -53,7 +53,7 @@ def train(
     shape = shape.truncate(modes or len(shape.sd))
 
     relief_mm = _relief_mm(aligned, shape, faces, np.arange(len(aligned)) % people)
-    size_sd = max(float(np.std(sizes / sizes.mean(), ddof=1)), LEAST_SIZE_SD)
+    size_sd = max(float(np.std(sizes / sizes.mean(), ddof=1)), MIN_SIZE_SD)
     return PalateModel(shape, faces, landmarks, size_sd, relief_mm, people)
 
 
@@ -78,7 +78,7 @@ def _relief_mm(aligned: Array, shape: ShapeModel, faces: Array, person: Array) -
     rugae = heights - low_pass(heights, faces, RUGAE_SMOOTHING_ROUNDS)
     variances = np.column_stack([np.mean(swells**2, axis=1), np.mean(rugae**2, axis=1)])
     sd = np.sqrt(smooth(variances, neighbour_mean(faces), VARIANCE_SMOOTHING_ROUNDS))
-    relief_mm: Array = np.hypot(RELIEF_GAIN * sd, LEAST_RELIEF_MM)
+    relief_mm: Array = np.hypot(RELIEF_GAIN * sd, MIN_RELIEF_MM)
     return relief_mm
 
 

@@ -24,9 +24,9 @@ from uvula.shape.arrays import Array
 SMALLEST_SIZE = 0.45
 LARGEST_SIZE = 2.0
 """Against the model's average."""
-MOST_FOLDED = 0.08
+MAX_FOLDED = 0.08
 """The share of the faces that may be folded, and still be repaired."""
-MOST_MAHALANOBIS = 150.0
+MAX_MAHALANOBIS = 150.0
 """Of `Estimate.squared_mahalanobis`. The most unusual scanned person has about 70."""
 
 BAND_SD = 1.645
@@ -63,7 +63,7 @@ def judge(
         if check.error:
             raise check.error
     is_learned = model.people > 0
-    if is_learned and estimate.squared_mahalanobis > MOST_MAHALANOBIS:
+    if is_learned and estimate.squared_mahalanobis > MAX_MAHALANOBIS:
         raise NoFitError("The best fit is too unlike any palate to be one.", Remedy.READING)
     mesh = repair_mesh(model, estimate, estimate.mesh)
     messages = [check.warning for check in checks if check.warning]
@@ -106,7 +106,7 @@ def repair_mesh(model: PalateModel, estimate: Estimate, mesh: Mesh) -> Mesh:
     folded_share = np.mean(folded_faces(mesh, average))
     if folded_share == 0:
         return mesh
-    if folded_share <= MOST_FOLDED:
+    if folded_share <= MAX_FOLDED:
         mesh = unfold(mesh, average)
         if not folded_faces(mesh, average).any():
             return mesh

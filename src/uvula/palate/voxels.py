@@ -12,7 +12,7 @@ from uvula.shape.arrays import Array
 
 type Threshold = float | Literal["auto"] | None
 
-FEWEST_SLICES = 3
+MIN_SLICES = 3
 """Along each axis, for a gradient."""
 NORMAL_BLUR_MM = 0.8
 """The SD of the blur before a surface point's normal is taken. Chosen by eye."""
@@ -105,7 +105,7 @@ def coarsen(volume: Volume, side_mm: float) -> Volume:
     """Means of blocks of voxels that are about this large, as finite floats."""
     shape = np.array(volume.voxels.shape)
     wanted = np.round(side_mm / spacing_mm(volume)).astype(int)
-    steps = np.minimum(wanted, shape // FEWEST_SLICES).clip(1)
+    steps = np.minimum(wanted, shape // MIN_SLICES).clip(1)
     voxels = volume.voxels
     for axis, (step, count) in enumerate(zip(steps, shape // steps, strict=True)):
         rows = np.moveaxis(voxels, axis, 0)

@@ -33,7 +33,7 @@ BUMP_WIDTH_MM = 11.0
 BUMP_SD_MM = 2.0
 CONTRAST_SD = 3.0
 """Of one grid point's contrast. Neighbours err alike, so this is far more than the real scatter."""
-LEAST_GAIN = 0.3
+MIN_GAIN = 0.3
 """A head's contrast is taken to be at least this share of the picture's."""
 DAMPING = 1e-3
 
@@ -112,7 +112,7 @@ class AtlasPicture:
             gradients = np.stack([each[is_used] for each in np.gradient(blurred, GRID_STEP_MM)], 1)
             expected[is_outside] = gradients[is_outside] = 0
             design = (terms[:, :, None] * gradients[:, None]).reshape(len(terms), -1) / CONTRAST_SD
-            gain = max(seen @ expected / (expected @ expected + 1e-9), LEAST_GAIN)
+            gain = max(seen @ expected / (expected @ expected + 1e-9), MIN_GAIN)
             residuals = (expected - seen / gain) / CONTRAST_SD
             step = np.linalg.solve(
                 design.T @ design + penalties.T @ penalties + DAMPING * np.eye(3 * n_terms),

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 # Sizes and limits, all chosen by eye.
 USUAL_FRAMES = 12
-MOST_FRAMES = 144
+MAX_FRAMES = 144
 FRAME_WIDTH_IN = 2.0
 WIDEST_SHEET_IN = 14.0
 CAPTION_IN = 0.2
@@ -73,8 +73,8 @@ def contact_sheet(
     if frames is None:
         evenly_spaced = np.linspace(0, len(tracked) - 1, USUAL_FRAMES, dtype=int)
         frames = np.unique(tracked[evenly_spaced]).tolist()
-    if not 0 < len(frames) <= MOST_FRAMES or columns < 1:
-        raise UvulaError(f"A contact sheet holds 1 to {MOST_FRAMES} frames, in 1 or more columns.")
+    if not 0 < len(frames) <= MAX_FRAMES or columns < 1:
+        raise UvulaError(f"A contact sheet holds 1 to {MAX_FRAMES} frames, in 1 or more columns.")
     if absent := set(frames) - set(tracked.tolist()):
         raise UvulaError(
             f"The tracks have frames {tracked[0]} to {tracked[-1]}, not {min(absent)}."

@@ -14,7 +14,7 @@ from uvula.data.tracks import layout_of
 from uvula.errors import UvulaError
 from uvula.measure.intervals import audio_times, describe_intervals, with_labels
 from uvula.measure.speaker import reference_mm, shapes_at
-from uvula.plot.panels import MOST_PANELS, SHAPE_AXES, add_panels, draw_band, face_left, set_title
+from uvula.plot.panels import MAX_PANELS, SHAPE_AXES, add_panels, draw_band, face_left, set_title
 from uvula.plot.style import BLUE, COLOURS, PAGE_WIDTH_IN, new_figure
 from uvula.shape.arrays import Array
 from uvula.shape.curves import unit_normals
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # Sizes and limits, all chosen by eye.
-MOST_IN_ONE_PANEL = 4  # Labels.
+MAX_IN_ONE_PANEL = 4  # Labels.
 PANEL_ASPECT = 1.1  # Height over width.
 AXIS_TITLE_IN = 0.3
 
@@ -73,13 +73,13 @@ def plot_mean_contours(
         f"{phone} (n = {np.sum(phones == phone)})": shapes[phones == phone]
         for phone in sorted(set(phones))
     }
-    if not 0 < len(tokens_by_caption) <= MOST_PANELS:
+    if not 0 < len(tokens_by_caption) <= MAX_PANELS:
         raise UvulaError(
             f"The tier has {len(tokens_by_caption)} different labels within the video, and the "
-            f"figure needs 1 to {MOST_PANELS}. Check --tier, or choose some with --labels."
+            f"figure needs 1 to {MAX_PANELS}. Check --tier, or choose some with --labels."
         )
     contours = list(layout_of(tracks).slices.values())
-    if len(tokens_by_caption) <= MOST_IN_ONE_PANEL:
+    if len(tokens_by_caption) <= MAX_IN_ONE_PANEL:
         return _in_one_panel(tokens_by_caption, contours)
     return _in_a_panel_each(tokens_by_caption, contours, typical)
 

@@ -15,7 +15,7 @@ from uvula.measure.means import added, moments, sums_of
 from uvula.measure.variables import GAPS, find_variable
 from uvula.plot.over_time import axis_title
 from uvula.plot.panels import (
-    MOST_PANELS,
+    MAX_PANELS,
     SHAPE_AXES,
     add_legend,
     add_panels,
@@ -42,7 +42,7 @@ ONE_PANEL = ""
 """The name, and the only value, of the column that stands in if no other gives the panels."""
 
 # Sizes and limits, all chosen by eye.
-MOST_COLUMNS = 6
+MAX_COLUMNS = 6
 WIDEST_PANEL_IN = 4.0
 PANEL_ASPECT = 0.85  # Height over width.
 LEGEND_AND_AXIS_IN = 0.7
@@ -158,15 +158,15 @@ def _sums(
 def _figure(means: Means, kind: Kind) -> Figure:
     keys = {key[:-1] for table in means.by_quantity.values() for key in table.index}
     titles, groups = sorted({key[0] for key in keys}), sorted({key[1:] for key in keys})
-    if len(groups) > len(LINE_STYLES) or len(titles) > MOST_PANELS:
+    if len(groups) > len(LINE_STYLES) or len(titles) > MAX_PANELS:
         raise UvulaError(
             f"That is {len(groups)} lines in {len(titles)} panels, and a figure holds "
-            f"{len(LINE_STYLES)} in {MOST_PANELS}. Choose some with --labels, or other groups."
+            f"{len(LINE_STYLES)} in {MAX_PANELS}. Choose some with --labels, or other groups."
         )
     contents = list(product(means.by_quantity, titles))
     has_one_quantity = len(means.by_quantity) == 1
     columns = _usual_columns(len(contents))
-    if not has_one_quantity and 1 < len(titles) <= MOST_COLUMNS:
+    if not has_one_quantity and 1 < len(titles) <= MAX_COLUMNS:
         columns = len(titles)  # A row for each quantity.
     share_y: bool | Literal["row"] = has_one_quantity
     if not has_one_quantity and columns == len(titles):
@@ -204,7 +204,7 @@ def _usual_columns(panels: int) -> int:
         return 2
     if panels <= 6:
         return min(panels, 3)
-    return 4 if panels <= 16 else MOST_COLUMNS
+    return 4 if panels <= 16 else MAX_COLUMNS
 
 
 def _draw_mean(axes: Axes, mean: pd.DataFrame, kind: Kind, quantity: str, colour: str) -> Line2D:

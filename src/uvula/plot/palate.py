@@ -35,10 +35,10 @@ SLAB_MM = 1.5
 SAGITTAL_CUTS_MM = (0.0, -8.0)
 CORONAL_CUTS = (0.7, 0.4, 0.1)
 """As shares of the length, from the back."""
-MOST_POINTS = 1500
+MAX_POINTS = 1500
 """In the view from above."""
 MRI_PIXELS = (300, 200)
-MOST_MODES = 4
+MAX_MODES = 4
 
 
 def plot_palate_fit(
@@ -72,7 +72,7 @@ def plot_palate_fit(
         else:
             heat_map(above, mesh, mesh.vertices[:, 2], "height, mm")
         if isinstance(data, Points):
-            x, y, _ = data.points[:: len(data.points) // MOST_POINTS + 1].T
+            x, y, _ = data.points[:: len(data.points) // MAX_POINTS + 1].T
             above.plot(x, y, ".", ms=1, c=VERMILION)
         for panel, (axis, place) in zip(panels, cuts, strict=True):
             _draw_data(panel, data, mesh, frame, axis, place)
@@ -128,7 +128,7 @@ def plot_palate_model(model: PalateModel, quality: Mapping[str, Array]) -> Figur
     matplotlib.figure.Figure
         For `save_figure`.
     """
-    shape, shown = model.shape, min(len(model.shape.sd), MOST_MODES)
+    shape, shown = model.shape, min(len(model.shape.sd), MAX_MODES)
     level = shape.mean[model.landmarks["SlopeEndedCenter"], 1] / 2
     with new_figure(9, 7) as figure:
         modes, curves = figure.subfigures(2, 1, height_ratios=(3, 1.2), squeeze=False).ravel()

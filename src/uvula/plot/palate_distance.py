@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-MOST_SAMPLES = 20_000
+MAX_SAMPLES = 20_000
 """Drawn of each sensor."""
-MOST_LABELS = 80
+MAX_LABELS = 80
 """More phones than this would overlap, so none is drawn."""
 
 
@@ -44,7 +44,7 @@ def plot_distances(table: pd.DataFrame, palate: OrientedPalate, phones: Tier | N
         heat_map(above, upright, sd_mm, "the palate's uncertainty (SD), mm", colours="Greys")
         above.collections[0].set_alpha(0.5)
         for name, colour in zip(shown, cycle((VERMILION, BLUE, GREEN, PURPLE, YELLOW))):
-            every = slice(None, None, len(groups[name]) // MOST_SAMPLES + 1)
+            every = slice(None, None, len(groups[name]) // MAX_SAMPLES + 1)
             rows = groups[name][every]
             x, y, z = frame(places[name][every]).T
             side.plot(y, z, c=colour, lw=0.7, rasterized=True)
@@ -66,7 +66,7 @@ def plot_distances(table: pd.DataFrame, palate: OrientedPalate, phones: Tier | N
             frameon=False,
             title="Dotted: past the mesh's edge. Shaded: the 90% band.",
         )
-        if phones and len(phones.intervals) <= MOST_LABELS:
+        if phones and len(phones.intervals) <= MAX_LABELS:
             _draw_phones(course, phones)
     return figure
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from matplotlib.lines import Line2D
 
-MOST_PANELS = 100
+MAX_PANELS = 100
 SHAPE_AXES = {"xlabel": "Forwards (mm)", "ylabel": "Upwards (mm)"}
 
 

@@ -29,8 +29,8 @@ TIER_WIDTH_PT = 440  # About what the titles of the axes leave of the page.
 LETTER_WIDTH = 0.7  # In font sizes, with a little room around it.
 SMALLEST_FONT_PT = 4
 LONGEST_TIER_NAME = 20  # Letters.
-MOST_BOUNDARIES = 150  # With more in view, a tier shows no labels.
-MOST_POINTS = 15  # The same for a tier of points, whose labels are longer.
+MAX_BOUNDARIES = 150  # With more in view, a tier shows no labels.
+MAX_POINTS = 15  # The same for a tier of points, whose labels are longer.
 
 
 class TimelineOptions(TypedDict, total=False):
@@ -125,7 +125,7 @@ class Timeline:
         if not self.tiers:
             return
         times = self._boundaries_s(max(self.tiers, key=lambda tier: len(tier.intervals)))
-        if len(times) <= MOST_BOUNDARIES:
+        if len(times) <= MAX_BOUNDARIES:
             for axes in panels:
                 full_height = axes.get_xaxis_transform()
                 axes.vlines(times, 0, 1, "0.8", transform=full_height, linewidth=0.4, zorder=0)
@@ -136,7 +136,7 @@ class Timeline:
         axes.set(ylim=(0, 1), yticks=[])
         axes.set_ylabel(tier.name[:LONGEST_TIER_NAME], rotation=0, ha="right", va="center")
         axes.tick_params(bottom=False)
-        if len(times) > (MOST_POINTS if tier.is_points else MOST_BOUNDARIES):
+        if len(times) > (MAX_POINTS if tier.is_points else MAX_BOUNDARIES):
             return
         size_pt = self._font_pt(tier)
         for start_s, end_s, label in tier.intervals:

@@ -37,7 +37,7 @@ SAMPLED_FRAMES = 8  # To choose black and white from.
 PHONE_LINES = 10  # So many lines of the phone's letters would fill the picture.
 FLAG_LINES = 20
 SMALLEST_LETTER_PX = 8
-MOST_LETTERS = 40
+MAX_LETTERS = 40
 
 
 def render_video(
@@ -207,7 +207,7 @@ def _caption(text: str, height_px: int) -> Array:
 
     height_px = max(height_px, SMALLEST_LETTER_PX)
     font = ImageFont.truetype(Path(get_data_path(), "fonts/ttf/DejaVuSans.ttf"), height_px)
-    line, margin_px = " ".join(text.split())[:MOST_LETTERS], height_px // 4
+    line, margin_px = " ".join(text.split())[:MAX_LETTERS], height_px // 4
     size = round(font.getlength(line)) + 2 * margin_px, height_px + 2 * margin_px
     caption = Image.new("L", size, VIDEO_BLACK)
     ImageDraw.Draw(caption).text((margin_px, margin_px // 2), line, VIDEO_WHITE, font)

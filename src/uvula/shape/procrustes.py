@@ -6,7 +6,7 @@ import numpy as np
 
 from uvula.shape.arrays import Array
 
-MOST_ROUNDS = 100
+MAX_ROUNDS = 100
 SETTLED_SHARE = 1e-9
 """Generalised Procrustes stops once the mean moves by less than this share of its size."""
 
@@ -51,7 +51,7 @@ def generalised_procrustes(shapes: Array, *, scale: bool = True) -> Array:
     centred = shapes - shapes.mean(1, keepdims=True)
     size = np.linalg.norm(centred, axis=(1, 2)).mean()
     mean = centred[0]
-    for _ in range(MOST_ROUNDS):
+    for _ in range(MAX_ROUNDS):
         aligned = np.array([align(shape, mean, scale=scale)(shape) for shape in centred])
         if scale:
             aligned *= size / np.linalg.norm(aligned.mean(0))

@@ -5,7 +5,7 @@ import numpy as np
 from uvula.shape.arrays import Array
 from uvula.shape.model import ShapeModel, principal_components
 
-MOST_FOLDS = 12
+MAX_FOLDS = 12
 """Each fold costs one PCA."""
 
 
@@ -18,10 +18,10 @@ def compactness(model: ShapeModel) -> Array:
 def generalisation(shapes: Array, n_modes: int) -> Array:
     """Mean point distance from each aligned shape to its fit by a model of the other shapes.
 
-    Shapes are left out one by one, or in `MOST_FOLDS` groups if there are more than that.
+    Shapes are left out one by one, or in `MAX_FOLDS` groups if there are more than that.
     """
     totals = np.zeros(n_modes)
-    folds = np.arange(len(shapes)) % MOST_FOLDS
+    folds = np.arange(len(shapes)) % MAX_FOLDS
     for fold in np.unique(folds):
         left_out = folds == fold
         others = principal_components(shapes[~left_out])

@@ -33,7 +33,7 @@ class LandmarkOptions:
 
 @Parameter(name="*", group=Group("Further outputs", sort_key=2))
 @dataclass(frozen=True, kw_only=True)
-class Extras:
+class FurtherOutputs:
     picture: Path | None = None
     """A check picture of the mesh over the data: PNG, SVG or PDF."""
     vertices: Path | None = None
@@ -60,7 +60,7 @@ def fit(
     ] = None,
     pixel_mm: float | None = None,
     marks: LandmarkOptions | None = None,
-    extras: Extras | None = None,
+    extras: FurtherOutputs | None = None,
     reading: SpatialOptions | None = None,
 ) -> None:
     """Fit the palate model to an MRI, a scan, a probe trace, a midline, tracks or landmarks.
@@ -92,7 +92,7 @@ def fit(
     pixel_mm
         For tracks that lack a pixel size.
     """
-    marks, extras = marks or LandmarkOptions(), extras or Extras()
+    marks, extras = marks or LandmarkOptions(), extras or FurtherOutputs()
     inputs = (data, marks.landmarks, model)
     extras.check(output, *inputs)
     options = asdict(reading or SpatialOptions())
@@ -121,7 +121,7 @@ def extract(
     template_landmarks: Path | None = None,
     threshold: float | Literal["auto"] | None = None,
     marks: LandmarkOptions | None = None,
-    extras: Extras | None = None,
+    extras: FurtherOutputs | None = None,
     reading: SpatialOptions | None = None,
 ) -> None:
     """Bend a template on to an MRI, a scan or a cloud, to get a mesh to train on.
@@ -139,7 +139,7 @@ def extract(
     threshold
         Find a volume's surface by brightness alone: tissue is brighter than this value, or auto.
     """
-    marks, extras = marks or LandmarkOptions(), extras or Extras()
+    marks, extras = marks or LandmarkOptions(), extras or FurtherOutputs()
     inputs = (data, marks.landmarks, template, template_landmarks)
     extras.check(output, *inputs)
     found, landmarks = (reading or SpatialOptions()).read(data), marks.read()
@@ -161,7 +161,7 @@ def _write(
     fit: uvula.PalateFit,
     data: uvula.Volume | uvula.Mesh | uvula.Points | uvula.Landmarks | xr.Dataset | None,
     output: Path,
-    extras: Extras,
+    extras: FurtherOutputs,
 ) -> None:
     measures = uvula.palate_measures(fit.mesh, template_landmarks=fit.landmarks)
     uvula.write_mesh(fit.mesh, output)

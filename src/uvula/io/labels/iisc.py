@@ -34,7 +34,7 @@ ARYTENOID_DEPTH_PX = 2.0
 GLOTTIS_DEPTH_PX = 8.0
 SHORTEST_TONGUE_PX = 30.0
 """The vallecula lies at least this far along the outline from the notch before the tongue."""
-LEAST_EPIGLOTTIS_PX = 0.7
+MIN_EPIGLOTTIS_PX = 0.7
 """The outline must rise again by this much, for a dip to count as the vallecula."""
 LONGEST_JAW_PX = 30.0
 """From the lower lip's landmark to that notch. If it is longer, one of the two is misplaced."""
@@ -193,7 +193,7 @@ def _vallecula(descent: _Descent, larynx_y: float) -> float:
     places, y = places[is_behind_tongue], y[is_behind_tongue]
     # y points down, so this is how far the outline has risen again from its lowest point so far.
     rise = np.where(y > larynx_y + HIGHEST_VALLECULA_DEPTH_PX, np.maximum.accumulate(y) - y, 0)
-    if rise.max(initial=0) > LEAST_EPIGLOTTIS_PX:
+    if rise.max(initial=0) > MIN_EPIGLOTTIS_PX:
         return float(places[y[: rise.argmax()].argmax()])
     return _place_at_height(descent, larynx_y + VALLECULA_DEPTH_PX)
 

@@ -27,7 +27,7 @@ from uvula.io.spatial.space import LPS_TO_RAS
 if TYPE_CHECKING:
     from uvula.io.recordings.dicom_header import Slice
 
-_MOST_ECHOES = 32
+_MAX_ECHOES = 32
 """More echo times than this are not echoes, but a time that drifts from frame to frame."""
 _UNEVEN_SHARE = 0.05
 """How much the step between slices may vary. A missing slice doubles it."""
@@ -147,7 +147,7 @@ def _series(path: Path) -> dict[str, list[Slice]]:
             name = f"{keys[0].number}{letter}"
             first, *later = _grouped(slices, lambda item: item.echo)
             differs_in_each = len(slices) > 2 and len(later) == len(slices) - 1
-            if len(later) >= _MOST_ECHOES or differs_in_each:
+            if len(later) >= _MAX_ECHOES or differs_in_each:
                 first, later = slices, []
             found |= {name: first} | {f"{name}e{k}": echo for k, echo in enumerate(later, 2)}
     if not found:

@@ -16,7 +16,7 @@ from uvula.shape.arrays import Array
 DAY_S = 86400
 _EXACT_FRAMES = 100
 """A clock that ticks slower than the frames gives the rate to within 1% over this many."""
-_MOST_FALLS = 0.25
+_MAX_FALLS = 0.25
 """A clock that falls back at a larger share of its steps is shuffled, and does not restart."""
 _INTERLEAVED = 0.75
 """Runs that overlap in time halve the usual step once they are sorted. Other runs keep it."""
@@ -107,7 +107,7 @@ def _restarts(trigger_s: Array) -> bool:
     """Whether it climbs and falls back again and again, as it does at each beat of a heart."""
     steps_s = np.diff(trigger_s)
     falls = steps_s < 0
-    if not 0 < falls.sum() < _MOST_FALLS * len(steps_s):
+    if not 0 < falls.sum() < _MAX_FALLS * len(steps_s):
         return False
     # The runs of shuffled files do not overlap in time, and those of heartbeats do.
     return bool(np.median(np.diff(np.sort(trigger_s))) < _INTERLEAVED * np.median(steps_s))

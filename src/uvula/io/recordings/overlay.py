@@ -11,7 +11,7 @@ FRAMES_SEARCHED = 12
 """From the start. The very first may be unusable, and so have no contours."""
 TINT = 24
 """How far from grey a drawn line lies, in levels of 255. Compression stays well under that."""
-LEAST_GREY_SHARE = 0.6
+MIN_GREY_SHARE = 0.6
 """Of an overlay's pixels. A round figure, as is the next."""
 SHORTEST_LINE = 0.05
 """The fewest samples of each colour that make a line, as a share of the frame's width."""
@@ -30,7 +30,7 @@ def is_overlay(path: Path) -> bool:
             # Below the brightness come the two colour planes.
             blue, red = frame.to_ndarray()[frame.height :].reshape(2, -1).astype(int) - NEUTRAL
             n_orange, n_blue = (red - blue > 2 * TINT).sum(), (blue - red > 2 * TINT).sum()
-            is_grey = (abs(blue) + abs(red) < TINT).mean() > LEAST_GREY_SHARE
+            is_grey = (abs(blue) + abs(red) < TINT).mean() > MIN_GREY_SHARE
             if is_grey and min(n_orange, n_blue) > SHORTEST_LINE * frame.width:
                 return True
     return False

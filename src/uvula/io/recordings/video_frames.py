@@ -25,7 +25,7 @@ _FULL_RANGE = np.rint(np.clip((np.arange(256) - 16) * 255 / 219, 0, 255)).astype
 """For each byte, its value once video's range of 16 to 235 (ITU-R BT.601) is stretched."""
 _FAR_BELOW_BLACK = 8
 """Halfway from video's black to 0. Compression seldom undershoots so far."""
-_MOST_BELOW_BLACK = 0.001
+_MAX_BELOW_BLACK = 0.001
 """A frame with a larger share of such pixels uses the full range. A round figure."""
 _LUMA_FIRST = {"gray", "nv12", "nv21"} | {
     f"yuv{kind}{chroma}p" for kind in ("", "j", "a") for chroma in (410, 411, 420, 422, 440, 444)
@@ -57,7 +57,7 @@ def has_limited_range(codec: av.VideoCodecContext, first: av.VideoFrame | None) 
         return False
     if codec.color_range != ColorRange.UNSPECIFIED:
         return codec.color_range == ColorRange.MPEG
-    return first is None or bool((_luma(first) < _FAR_BELOW_BLACK).mean() < _MOST_BELOW_BLACK)
+    return first is None or bool((_luma(first) < _FAR_BELOW_BLACK).mean() < _MAX_BELOW_BLACK)
 
 
 def _luma(frame: av.VideoFrame) -> Array:

@@ -35,7 +35,7 @@ _DIGITS = 10
 """How many digits of a column's largest number are written. The rest are rounding noise."""
 _SINGLE_DIGITS = 7
 """The same for single precision, which holds no more."""
-_MOST_DECIMALS = 17
+_MAX_DECIMALS = 17
 """Double precision holds no more."""
 _ZIP64_CELLS = 2**25
 """A sheet with more cells may pass the 4 GiB that a plain zip archive can hold."""
@@ -230,5 +230,5 @@ def _rounded(cells: pd.Series) -> pd.Series | Array:
     values: Array = cells.to_numpy(float, na_value=np.nan)
     largest = np.max(np.abs(values), initial=0, where=np.isfinite(values))
     digits = _SINGLE_DIGITS if cells.dtype == np.float32 else _DIGITS
-    decimals = int(np.clip(digits - np.ceil(np.log10(largest or 1)), 0, _MOST_DECIMALS))
+    decimals = int(np.clip(digits - np.ceil(np.log10(largest or 1)), 0, _MAX_DECIMALS))
     return values.round(decimals) + 0.0  # Adding zero turns -0 into 0.
