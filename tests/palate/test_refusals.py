@@ -52,6 +52,11 @@ def test_facing_also_turns_a_sweep(palate, facing):
     assert uvula.fit_palate(sweep, facing=facing).directions["front"] == facing
 
 
+def test_a_facing_that_a_sweep_clearly_contradicts_is_refused(palate):
+    with pytest.raises(uvula.UvulaError, match=r"far better with its front towards \+y"):
+        uvula.fit_palate(palate.trace(), facing="-y")
+
+
 def test_a_tongue_is_no_palate():
     angle = np.radians(np.linspace(15, 190, 90))
     refused("tongue", uvula.Points(np.c_[36 * np.cos(angle), 27 * np.sin(angle)]))

@@ -8,7 +8,7 @@ from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 
 from uvula.data.spatial import Mesh
-from uvula.palate.anatomy import MIN_FACING_COSINE, axis_name
+from uvula.palate.anatomy import MIN_FACING_COSINE, axis_name, direction_name
 from uvula.palate.cloud import Cloud
 from uvula.palate.prior import Prior
 from uvula.palate.refusal import NoFitError, Remedy
@@ -57,12 +57,9 @@ def find_surface(
 
     `forwards` is the way that the palate faces, if the user knows it.
     """
-    starts = [Estimate.at(cloud.prior, pose) for pose in _start_poses(cloud, forwards)]
-    fits = [
-        refine(start, combine(cloud.near(start.mesh).observe, *constraints), ROUGH)
-        for start in starts
-    ]
-    scores = np.array([data_score(fit, cloud) + prior_score(fit, constraints) for fit in fits])
+    fits, scores = _rough_fits(cloud, constraints, forwards)
+    if forwards is not None:
+        _check_given_facing(scores.max(initial=-np.inf), cloud, constraints, forwards)
     if scores.max(initial=-np.inf) < MIN_SCORE:
         cause = (
             "No palate was found. Either the unit or the probe's channel is wrong, or the data is "
@@ -97,14 +94,41 @@ def rigid_step(points: Array, normals: Array, gaps: Array, weights: Array) -> tu
     return Rotation.from_rotvec(step[..., :3]).as_matrix(), step[..., 3:]
 
 
+def _rough_fits(
+    cloud: Cloud, constraints: Sequence[Observer], forwards: Array | None
+) -> tuple[list[Estimate], Array]:
+    """The finalists and their scores."""
+    starts = [Estimate.at(cloud.prior, pose) for pose in _start_poses(cloud, forwards)]
+    fits = [
+        refine(start, combine(cloud.near(start.mesh).observe, *constraints), ROUGH)
+        for start in starts
+    ]
+    return fits, np.array([data_score(fit, cloud) + prior_score(fit, constraints) for fit in fits])
+
+
+def _needed_lead(fit: Estimate, cloud: Cloud) -> float:
+    """The score by which a fit must beat those that face the other way, to be believed."""
+    unexplained = FULL_AGREEMENT_SCORE - data_score(fit, cloud)
+    return max(FACING_LEAD, UNEXPLAINED_LEAD_SHARE * unexplained)
+
+
+def _check_given_facing(
+    score: float, cloud: Cloud, constraints: Sequence[Observer], forwards: Array
+) -> None:
+    """Refuse the user's facing, whose best fit has this score, if the opposite one clearly wins."""
+    for fit, its_score in zip(*_rough_fits(cloud, constraints, -forwards), strict=True):
+        if its_score >= MIN_SCORE and its_score - score > _needed_lead(fit, cloud):
+            cause = f"The sweep fits far better with its front towards {direction_name(-forwards)}."
+            raise NoFitError(cause, Remedy.FACING, axis_name(forwards))
+
+
 def _check_facing(fits: Sequence[Estimate], scores: Array, cloud: Cloud) -> None:
     """Ask the user, unless the best fit clearly beats all those that face the other way."""
     best = fits[int(scores.argmax())]
     front = best.pose.rotation[:, 1]
     is_turned = np.array([fit.pose.rotation[:, 1] @ front < 0 for fit in fits])
     lead = scores.max() - scores[is_turned].max(initial=-np.inf)
-    unexplained = FULL_AGREEMENT_SCORE - data_score(best, cloud)
-    if lead < max(FACING_LEAD, UNEXPLAINED_LEAD_SHARE * unexplained):
+    if lead < _needed_lead(best, cloud):
         question = "The trace fits about as well back to front."
         misfit = cloud.near(best.mesh).misfit_error(best.mesh)
         raise misfit or NoFitError(question, Remedy.FACING, axis_name(front))
