@@ -22,6 +22,10 @@ DECOY_STEPS = 1500
 SIMULATED_STEPS = 18000
 MIXED_ROUNDS = ((24000, RATE / 2), (32000, RATE / 3))
 """The steps and the learning rate of each round with real frames."""
+DARK_SHARDS = 2
+DARK_STEPS = 4500
+"""Of the tracer, with more pictures of dark muscle, which is easily taken for air."""
+DARK_IN_BATCH = 14
 TWIN_STEPS = 3000
 """Of the tracer, with each picture in two views that must agree."""
 REAL_IN_BATCH = 10
@@ -60,8 +64,14 @@ def build_tracker(clips=CLIPS):
     sources = [(simulated, BATCH - REAL_IN_BATCH), (real, REAL_IN_BATCH)]
     for seed, (steps, rate) in enumerate(MIXED_ROUNDS, 1):
         fit(tracer, TRACER, sources, steps, rate=rate, seed=seed)
-    halves = [(simulated, BATCH // 2 - REAL_IN_BATCH), (real, REAL_IN_BATCH)]
-    fit(tracer, TRACER, halves, TWIN_STEPS, rate=RATE / 10, seed=2, twins=True)
+    dark = [picture for k in range(DARK_SHARDS) for picture in shard(SHARDS + k, dark_share=1)]
+
+    def mixture(size, n_dark):
+        return [(simulated, size - n_dark - REAL_IN_BATCH), (dark, n_dark), (real, REAL_IN_BATCH)]
+
+    fit(tracer, TRACER, mixture(BATCH, DARK_IN_BATCH), DARK_STEPS, rate=RATE / 8, seed=3)
+    halves = mixture(BATCH // 2, DARK_IN_BATCH // 3)
+    fit(tracer, TRACER, halves, TWIN_STEPS, rate=RATE / 15, seed=4, twins=True)
     tracker = as_tracker(finder, tracer, provenance(clips, len(real)))
     calibration = replace(calibrated(tracker), unmodelled_sd=unmodelled_sd(first, TRAIN))
     return replace(tracker, calibration=calibration)
@@ -69,7 +79,7 @@ def build_tracker(clips=CLIPS):
 
 def provenance(clips, n_real):
     return {
-        "simulated pictures": SHARDS * PICTURES_PER_SHARD,
+        "simulated pictures": (SHARDS + DARK_SHARDS) * PICTURES_PER_SHARD,
         "USC-TIMIT frames": n_real,
         "USC-TIMIT speakers": len({speaker(clip) for clip in clips}),
     }

@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from training.tracker.hardware import as_array, beside, in_threads
 from uvula.compiled import kernel
 from uvula.data.layout import VOCAL_TRACT
 from uvula.shape.polylines import closest_place
@@ -20,7 +19,7 @@ IMPORTANCE = {
     "mandible": 0.6,
     "upper_incisor": 0.4,
 }
-WEIGHTS = np.float32([IMPORTANCE.get(name, 1.0) for name in VOCAL_TRACT.articulators])
+WEIGHTS = torch.tensor([IMPORTANCE.get(name, 1.0) for name in VOCAL_TRACT.articulators])
 HIDDEN_WEIGHT = 0.3
 NEARBY = VOCAL_TRACT.neighbours(3)
 """The stretch of the other curve that a point may be matched with."""
@@ -51,50 +50,49 @@ GAPS = np.array(
     ]
 )
 """The first and last points of two stretches that can meet, and 1 if the first is on `lower`."""
-GAP_WEIGHTS = np.float32([1.5, 1.5, 0.6, 0.8, 0.8, 0.6, 1.2])
+GAP_WEIGHTS = torch.tensor([1.5, 1.5, 0.6, 0.8, 0.8, 0.6, 1.2])
 
 
 def loss_of(stages, log_odds, extras, batch):
     """The loss, and the mean distance across the contours after each stage."""
-    weights = WEIGHTS * batch.weights * np.where(batch.hidden, np.float32(HIDDEN_WEIGHT), 1)
-    truth, hidden, weights = (beside(log_odds, a) for a in (batch.shapes, batch.hidden, weights))
-    true_share = beside(log_odds, np.float32(batch.is_true / batch.is_true.sum()))
-    glottis = beside(log_odds, GLOTTIS)
-    is_tract = beside(log_odds, np.arange(len(log_odds)) < len(truth)).float()
+    truth, hidden, is_true = map(torch.from_numpy, (batch.shapes, batch.hidden, batch.is_true))
+    weights = WEIGHTS * torch.from_numpy(batch.weights) * torch.where(hidden, HIDDEN_WEIGHT, 1)
+    is_tract = (torch.arange(len(log_odds)) < len(truth)).float()
     loss = 2 * functional.binary_cross_entropy_with_logits(log_odds, is_tract)
     distances = []
-    all_found = as_array(torch.stack(stages))
-    for stage, (shapes, found) in enumerate(zip(stages, all_found, strict=True)):
-        across = _soft_length(shapes - _at(truth, _closest(found, batch.shapes)), 0.15)
+    for stage, shapes in enumerate(stages):
+        found = shapes.detach().numpy()
+        across = _soft_length(
+            shapes - _at(truth, _closest_places(found, batch.shapes, NEARBY)), 0.15
+        )
         offsets = shapes - truth
         apart = _soft_length(offsets, 0.7)
         each = across + (0.5, 0.2, 0.12)[stage] * apart
         if stage:
             each = each + 0.5 * _soft_length(
-                truth - _at(shapes, _closest(batch.shapes, found)), 0.15
+                truth - _at(shapes, _closest_places(batch.shapes, found, NEARBY)), 0.15
             )
             loss = loss + 0.08 * _soft_length(offsets.diff(n=2, dim=1), 0.3).mean()
         loss = loss + (0.5, 0.6, 1)[stage] * (weights * each).mean()
-        loss = loss + GLOTTIS_WEIGHT * true_share @ apart[:, glottis].mean(1)
-        distances.append((across.detach() * ~hidden).sum() / (~hidden).sum())
+        loss = loss + GLOTTIS_WEIGHT * apart[is_true][:, GLOTTIS].mean()
+        distances.append(across[~hidden].mean().item())
     if extras is not None:
         errors = (across.square() - 0.15**2).clamp(0).sqrt()
-        errors[:, glottis] = offsets[:, glottis, 1].abs()
+        errors[:, GLOTTIS] = offsets[:, GLOTTIS, 1].abs()
         laplace = errors.detach() * torch.exp(-extras[..., 0]) + extras[..., 0]
-        loss = loss + 0.25 * true_share @ laplace.mean(1)
+        loss = loss + 0.25 * laplace[is_true].mean()
         loss = loss + 4 * functional.binary_cross_entropy_with_logits(
             extras[..., 1], hidden.float()
         )
-        loss = loss + 0.25 * _gap_loss(shapes, found, batch.shapes)
-    return loss, torch.stack(distances)
+        loss = loss + 0.25 * _gap_loss(shapes, batch.shapes)
+    return loss, distances
 
 
 def twin_loss(stages, batch):
     """How far twins disagree. A frame should read the same in whatever file it is found."""
     first, second = batch.views[: len(batch.shapes)].reshape(-1, 2, 2, 3)[..., :2].swapaxes(0, 1)
-    into_first = beside(stages[0], np.linalg.solve(first, second)).transpose(1, 2)
-    truth = beside(into_first, batch.shapes)
-    before, after = beside(truth, VOCAL_TRACT.neighbours().T.astype(int))
+    into_first = torch.from_numpy(np.linalg.solve(first, second)).transpose(1, 2)
+    truth, (before, after) = torch.from_numpy(batch.shapes), VOCAL_TRACT.neighbours().T
     along = functional.normalize(truth[::2, after] - truth[::2, before], dim=-1)
     loss = 0
     for weight, shapes in zip((0.15, 0.3, 1), stages, strict=True):
@@ -107,14 +105,14 @@ def twin_loss(stages, batch):
     return TWIN_WEIGHT * loss
 
 
-def _gap_loss(shapes, found, truth):
+def _gap_loss(shapes, truth):
     """Each gap is a minimum over noisy points, and so would read too small if left to itself."""
-    ours, true = (in_threads(lambda own: _narrowest(own, GAPS), both) for both in (found, truth))
-    steps = _at(shapes, ours[..., 0]) - _at(shapes, ours[..., 1])
-    gaps = beside(shapes, np.sign(ours[..., 2])) * _soft_length(steps, 0.01)
-    true = beside(shapes, true[..., 2])
+    places, signs, _ = _narrowest(shapes.detach().numpy(), GAPS)
+    steps = _at(shapes, places[..., 0]) - _at(shapes, places[..., 1])
+    gaps = torch.from_numpy(signs) * _soft_length(steps, 0.01)
+    true = torch.from_numpy(_narrowest(truth, GAPS)[2])
     offsets = torch.where(true < CLOSED_MM, (gaps + OVERLAP_MM).clamp(min=0), gaps - true)
-    return (beside(shapes, GAP_WEIGHTS) * (offsets.square() + 0.01).sqrt()).mean()
+    return (GAP_WEIGHTS * (offsets.square() + 0.01).sqrt()).mean()
 
 
 def _soft_length(steps, softness):
@@ -125,16 +123,12 @@ def _soft_length(steps, softness):
 
 def _at(shapes, places):
     """The points of each shape at these fractional indices."""
-    places = beside(shapes, places)
+    places = torch.from_numpy(places)
     before = places.long().clamp(max=shapes.shape[1] - 2)
     index = before[..., None].expand(-1, -1, 2)
     return torch.lerp(
         shapes.gather(1, index), shapes.gather(1, index + 1), (places - before)[..., None]
     )
-
-
-def _closest(shapes, curves):
-    return in_threads(lambda *both: _closest_places(*both, NEARBY), shapes, curves)
 
 
 @kernel
@@ -149,10 +143,10 @@ def _closest_places(shapes, curves, nearby):
 
 @kernel
 def _narrowest(shapes, pairs):
-    """For each pair of stretches: the two places of least signed gap, and that gap."""
-    least = np.full((len(shapes), len(pairs), 3), 1e9, np.float32)
+    """For each pair of stretches: the two places of least signed gap, its sign, and its size."""
+    places = np.zeros((len(shapes), len(pairs), 2), np.float32)
+    gaps = np.full((len(shapes), len(pairs)), 1e9, np.float32)
     for frame, shape in enumerate(shapes):
-        points = shape[:, 0] + 1j * shape[:, 1]  # Unlike rows, these need no memory to subtract.
         for pair in range(len(pairs)):
             for own in range(2):
                 first, last = pairs[pair, 2 * own], pairs[pair, 2 * own + 1]
@@ -162,13 +156,13 @@ def _narrowest(shapes, pairs):
                     gap, place = closest_place((shape[k, 0], shape[k, 1]), shape, start, end + 1)
                     j = min(int(place), end - 1)
                     if gap < MAX_OVERLAP_MM and start < place < end:
-                        along = points[j + 1] - points[j]
-                        step = points[j] + (place - j) * along - points[k]
-                        heading = points[min(k + 1, last)] - points[max(k - 1, first)]
-                        in_other = other_air * (along.conjugate() * step).imag < 0
-                        in_own = air * (heading.conjugate() * step).imag > 0
+                        along = shape[j + 1] - shape[j]
+                        step = shape[j] + (place - j) * along - shape[k]
+                        heading = shape[min(k + 1, last)] - shape[max(k - 1, first)]
+                        in_other = other_air * (along[0] * step[1] - along[1] * step[0]) < 0
+                        in_own = air * (heading[0] * step[1] - heading[1] * step[0]) > 0
                         gap = -gap if in_other and in_own else gap
-                    if gap < least[frame, pair, 2]:
-                        least[frame, pair, 0], least[frame, pair, 1] = k, place
-                        least[frame, pair, 2] = gap
-    return least
+                    if gap < gaps[frame, pair]:
+                        gaps[frame, pair] = gap
+                        places[frame, pair, 0], places[frame, pair, 1] = k, place
+    return places, np.sign(gaps), gaps

@@ -2,6 +2,9 @@
 
 import torch
 
+HAS_BFLOAT16 = torch.cpu.get_capabilities().get("avx512_bf16", False)
+"""Without instructions for it, bfloat16 is several times slower than float32."""
+
 
 class Muon(torch.optim.Optimizer):
     """PyTorch's own takes only matrices; this one flattens convolution kernels."""
@@ -22,9 +25,10 @@ class Muon(torch.optim.Optimizer):
 
 def orthogonalise(matrix):
     """Pushes every singular value towards 1, by Newton-Schulz iteration."""
-    matrix = matrix / (matrix.norm() + 1e-12)
+    matrix = (matrix / (matrix.norm() + 1e-12)).to(
+        torch.bfloat16 if HAS_BFLOAT16 else torch.float32
+    )
     for _ in range(5):
         gram = matrix @ matrix.T
-        polynomial = torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
-        matrix = torch.addmm(matrix, polynomial, matrix, beta=3.4445)
-    return matrix
+        matrix = 3.4445 * matrix + (2.0315 * gram @ gram - 4.775 * gram) @ matrix
+    return matrix.float()

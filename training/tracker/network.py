@@ -4,8 +4,6 @@ import numpy as np
 import torch
 from torch import nn
 
-from training.tracker.hardware import as_array, beside
-from training.tracker.samples import strips_around
 from uvula.data.layout import VOCAL_TRACT
 from uvula.tracking import sampling
 from uvula.tracking.dot_products import LARGEST_INPUT
@@ -13,6 +11,7 @@ from uvula.tracking.network import CONTEXT_CHANNELS
 from uvula.tracking.sampling import CELL, CELLS, STRIP_CHANNELS
 
 N_POINTS = len(VOCAL_TRACT)
+NEIGHBOURS = VOCAL_TRACT.neighbours()
 CONTEXT_LAYER = 3
 """The trunk's layer whose map the first pass reads."""
 SKETCH_MM = 5.0
@@ -58,9 +57,9 @@ class Head(nn.Module):
         nn.init.zeros_(self.linear.weight)
         nn.init.zeros_(self.linear.bias)
 
+    @torch.autocast("cpu", enabled=False)
     def forward(self, features):
-        with torch.autocast(features.device.type, enabled=False):
-            return self.linear(features.flatten(2).transpose(1, 2).float())
+        return self.linear(features.flatten(2).transpose(1, 2).float())
 
 
 class Flatten(nn.Module):
@@ -102,29 +101,44 @@ class Network(nn.Module):
         )
         self.to(memory_format=torch.channels_last)
 
-    def forward(self, sampled, n_tracts):
+    def forward(self, images, views, n_tracts=None):
         """The shapes after each stage, the log odds of a tract, and the last pass's other outputs.
 
         Those are each point's log error and the log odds that it is hidden. Images after the
         first `n_tracts` only get their log odds.
         """
-        features = as_input(beside(self.trunk[-1].linear.bias, sampled.patches), CELLS)
+        seen = [
+            (image[None], view[None], self.window)
+            for image, view in zip(images, views, strict=True)
+        ]
+        patches = np.empty((len(seen), CELLS**2, CELL**2), np.uint8)
+        shadings = [
+            sampling.cut_patches(*frame, patch) for frame, patch in zip(seen, patches, strict=True)
+        ]
+        features = as_input(patches, CELLS)
         for depth, layer in enumerate(self.trunk):
             features = layer(features)
             if depth == CONTEXT_LAYER:
                 context = features[:n_tracts]
         log_odds, offsets = features[:, 0, -1], features[:n_tracts, 0, :-1]
-        stages = [beside(offsets, self.standard) + SKETCH_MM * offsets.reshape(-1, N_POINTS, 2)]
+        stages = [torch.from_numpy(self.standard) + SKETCH_MM * offsets.reshape(-1, N_POINTS, 2)]
         outputs = None
         for layers, (pattern, _) in zip(self.passes, PASSES, strict=False):
-            shapes = as_array(stages[-1])
+            shapes = stages[-1].detach().numpy()
             if len(stages) == 1:
                 context = self._at_points(context, shapes)
-            strips, along = strips_around(shapes, sampled, self.window, self.standard, pattern)
-            strips, along = as_input(beside(context, strips), 1), beside(context, along)
-            context = layers[:-1](torch.cat([strips.to(context.dtype), context], 1))
-            outputs = layers[-1](context)
-            across = torch.stack([-along[..., 1], along[..., 0]], -1)
+            strips = np.empty((len(shapes), N_POINTS, STRIP_CHANNELS), np.uint8)
+            tangents = [
+                sampling.cut_strips(
+                    *frame, *shading, shape[None], self.standard, NEIGHBOURS, pattern, strip
+                )
+                for frame, shading, shape, strip in zip(
+                    seen, shadings, shapes, strips, strict=False
+                )
+            ]
+            context = layers[:-1](torch.cat([as_input(strips, 1).to(context.dtype), context], 1))
+            outputs, along = layers[-1](context), torch.from_numpy(np.concatenate(tangents))
+            across = along.flip(-1) * torch.tensor([-1.0, 1.0])
             stages.append(
                 stages[-1].detach() + outputs[..., :1] * along + outputs[..., 1:2] * across
             )
@@ -133,13 +147,13 @@ class Network(nn.Module):
     def _at_points(self, features, shapes):
         side = features.shape[-1]
         cells, shares = sampling.surrounding_cells(shapes, self.window, side)
-        blend = torch.zeros(len(cells), side**2, device=features.device)
-        blend.scatter_(1, beside(blend, cells.astype(np.int64)), beside(blend, shares))
-        blend = blend.reshape(len(shapes), N_POINTS, -1)
+        blend = np.zeros((len(cells), side**2), np.float32)
+        np.put_along_axis(blend, cells, shares, axis=1)
+        blend = torch.from_numpy(blend).reshape(len(shapes), N_POINTS, -1)
         return (blend @ features.flatten(2).transpose(1, 2))[:, None].permute(0, 3, 1, 2)
 
 
 def as_input(samples, rows):
     """Bytes (frames, places, channels) as a map from 0 to 1, with this many rows."""
-    values = samples.reshape(len(samples), rows, -1, samples.shape[-1])
+    values = torch.from_numpy(samples).reshape(len(samples), rows, -1, samples.shape[-1])
     return (values * (1 / LARGEST_INPUT)).permute(0, 3, 1, 2)

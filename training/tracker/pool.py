@@ -1,15 +1,14 @@
 """A pool of simulated pictures with their truth, rendered once and kept in build/pool."""
 
-from concurrent.futures import ProcessPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 
 from training.data import BUILD
-from training.tracker.scenes import random_moment, random_scanner, random_speaker
+from training.tracker.scenes import USUAL_DARK_SHARE, random_moment, random_scanner, random_speaker
 
 FOLDER = BUILD / "pool"
-PICTURES_PER_SHARD = 1000
+PICTURES_PER_SHARD = 4000
 """Pictures in one file."""
 WHOLE_HEAD_SHARE = 0.06
 
@@ -22,8 +21,8 @@ class Picture(NamedTuple):
     """(points,): how far each point of a real picture's shape is trusted; None for the truth"""
 
 
-def random_picture(rng, head=None, pixel_mm=None):
-    speaker, field_mm = random_speaker(rng, head), None
+def random_picture(rng, head=None, pixel_mm=None, dark_share=USUAL_DARK_SHARE):
+    speaker, field_mm = random_speaker(rng, head, dark_share), None
     if pixel_mm is None and rng.random() < WHOLE_HEAD_SHARE:
         pixel_mm, field_mm = rng.uniform(2, 3.3), rng.uniform(240, 320)
     scanner = random_scanner(rng, speaker.contrast, pixel_mm, field_mm)
@@ -31,30 +30,20 @@ def random_picture(rng, head=None, pixel_mm=None):
     return Picture(image, shape.astype(np.float32))
 
 
-def simulated_pictures(n_shards):
-    """Those of the first shards. The missing ones are rendered on all cores."""
-    with ProcessPoolExecutor() as cores:
-        list(cores.map(_render, range(n_shards)))
-    return [picture for seed in range(n_shards) for picture in shard(seed)]
-
-
-def shard(seed):
+def shard(seed, dark_share=USUAL_DARK_SHARE):
     """`PICTURES_PER_SHARD` pictures, the same ones for the same seed."""
-    with np.load(_render(seed)) as stored:
-        sides, shapes = stored["sides"], stored["shapes"]
-        images = np.split(stored["pixels"], np.cumsum(sides**2)[:-1])
-    return [Picture(i.reshape(n, n), s) for i, n, s in zip(images, sides, shapes, strict=True)]
-
-
-def _render(seed):
-    path = FOLDER / f"{seed}.npz"
+    path = FOLDER / f"{seed}-{100 * dark_share:.0f}.npz"
     if not path.exists():
         rng = np.random.default_rng(seed)
         images, shapes, _ = zip(
-            *(random_picture(rng) for _ in range(PICTURES_PER_SHARD)), strict=True
+            *(random_picture(rng, dark_share=dark_share) for _ in range(PICTURES_PER_SHARD)),
+            strict=True,
         )
         FOLDER.mkdir(parents=True, exist_ok=True)
         sides, pixels = [len(image) for image in images], np.concatenate(images, axis=None)
         np.savez(path.with_suffix(".part.npz"), pixels=pixels, sides=sides, shapes=shapes)
         path.with_suffix(".part.npz").rename(path)
-    return path
+    with np.load(path) as stored:
+        sides, shapes = stored["sides"], stored["shapes"]
+        images = np.split(stored["pixels"], np.cumsum(sides**2)[:-1])
+    return [Picture(i.reshape(n, n), s) for i, n, s in zip(images, sides, shapes, strict=True)]

@@ -7,8 +7,7 @@ import torch
 from torch.nn import functional
 
 from training.tracker.batches import SKULL
-from training.tracker.network import CONTEXT_LAYER, PASSES, SKETCH_MM, Block, Flatten
-from training.tracker.samples import NEIGHBOURS, with_patches
+from training.tracker.network import CONTEXT_LAYER, NEIGHBOURS, PASSES, SKETCH_MM, Block, Flatten
 from uvula.tracking.dot_products import COLUMN_MULTIPLE, LARGEST_INPUT
 from uvula.tracking.layers import Layer
 from uvula.tracking.network import Pass, StripNetwork
@@ -54,7 +53,7 @@ def _steps(network, batch):
         steps[block] = np.maximum(highest, 0.1 * np.median(highest)) / LARGEST_INPUT
 
     hooks = [m.register_forward_hook(note) for m in network.modules() if isinstance(m, Block)]
-    network.eval()(with_patches(batch, network.window), len(batch.shapes))
+    network.eval()(batch.images, batch.views, len(batch.shapes))
     for hook in hooks:
         hook.remove()
     return steps

@@ -10,14 +10,16 @@ from uvula.simulate.contrast import random_contrast
 from uvula.simulate.scanner import Scanner
 from uvula.simulate.speaker import Speaker
 
+USUAL_DARK_SHARE = 1 / 6
 
-def random_speaker(rng, head=None):
-    """One in eight is a child, and one in six is shown with dark muscle."""
+
+def random_speaker(rng, head=None, dark_share=USUAL_DARK_SHARE):
+    """One in eight is a child, and `dark_share` of them are shown with dark muscle."""
     head = random_head(rng, variety=rng.uniform(0.7, 1.25)) if head is None else head
     is_child = rng.random() < 1 / 8
     return Speaker(
         with_short_pharynx(head, rng.uniform(0.72, 0.9)) if is_child else head,
-        random_contrast(rng, dark_muscle=rng.random() < 1 / 6),
+        random_contrast(rng, dark_muscle=rng.random() < dark_share),
         seed=rng.integers(2**32),
         size=rng.uniform(0.68, 0.9) if is_child else rng.uniform(0.94, 1.06),
         tilt=rng.normal(0, 0.15),
